@@ -1,0 +1,56 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "base/parallel.hpp"
+#include "column/column.hpp"
+#include "condjoin/arrow_abi.hpp"
+
+namespace condjoin::python {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+void bind_tables(nb::module_& module);
+
+// The stream inside an "arrow_array_stream" capsule.
+ArrowArrayStream* stream_in(const nb::capsule& capsule);
+
+// Runs `work` without the GIL on `threads` threads (0: the default). Ctrl-C stops it.
+template <class Work>
+auto run_released(size_t threads, const Work& work) {
+  const nb::gil_scoped_release released;
+  const ExecutionScope scope(threads, [] {
+    const nb::gil_scoped_acquire held;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  });
+  return work();
+}
+
+template <class T>
+using Array = nb::ndarray<nb::numpy, T, nb::ndim<1>>;
+
+// A NumPy array over `values`, which stay valid while a copy of `owner` lives.
+template <class T, class Owner>
+Array<T> view_as_numpy(T* values, size_t size, Owner owner) {
+  const nb::capsule keeper(new Owner(std::move(owner)),
+                           [](void* held) noexcept { delete static_cast<Owner*>(held); });
+  return Array<T>(values, {size}, keeper);
+}
+
+template <class T>
+Array<T> to_numpy(Buffer<T> buffer) {
+  T* values = buffer.data();
+  const size_t size = buffer.size();
+  return view_as_numpy(values, size, std::move(buffer));
+}
+
+}  // namespace condjoin::python

@@ -1,0 +1,40 @@
+#include "base/machine.hpp"
+#include "bindings.hpp"
+#include "condjoin/error.hpp"
+
+namespace condjoin::python {
+namespace {
+
+void raise_coded(const Error& error) {
+  // Messages quote users' cells, which need not be valid UTF-8.
+  const auto detail =
+      nb::steal(PyUnicode_DecodeUTF8(error.detail().data(), std::ssize(error.detail()), "replace"));
+  const nb::object raised = nb::module_::import_("condjoin.errors")
+                                .attr("from_engine")(static_cast<int>(error.kind()), error.code(), detail);
+  PyErr_SetObject(raised.type().ptr(), raised.ptr());
+}
+
+void translate(const std::exception_ptr& thrown, void*) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    raise_coded(error);
+  } catch (const std::bad_alloc&) {
+    raise_coded({ErrorKind::memory, "out-of-memory",
+                 "An allocation failed. Free some memory, or work on fewer rows at a time."});
+  }
+}
+
+}  // namespace
+
+NB_MODULE(_core, module) {
+  nb::register_exception_translator(translate);
+  // Module-level frames and indexes are often alive at exit, which is no leak.
+  nb::set_leak_warnings(false);
+  module.def("use_baseline_instructions", use_baseline_instructions);
+  module.def("instruction_set", instruction_set);
+  module.def("held_bytes", held_bytes);
+  bind_tables(module);
+}
+
+}  // namespace condjoin::python

@@ -1,0 +1,23 @@
+# Finds the system libraries and lists their targets in CONDJOIN_DEPENDENCIES. Nothing is downloaded.
+find_package(PkgConfig QUIET)
+find_package(TBB CONFIG QUIET)
+find_package(fmt CONFIG QUIET)
+find_package(Boost CONFIG QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(Highway QUIET IMPORTED_TARGET libhwy libhwy-contrib)
+  pkg_check_modules(RE2 QUIET IMPORTED_TARGET re2)
+  pkg_check_modules(YamlCpp QUIET IMPORTED_TARGET yaml-cpp)
+  pkg_check_modules(xxHash QUIET IMPORTED_TARGET libxxhash)
+endif()
+
+foreach(library PkgConfig TBB fmt Boost Highway RE2 YamlCpp xxHash)
+  if(NOT ${library}_FOUND)
+    message(FATAL_ERROR "${library} was not found. Install the libraries with one of:\n"
+      "  apt install g++ pkg-config python3-dev libhwy-dev libtbb-dev libre2-dev libyaml-cpp-dev libxxhash-dev libfmt-dev libboost-dev\n"
+      "  brew install pkg-config highway tbb re2 yaml-cpp xxhash fmt boost\n"
+      "  conda install -c conda-forge cxx-compiler pkg-config libhwy tbb-devel re2 yaml-cpp xxhash fmt libboost-devel")
+  endif()
+endforeach()
+
+set(CONDJOIN_DEPENDENCIES
+  TBB::tbb fmt::fmt Boost::headers PkgConfig::Highway PkgConfig::RE2 PkgConfig::YamlCpp PkgConfig::xxHash)

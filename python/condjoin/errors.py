@@ -1,0 +1,69 @@
+"""Coded errors and warnings. Every code has an entry in docs/errors.md."""
+
+from __future__ import annotations
+
+import warnings
+
+
+class _Coded(Exception):
+    def __init__(self, code: str, detail: str) -> None:
+        Exception.__init__(self, code, detail)
+        self.code = code
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return f"[{self.code}] {self.detail}\nSee docs/errors.md#{self.code}"
+
+    def __reduce__(self) -> tuple[type[_Coded], tuple[str, str]]:
+        return type(self), (self.code, self.detail)
+
+
+class Error(_Coded):
+    """Anything that a user can cause. `code` is stable; `detail` gives the cause and the fix."""
+
+
+class InvalidValueError(Error, ValueError):
+    """An argument or a cell has a value that cannot be used."""
+
+
+class InvalidTypeError(Error, TypeError):
+    """An argument or a column has a type that cannot be used."""
+
+
+class MissingColumnError(Error, KeyError):
+    """A named column does not exist."""
+
+
+class NumericOverflowError(Error, OverflowError):
+    """An exact result does not fit its type."""
+
+
+class TooLargeError(Error, MemoryError):
+    """The work does not fit in memory, or the result is over `max_rows`."""
+
+
+class FileError(Error, OSError):
+    """A file or a URL cannot be read or written."""
+
+
+class CondjoinWarning(_Coded, UserWarning):
+    """The result is as asked for, but probably not what was meant."""
+
+
+# In the order of the C++ ErrorKind.
+_KINDS = (
+    InvalidValueError,
+    InvalidTypeError,
+    MissingColumnError,
+    NumericOverflowError,
+    TooLargeError,
+    FileError,
+)
+
+
+def from_engine(kind: int, code: str, detail: str) -> Error:
+    return _KINDS[kind](code, detail)
+
+
+def warn(code: str, detail: str, stacklevel: int = 2) -> None:
+    warnings.warn(CondjoinWarning(code, detail), stacklevel=stacklevel + 1)

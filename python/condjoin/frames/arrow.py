@@ -1,0 +1,75 @@
+"""Anything with `__arrow_c_stream__`; results are pyarrow tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from condjoin import _core
+from condjoin.errors import InvalidTypeError
+from condjoin.frames.base import COMPUTED, ROW_NUMBERS, Frame
+
+
+def read(source: Any) -> _core.Table:
+    return _core.Table.read(source.__arrow_c_stream__())
+
+
+def column_of(table: _core.Table, position: int) -> Any:
+    """One column as a pyarrow.ChunkedArray."""
+    return to_pyarrow(table.arrange(table.rows, [(position, "", COMPUTED)])).column(0)
+
+
+def to_pyarrow(table: _core.Table) -> Any:
+    import pyarrow as pa
+
+    return pa.RecordBatchReader.from_stream(table).read_all()
+
+
+class ArrowFrame(Frame):
+    def __init__(self, source: Any, whose: str) -> None:
+        self.table = source if isinstance(source, _core.Table) else read(source)
+        self.names = self.table.names
+        self.rows = self.table.rows
+        self.whose = whose
+        # The positions of columns that only their own library can take from.
+        self.opaque = {i for i, gatherable in enumerate(self.table.gatherable) if not gatherable}
+
+    def keys(self, names: Iterable[str]) -> _core.Table:
+        return self.table
+
+    def payload(
+        self, positions: Sequence[int], side: int, target: Frame, keep_index: bool = False
+    ) -> _core.Table:
+        opaque = self.opaque if type(target) is type(self) else ()
+        columns = [(ROW_NUMBERS if i in opaque else i, self.names[i], 2 * i + side) for i in positions]
+        return self.table.arrange(self.rows, columns)
+
+    def build(self, result: _core.Table, sides: Sequence[Frame]) -> Any:
+        import pyarrow as pa
+
+        table = to_pyarrow(result)
+        for at, side, position in self._opaque_columns(result, sides):
+            source = column_of(side.table, position)
+            try:
+                taken = source.take(table.column(at))
+            except pa.ArrowNotImplementedError as error:
+                raise InvalidTypeError(
+                    "type-unsupported",
+                    f"pyarrow cannot take rows of column '{side.names[position]}' ({source.type}). Cast it or leave it out.",
+                ) from error
+            table = table.set_column(at, table.column_names[at], taken)
+        return table
+
+    def _opaque_columns(self, result: _core.Table, sides: Sequence[Frame]) -> list[tuple[int, Any, int]]:
+        """(place in the result, source frame, place there) for each column that travelled as row numbers."""
+        waiting = {
+            2 * position + number: (side, position)
+            for number, side in enumerate(sides)
+            if isinstance(side, ArrowFrame) and type(side) is type(self)
+            for position in side.opaque
+        }
+        return (
+            [(at, *waiting[origin]) for at, origin in enumerate(result.origins) if origin in waiting]
+            if waiting
+            else []
+        )

@@ -1,0 +1,126 @@
+"""One pandas column to Arrow and back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from condjoin import _core
+from condjoin.errors import InvalidTypeError
+from condjoin.frames.arrow import column_of
+
+_MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
+_NUMPY_FORMATS = dict(zip("csilCSILfg", map(np.dtype, "i1 i2 i4 i8 u1 u2 u4 u8 f4 f8".split()), strict=True))
+
+
+def unwrap(series: Any) -> Any:
+    return series.values if isinstance(series.dtype, np.dtype) else series.array
+
+
+def _is_plain(array: Any) -> bool:
+    return (
+        isinstance(array, np.ndarray)
+        and array.dtype.kind in "biufmM"
+        and array.itemsize <= 8
+        and array.dtype.isnative
+    )
+
+
+def to_arrow(array: Any, name: str, nan_is_null: bool = False) -> Any:
+    """The column with its real type."""
+    try:
+        if _is_plain(array):
+            return pa.array(array, from_pandas=nan_is_null)
+        if isinstance(array.dtype, pd.SparseDtype):
+            array = array.to_dense()
+        elif isinstance(array, np.ndarray) and not array.dtype.isnative:
+            array = array.astype(array.dtype.newbyteorder("="))
+        elif isinstance(array.dtype, pd.DatetimeTZDtype):
+            array = pd.Series(array, copy=False)
+        return pa.array(array, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError) as error:
+        raise InvalidTypeError(
+            "type-unsupported",
+            f"Column '{name}' ({array.dtype}) has no Arrow type: {error}. Give it one type, for instance with astype.",
+        ) from error
+
+
+def to_carrier(array: Any) -> Any:
+    """What the engine gathers for `from_carrier`: Arrow data, or None to ask for row numbers."""
+    if _is_plain(array):
+        return pa.array(array.view(f"u{array.itemsize}"))
+    if isinstance(array, pd.Categorical):
+        return pa.array(array.codes)
+    if isinstance(array.dtype, pd.DatetimeTZDtype):
+        return pa.array(array.view("i8"))
+    if isinstance(array, (*_MASKED, pd.arrays.ArrowExtensionArray)):
+        return array.__arrow_array__()
+    return None
+
+
+def from_carrier(like: Any, result: _core.Table, at: int) -> Any:
+    """Column `at` of the result, with the dtype of `like`, which it was gathered from."""
+    if _is_plain(like):
+        return _with_nulls(result.values(at).view(like.dtype), result.nulls(at))
+    if isinstance(like, pd.Categorical):
+        codes = _filled(result.values(at).view(like.codes.dtype), result.nulls(at), -1)
+        return pd.Categorical.from_codes(codes, dtype=like.dtype, validate=False)
+    if isinstance(like.dtype, pd.DatetimeTZDtype):
+        ticks = _filled(result.values(at).view("i8"), result.nulls(at), np.iinfo("i8").min)
+        return pd.DatetimeIndex(ticks, dtype=like.dtype, copy=False).array
+    if isinstance(like, pd.arrays.BooleanArray | pd.arrays.ArrowExtensionArray):
+        return like.dtype.__from_arrow__(column_of(result, at))
+    if isinstance(like, _MASKED):
+        nulls = result.nulls(at)
+        mask = np.zeros(result.rows, bool) if nulls is None else nulls.view(bool)
+        return type(like)(result.values(at).view(like.dtype.numpy_dtype), mask)
+    return pd.api.extensions.take(like, result.values(at).view("i8"), allow_fill=True)
+
+
+def from_arrow(result: _core.Table, at: int) -> Any:
+    """A column that the engine computed, or that came from another library."""
+    if (dtype := _NUMPY_FORMATS.get(result.formats[at])) is not None:
+        return _with_nulls(result.values(at).view(dtype), result.nulls(at))
+    column = column_of(result, at)
+    if pa.types.is_boolean(column.type) and result.nulls(at) is not None:
+        return pd.BooleanDtype().__from_arrow__(column)
+    if pa.types.is_dictionary(column.type):
+        labels = (
+            pa.large_string() if pa.types.is_string_view(column.type.value_type) else column.type.value_type
+        )
+        chunks = [
+            pa.DictionaryArray.from_arrays(
+                chunk.indices.cast("int32"), chunk.dictionary.cast(labels), ordered=column.type.ordered
+            )
+            for chunk in column.chunks
+        ]
+        column = pa.chunked_array(chunks, pa.dictionary(pa.int32(), labels, column.type.ordered))
+    elif pa.types.is_string_view(column.type):
+        column = column.cast(pa.large_string())
+    elif not _has_pandas_dtype(column.type):
+        return pd.arrays.ArrowExtensionArray(column)
+    return unwrap(column.to_pandas()).copy()
+
+
+def _has_pandas_dtype(kind: Any) -> bool:
+    tests = ("boolean", "floating", "string", "large_string", "timestamp", "duration")
+    return any(getattr(pa.types, f"is_{test}")(kind) for test in tests)
+
+
+def _filled(values: Any, nulls: Any, fill: Any) -> Any:
+    if nulls is not None:
+        np.putmask(values, nulls.view(bool), fill)
+    return values
+
+
+def _with_nulls(values: Any, nulls: Any) -> Any:
+    if nulls is None:
+        return values
+    if values.dtype.kind in "iu":
+        return pd.arrays.IntegerArray(values, nulls.view(bool))
+    if values.dtype.kind == "b":
+        return pd.arrays.BooleanArray(values, nulls.view(bool))
+    return _filled(values, nulls, np.nan if values.dtype.kind == "f" else values.dtype.type("NaT"))

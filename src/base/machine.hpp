@@ -1,0 +1,23 @@
+// What this process may use, with container and resource limits counted.
+#pragma once
+
+#include <cstddef>
+
+namespace condjoin {
+
+// CONDJOIN_THREADS if it is set, otherwise the cores that the process may use.
+size_t default_threads();
+
+// The bytes that can still be allocated. Reads several system files: about 50 us.
+size_t available_memory();
+
+// Requests below this size are not worth asking available_memory() about.
+inline constexpr size_t kAlwaysAvailable = size_t{32} << 20;
+
+// Limits vector kernels to the instructions that every processor of this architecture has. For tests.
+void use_baseline_instructions(bool baseline);
+
+// The name of the instruction set that vector kernels use, such as "AVX2".
+const char* instruction_set();
+
+}  // namespace condjoin

@@ -1,0 +1,88 @@
+#include "base/parallel.hpp"
+
+#include <tbb/info.h>
+#include <tbb/task_group.h>
+
+#include <atomic>
+#include <exception>
+#include <utility>
+
+#include "base/machine.hpp"
+
+namespace condjoin {
+namespace {
+
+constexpr std::chrono::milliseconds kPollInterval{40};
+
+struct ThreadState {
+  ExecutionScope* scope = nullptr;
+  size_t threads = 0;
+  const std::atomic<bool>* loop_failed = nullptr;
+};
+thread_local ThreadState state;
+
+struct SiblingFailed : std::exception {};
+
+}  // namespace
+
+ExecutionScope::ExecutionScope(size_t threads, std::function<void()> poll)
+    : poll_(std::move(poll)),
+      next_poll_(std::chrono::steady_clock::now() + kPollInterval),
+      outer_(state.scope),
+      outer_threads_(state.threads) {
+  // More workers than cores only cost scratch memory; two are allowed so that every path can be tested.
+  static const size_t most = std::max(2, tbb::info::default_concurrency());
+  state.threads = std::min(threads > 0 ? threads : default_threads(), most);
+  state.scope = this;
+}
+
+ExecutionScope::~ExecutionScope() {
+  state.scope = outer_;
+  state.threads = outer_threads_;
+}
+
+size_t thread_count() { return state.threads > 0 ? state.threads : default_threads(); }
+
+void check_interrupt() {
+  if (state.loop_failed && state.loop_failed->load(std::memory_order_relaxed)) throw SiblingFailed();
+  ExecutionScope* scope = state.scope;
+  if (!scope || !scope->poll_) return;
+  if (const auto now = std::chrono::steady_clock::now(); now >= scope->next_poll_) {
+    scope->next_poll_ = now + kPollInterval;
+    scope->poll_();
+  }
+}
+
+void parallel_tasks(size_t tasks, const std::function<void(size_t, size_t)>& body) {
+  const size_t workers = std::min(tasks, thread_count());
+  if (workers <= 1) {
+    for (size_t task = 0; task < tasks; ++task) {
+      check_interrupt();
+      body(task, 0);
+    }
+    return;
+  }
+  std::atomic<size_t> next{0};
+  std::atomic<bool> failed{false};
+  std::exception_ptr failure;
+  const auto work = [&](size_t worker) {
+    const ThreadState outer = std::exchange(state, {state.scope, 1, &failed});
+    try {
+      for (size_t task; (task = next.fetch_add(1)) < tasks;) {
+        check_interrupt();
+        body(task, worker);
+      }
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
+    state = outer;
+  };
+  // The caller works too, so a loop finishes even where no other thread runs, as after a fork.
+  tbb::task_group group;
+  for (size_t worker = 1; worker < workers; ++worker) group.run([&work, worker] { work(worker); });
+  work(0);
+  group.wait();
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace condjoin

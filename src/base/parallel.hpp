@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+namespace condjoin {
+
+// Sets the thread count and the interrupt check for the work that this thread starts while it lives.
+class ExecutionScope {
+ public:
+  // `threads` 0 means default_threads(). `poll` is called on this thread every 40 ms or so, and throws to
+  // stop the work.
+  explicit ExecutionScope(size_t threads, std::function<void()> poll = {});
+  ~ExecutionScope();
+  ExecutionScope(const ExecutionScope&) = delete;
+  ExecutionScope& operator=(const ExecutionScope&) = delete;
+
+ private:
+  friend void check_interrupt();
+  std::function<void()> poll_;
+  std::chrono::steady_clock::time_point next_poll_;
+  ExecutionScope* outer_;
+  size_t outer_threads_;
+};
+
+// The threads that a loop started here would use: 1 inside another parallel loop.
+size_t thread_count();
+
+// Throws if the caller has been interrupted, or if another task of the enclosing loop has failed.
+// Parallel loops call it between tasks; a task that can run for over 50 ms calls it too. About 20 ns.
+void check_interrupt();
+
+// Calls body(task, worker) for each task below `tasks`, handing them out in order. `worker` is below
+// thread_count(), and no two calls with the same one overlap.
+void parallel_tasks(size_t tasks, const std::function<void(size_t task, size_t worker)>& body);
+
+// Rows in a task of a loop that spends about a nanosecond on each.
+inline constexpr size_t kLightGrain = 32768;
+
+inline size_t ceil_div(size_t a, size_t b) { return (a + b - 1) / b; }
+
+// Calls body(begin, end) for the consecutive ranges of `grain` items that cover [0, size).
+template <class Body>
+void parallel_ranges(size_t size, size_t grain, const Body& body) {
+  parallel_tasks(ceil_div(size, grain),
+                 [&](size_t task, size_t) { body(task * grain, std::min(size, (task + 1) * grain)); });
+}
+
+// One T for each worker of a loop, on separate cache lines.
+template <class T>
+class PerWorker {
+ public:
+  T& operator[](size_t worker) { return slots_[worker].value; }
+
+ private:
+  struct alignas(64) Slot {
+    T value;
+  };
+  std::vector<Slot> slots_{thread_count()};
+};
+
+}  // namespace condjoin

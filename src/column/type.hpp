@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace condjoin {
+
+// What a value means.
+enum class Kind {
+  null,
+  boolean,
+  signed_integer,
+  unsigned_integer,
+  floating,
+  decimal,
+  date,
+  time,
+  timestamp,
+  duration,
+  string,
+  binary,
+  other,  // nested types and calendar intervals: carried, never compared
+};
+
+// How the values are stored. A `foreign` layout (unions, run ends, list views) cannot be gathered.
+// `row_number` has no buffers: the value is the position, and gathering turns it into an int64.
+enum class Layout {
+  none,
+  bits,
+  fixed,
+  offsets32,
+  offsets64,
+  view,
+  list32,
+  list64,
+  fixed_list,
+  structure,
+  foreign,
+  row_number,
+};
+
+struct Type;
+using TypePtr = std::shared_ptr<const Type>;
+
+struct Field {
+  std::string name;
+  TypePtr type;
+};
+
+// An Arrow type with its field's flags and metadata, which is where extension types live.
+// For a dictionary, the members describe the indices, and `labels` the values.
+struct Type {
+  std::string format;  // as in the Arrow C data interface
+  std::string metadata;
+  int64_t flags = 0;
+  Kind kind = Kind::other;
+  Layout layout = Layout::foreign;
+  size_t width = 0;  // bytes of a fixed value, or items of a fixed list
+  int precision = 0;
+  int scale = 0;
+  int64_t tick_ns = 0;  // of dates, times, timestamps and durations
+  std::string zone;
+  std::vector<Field> children;
+  TypePtr labels;
+
+  static Type parse(std::string format);
+
+  // The type of the values, looking through a dictionary.
+  const Type& values() const { return labels ? labels->values() : *this; }
+  bool is_text() const { return values().kind == Kind::string || values().kind == Kind::binary; }
+  bool is_ordered_dictionary() const;
+  bool can_gather() const;
+  // The same formats all the way down; flags and metadata may differ.
+  bool same_storage(const Type& other) const;
+  // For messages: "int64", "timestamp[us, UTC]".
+  std::string describe() const;
+};
+
+// A nullable type without children, from its format string.
+TypePtr make_type(std::string format);
+
+}  // namespace condjoin

@@ -21,6 +21,10 @@ target_include_directories(condjoin_engine PUBLIC src include)
 target_link_libraries(condjoin_engine PUBLIC ${CONDJOIN_DEPENDENCIES})
 # Fused multiply-adds would change how conditions and compensated sums round.
 target_compile_options(condjoin_engine PUBLIC -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC 12 warns falsely inside std::string.
+  target_compile_options(condjoin_engine PUBLIC -Wno-restrict)
+endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(condjoin_engine PUBLIC -mpopcnt)
 endif()

@@ -25,6 +25,21 @@ T load_at(const void* values, size_t i) {
   return value;
 }
 
+// Bits [first, first + count) of a bitmap, for `count` from 1 to 64. Reads no byte beyond them.
+inline uint64_t load_bits(const void* bits, size_t first, size_t count) {
+  const uint8_t* bytes = static_cast<const uint8_t*>(bits) + first / 8;
+  const size_t shift = first % 8, size = (shift + count + 7) / 8;
+  uint64_t word = 0;
+  if (size >= 8) {
+    word = load_at<uint64_t>(bytes, 0) >> shift;
+    if (size > 8) word |= uint64_t{bytes[8]} << (64 - shift);
+  } else {
+    for (size_t i = size; i-- > 0;) word = word << 8 | bytes[i];
+    word >>= shift;
+  }
+  return word & low_bits(count);
+}
+
 template <class Visit>
 void for_each_bit(uint64_t bits, const Visit& visit) {
   for (; bits != 0; bits &= bits - 1) visit(static_cast<uint32_t>(std::countr_zero(bits)));

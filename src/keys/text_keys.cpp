@@ -1,0 +1,15 @@
+#include "keys/text_keys.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace condjoin {
+
+SlotKey text_key(std::string_view value) {
+  if (value.size() > kShortText) return {XXH3_64bits(value.data(), value.size()), SlotKey::kDigestTag};
+  char padded[kShortText + 1] = {};
+  std::ranges::copy(value, padded);
+  return detail::short_key(padded, value.size());
+}
+
+}  // namespace condjoin

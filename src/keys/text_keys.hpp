@@ -1,0 +1,78 @@
+// Text values as hash keys, the same for every layout.
+#pragma once
+
+#include <array>
+
+#include "column/read.hpp"
+#include "keys/slot_table.hpp"
+
+namespace condjoin {
+
+// A value up to this long is its own key: its bytes, zeros, and its length in the last byte.
+inline constexpr size_t kShortText = 11;
+
+SlotKey text_key(std::string_view value);
+
+namespace detail {
+
+inline constexpr auto kShortTextMasks = [] {
+  std::array<SlotKey, kShortText + 1> masks{};
+  for (size_t size = 1; size <= kShortText; ++size) {
+    const UInt128 bits = (UInt128{1} << 8 * size) - 1;
+    masks[size] = {static_cast<uint64_t>(bits), static_cast<uint32_t>(bits >> 64)};
+  }
+  return masks;
+}();
+
+// Reads 12 bytes, whatever `size` is.
+inline SlotKey short_key(const char* bytes, uint32_t size) {
+  const SlotKey mask = kShortTextMasks[size];
+  return {load_at<uint64_t>(bytes, 0) & mask.low, (load_at<uint32_t>(bytes, 2) & mask.high) | size << 24};
+}
+
+template <class Offset, class Visit>
+void for_each_offset_key(const Chunk& chunk, size_t first, size_t count, Visit& visit) {
+  const char* offsets = static_cast<const char*>(chunk.buffers[1]) + (chunk.offset + first) * sizeof(Offset);
+  const char* bytes = static_cast<const char*>(chunk.buffers[2]);
+  const int64_t last_wide_read = int64_t{chunk.value<Offset>(chunk.length)} - 12;
+  int64_t begin = load_at<Offset>(offsets, 0);
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) {
+    const int64_t end = load_at<Offset>(offsets, i + 1);
+    const size_t size = end - begin;
+    if (size <= kShortText && begin <= last_wide_read) [[likely]] {
+      visit(i, short_key(bytes + begin, size));
+    } else {
+      visit(i, text_key({bytes + begin, size}));
+    }
+    begin = end;
+  }
+}
+
+}  // namespace detail
+
+// Calls visit(i, key) for `count` values from position `first` of a text chunk that is not a dictionary.
+// The key of a null is arbitrary.
+template <class Visit>
+void for_each_text_key(const Type& type, const Chunk& chunk, size_t first, size_t count, Visit visit) {
+  if (type.layout == Layout::offsets32)
+    return detail::for_each_offset_key<int32_t>(chunk, first, count, visit);
+  if (type.layout == Layout::offsets64)
+    return detail::for_each_offset_key<int64_t>(chunk, first, count, visit);
+  if (type.layout != Layout::view) {
+    for (size_t i = 0; i < count; ++i) visit(i, text_key(bytes_at(type, chunk, first + i)));
+    return;
+  }
+  const char* view = static_cast<const char*>(chunk.buffers[1]) + (chunk.offset + first) * sizeof(StringView);
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i, view += sizeof(StringView)) {
+    // Arrow pads an inline value with zeros.
+    if (const auto size = load_at<uint32_t>(view, 0); size <= kShortText) [[likely]] {
+      visit(i, SlotKey{load_at<uint64_t>(view + 4, 0), load_at<uint32_t>(view, 3) | size << 24});
+    } else {
+      visit(i, chunk.is_valid(first + i) ? text_key(bytes_at(type, chunk, first + i)) : SlotKey{});
+    }
+  }
+}
+
+}  // namespace condjoin

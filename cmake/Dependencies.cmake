@@ -8,16 +8,18 @@ if(PkgConfig_FOUND)
   pkg_check_modules(RE2 QUIET IMPORTED_TARGET re2)
   pkg_check_modules(YamlCpp QUIET IMPORTED_TARGET yaml-cpp)
   pkg_check_modules(xxHash QUIET IMPORTED_TARGET libxxhash)
+  pkg_check_modules(Abseil QUIET IMPORTED_TARGET absl_time)
 endif()
 
-foreach(library PkgConfig TBB fmt Boost Highway RE2 YamlCpp xxHash)
+foreach(library PkgConfig TBB fmt Boost Highway RE2 YamlCpp xxHash Abseil)
   if(NOT ${library}_FOUND)
     message(FATAL_ERROR "${library} was not found. Install the libraries with one of:\n"
-      "  apt install g++ pkg-config python3-dev libhwy-dev libtbb-dev libre2-dev libyaml-cpp-dev libxxhash-dev libfmt-dev libboost-dev\n"
-      "  brew install pkg-config highway tbb re2 yaml-cpp xxhash fmt boost\n"
-      "  conda install -c conda-forge cxx-compiler pkg-config libhwy tbb-devel re2 yaml-cpp xxhash fmt libboost-devel")
+      "  apt install g++ pkg-config python3-dev libhwy-dev libtbb-dev libre2-dev libyaml-cpp-dev libxxhash-dev libfmt-dev libboost-dev libabsl-dev\n"
+      "  brew install pkg-config highway tbb re2 yaml-cpp xxhash fmt boost abseil\n"
+      "  conda install -c conda-forge cxx-compiler pkg-config libhwy tbb-devel re2 yaml-cpp xxhash fmt libboost-devel libabseil")
   endif()
 endforeach()
 
 set(CONDJOIN_DEPENDENCIES
-  TBB::tbb fmt::fmt Boost::headers PkgConfig::Highway PkgConfig::RE2 PkgConfig::YamlCpp PkgConfig::xxHash)
+  TBB::tbb fmt::fmt Boost::headers PkgConfig::Highway PkgConfig::RE2 PkgConfig::YamlCpp PkgConfig::xxHash
+  PkgConfig::Abseil)

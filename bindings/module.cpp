@@ -35,6 +35,7 @@ NB_MODULE(_core, module) {
   module.def("instruction_set", instruction_set);
   module.def("held_bytes", held_bytes);
   bind_tables(module);
+  bind_filters(module);
 }
 
 }  // namespace condjoin::python

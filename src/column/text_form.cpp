@@ -4,6 +4,7 @@
 
 #include <boost/multiprecision/cpp_int.hpp>
 #include <charconv>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
@@ -258,6 +259,29 @@ bool TextForm::parse(std::string_view text, void* value) const {
   std::string form;
   append(value, form);
   return form == text;
+}
+
+Buffer<char> parse_text_forms(const Type& type, const Column& texts) {
+  constexpr size_t kPartRows = 2048;
+  const TextForm form(type);
+  const size_t width = std::max<size_t>(type.width, 1);
+  Buffer<char> values(texts.size() * width);
+  std::vector<size_t> part_bytes(ceil_div(texts.size(), kPartRows));
+  parallel_ranges(texts.size(), kPartRows, [&](size_t begin, size_t end) {
+    std::string_view cells[kPartRows];
+    read_text(texts, begin, end - begin, cells);
+    size_t bytes = 0;
+    for (const std::string_view cell : std::span(cells, end - begin))
+      bytes += form.parse(cell, &values[begin * width + bytes]) ? width : 0;
+    part_bytes[begin / kPartRows] = bytes;
+  });
+  const size_t total = std::accumulate(part_bytes.begin(), part_bytes.end(), size_t{0});
+  if (total == values.size()) return values;
+  Buffer<char> packed(total);
+  char* next = packed.data();
+  for (size_t part = 0; part < part_bytes.size(); ++part)
+    next = std::copy_n(&values[part * kPartRows * width], part_bytes[part], next);
+  return packed;
 }
 
 Column to_text(const Column& column) {

@@ -13,6 +13,10 @@ bool has_text_form(const Type& type);
 // A string column with the text form of each cell, or `type-unsupported`. Strings are returned as they are.
 Column to_text(const Column& column);
 
+// The stored bytes of the values of `type` whose text forms are in the string column `texts`, in order. Other
+// texts are left out. A boolean takes one byte.
+Buffer<char> parse_text_forms(const Type& type, const Column& texts);
+
 // Writes and reads the values of one type that has a text form and is not string, null or a dictionary.
 // A value is given as its stored bytes; a boolean's is one byte.
 class TextForm {

@@ -50,7 +50,8 @@ void check_list(const Entry& entry) {
          "comparator_file.",
          entry.comparison, describe_comparator(entry));
   }
-  if (entry.shape == Shape::list ? entry.comparator.empty() : entry.keys && entry.keys->size() == 0) {
+  if (entry.shape == Shape::list ? entry.comparator.empty()
+                                 : entry.keys && entry.keys->values().size() == 0) {
     fail(ErrorKind::value, "comparison-membership-empty",
          "The list of {} is empty, so it would {} no row. Add an identifier, or remove the entry.",
          entry.comparison, comparison_of(entry) == Comparison::join ? "keep" : "drop");
@@ -80,7 +81,7 @@ void check_string(const Entry& entry) {
          entry.shape == Shape::scalar ? fmt::format("Quote it: \"{}\".", entry.comparator[0].text)
                                       : "Give a string, or use join or antijoin for a list.");
   }
-  if (entry.regex) Pattern::check(entry.comparator[0].text);
+  if (entry.regex) check_pattern(entry.comparator[0].text);
 }
 
 void check_comparator(const Entry& entry) {

@@ -1,20 +1,42 @@
 #pragma once
 
+#include <map>
+#include <mutex>
+
+#include "filter/cell_test.hpp"
 #include "keys/text_table.hpp"
 
 namespace condjoin {
 
-// A list of identifiers, hashed once. Immutable, so filters and threads can share it.
+// A list of identifiers. What is built for a column type is kept, and filters and threads can share it.
 class KeySet {
  public:
   // Strings match a cell's text form, and values of other types match by value. Nulls are left out.
-  explicit KeySet(const Column& values) : text_(values, nullptr) {}
+  explicit KeySet(const Column& values);
 
-  // The number of distinct identifiers.
-  size_t size() const { return text_.size(); }
+  const Column& values() const { return values_; }
+  bool is_text() const { return values_.type().kind == Kind::string; }
+  // The distinct strings, or the bytes of the distinct values.
+  const TextTable& distinct() const { return *shared_distinct(); }
+  size_t size() const { return distinct().size(); }
+
+  // The rows of `column` that are in the list.
+  RowMask members_in(const Column& column) const;
+  // The same for a list of strings, as a test of any cells of `type`, which has a text form.
+  CellTestPtr cell_test(const Type& type) const;
 
  private:
-  TextTable text_;
+  std::shared_ptr<const TextTable> shared_distinct() const;
+  bool matches_by_bits(const Type& type) const;
+  CellTestPtr make_test(const Type& type) const;
+
+  Column values_;  // not a dictionary, and without nulls
+  mutable std::recursive_mutex mutex_;
+  mutable std::shared_ptr<const TextTable> distinct_;
+  mutable std::map<std::string, CellTestPtr> tests_;  // by Arrow format
 };
+
+// Throws `reindex-membership-column-dtype-unsupported` unless the column has a text form.
+void require_text_form(const Column& column);
 
 }  // namespace condjoin

@@ -2,12 +2,67 @@
 
 #include <re2/re2.h>
 
+#include <mutex>
+
 #include "base/error.hpp"
+#include "column/read.hpp"
+#include "filter/automaton.hpp"
 #include "filter/quote.hpp"
 
 namespace condjoin {
+namespace {
 
-void Pattern::check(const std::string& pattern) {
+class PatternTest final : public CellTest {
+ public:
+  explicit PatternTest(const std::string& pattern)
+      : pattern_(pattern),
+        is_literal_(pattern.find_first_of("\\.+*?()|[]{}^$") == std::string::npos),
+        automaton_(Automaton::build(pattern)) {}
+
+  void narrow(const Column& column, size_t begin, size_t count, uint64_t* mask) const override {
+    std::string_view cells[kMaskRows];
+    read_text(column, begin, count, cells);
+    std::unique_ptr<RE2> regex;
+    narrow_each(count, mask, [&](size_t i) {
+      const std::string_view cell = cells[i];
+      if (is_literal_ && (cell.size() > kLongCell || !automaton_))
+        return memmem(cell.data(), cell.size(), pattern_.data(), pattern_.size()) != nullptr;
+      const Automaton::Verdict verdict = automaton_ ? automaton_->search(cell) : Automaton::kUnknown;
+      if (verdict != Automaton::kUnknown) return verdict == Automaton::kFound;
+      if (!regex) regex = borrow();
+      return regex->Match({cell.data(), cell.size()}, 0, cell.size(), RE2::UNANCHORED, nullptr, 0);
+    });
+    if (!regex) return;
+    const std::lock_guard lock(mutex_);
+    spare_.push_back(std::move(regex));
+  }
+
+ private:
+  static constexpr size_t kLongCell = 32;
+
+  // Threads that share an RE2 contend for its lock on every cell, so each block borrows its own.
+  std::unique_ptr<RE2> borrow() const {
+    const std::lock_guard lock(mutex_);
+    if (spare_.empty()) return std::make_unique<RE2>(pattern_, RE2::Quiet);
+    std::unique_ptr<RE2> regex = std::move(spare_.back());
+    spare_.pop_back();
+    return regex;
+  }
+
+  std::string pattern_;
+  bool is_literal_;
+  std::optional<Automaton> automaton_;
+  mutable std::mutex mutex_;
+  mutable std::vector<std::unique_ptr<RE2>> spare_;
+};
+
+}  // namespace
+
+CellTestPtr make_pattern_test(const std::string& pattern) {
+  return on_text_form(std::make_shared<PatternTest>(pattern));
+}
+
+void check_pattern(const std::string& pattern) {
   const auto refuse = [&](std::string_view why) {
     fail(ErrorKind::value, "regex-bad-pattern", "The pattern {} {}", quote(pattern), why);
   };

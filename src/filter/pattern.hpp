@@ -2,12 +2,14 @@
 
 #include <string>
 
+#include "filter/cell_test.hpp"
+
 namespace condjoin {
 
-class Pattern {
- public:
-  // Throws `regex-bad-pattern` unless the pattern is valid, and can tell some cells from others.
-  static void check(const std::string& pattern);
-};
+// Throws `regex-bad-pattern` unless the pattern is valid RE2, and does not match the empty string.
+void check_pattern(const std::string& pattern);
+
+// Keeps the cells in whose text form a checked pattern is found.
+CellTestPtr make_pattern_test(const std::string& pattern);
 
 }  // namespace condjoin

@@ -1,32 +1,42 @@
 #pragma once
 
-#include "column/column.hpp"
 #include "filter/entry.hpp"
+#include "filter/list_audit.hpp"
 
 namespace condjoin {
-
-// What one join or antijoin entry has met, over all batches so far.
-struct ListReport {
-  size_t entry;  // its position among the entries
-  size_t identifiers;
-  size_t never_seen;
-  std::vector<std::string> first_never_seen;  // a few, in the list's order
-  std::optional<Warning> warning;             // membership-no-match
-};
 
 // Entries that must all hold. Built once, and applied to the batches of one table in turn.
 class RowFilter {
  public:
-  // Throws the first problem that check_entry finds.
-  explicit RowFilter(std::vector<Entry> entries);
+  // Throws the first problem that check_entry finds. Without `counts_identifiers`, reports have only
+  // warnings.
+  explicit RowFilter(std::vector<Entry> entries, bool counts_identifiers = true);
   RowFilter(RowFilter&&) noexcept;
+  RowFilter(const RowFilter&) = delete;
   ~RowFilter();
 
   // The rows of `batch` that pass. Messages count its rows from `first_row`, or call row i row_numbers[i].
   Table apply(const Table& batch, size_t first_row = 0, std::span<const size_t> row_numbers = {});
 
-  // A list sees every row that is given to apply, including those that other entries drop.
+  // The two halves of apply: the position of each entry's column, and the test of those columns, in that
+  // order.
+  std::vector<size_t> find_columns(const std::vector<std::string>& names) const;
+  RowMask select(const Table& cells, size_t first_row = 0, std::span<const size_t> row_numbers = {});
+
+  // One for each join or antijoin. A list sees every row, including those that other entries drop.
   std::vector<ListReport> reports() const;
+
+ private:
+  class Operation;
+  std::vector<std::unique_ptr<Operation>> operations_;
 };
+
+struct Membership {
+  RowMask rows;
+  std::optional<Warning> warning;
+};
+
+// The rows whose cell is in `keys` or, if `anti`, the others.
+Membership select_members(const Column& column, const KeySet& keys, bool anti);
 
 }  // namespace condjoin

@@ -16,13 +16,9 @@ class IntegerKeys final : public KeySource {
   const uint64_t* values_;
 };
 
-struct Window {
-  uint64_t least;
-  uint64_t width;
-};
+}  // namespace
 
-// The run that holds all values, if it is shorter than `limit`. It may wrap, as signed values around zero do.
-Window window_of(std::span<const uint64_t> values, uint64_t limit) {
+IntegerWindow window_of(std::span<const uint64_t> values, uint64_t limit) {
   if (values.empty()) return {0, 0};
   const uint64_t origin = values[0] - limit;
   uint64_t least = limit, most = limit;
@@ -35,12 +31,10 @@ Window window_of(std::span<const uint64_t> values, uint64_t limit) {
   return {origin + least, std::min(most - least, limit) + 1};
 }
 
-}  // namespace
-
 IntegerTable::IntegerTable(std::span<const uint64_t> values, uint32_t* ids) {
   // At this width the array is as large as a hash table of distinct values.
   const uint64_t limit = 8 * values.size() + 1024;
-  const Window window = window_of(values, limit);
+  const IntegerWindow window = window_of(values, limit);
   if (window.width > limit) {
     slots_ = SlotTable(IntegerKeys(values.data()), values.size(), ids);
     size_ = slots_.size();

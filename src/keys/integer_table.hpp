@@ -4,6 +4,15 @@
 
 namespace condjoin {
 
+struct IntegerWindow {
+  uint64_t least;
+  uint64_t width;
+};
+
+// The run that holds all values, which may wrap, as signed values around zero do. If none is at most `limit`
+// wide, the width is over `limit`.
+IntegerWindow window_of(std::span<const uint64_t> values, uint64_t limit);
+
 // Dense ids, in order of first appearance, for 64-bit values. Values that lie close together index an
 // array; others are hashed.
 class IntegerTable {

@@ -30,49 +30,55 @@ inline SlotKey short_key(const char* bytes, uint32_t size) {
   return {load_at<uint64_t>(bytes, 0) & mask.low, (load_at<uint32_t>(bytes, 2) & mask.high) | size << 24};
 }
 
-template <class Offset, class Visit>
-void for_each_offset_key(const Chunk& chunk, size_t first, size_t count, Visit& visit) {
-  const char* offsets = static_cast<const char*>(chunk.buffers[1]) + (chunk.offset + first) * sizeof(Offset);
+template <class Offset, class Position, class Visit>
+void for_each_offset_key(const Chunk& chunk, size_t count, Position position, Visit visit) {
+  const char* offsets = static_cast<const char*>(chunk.buffers[1]) + chunk.offset * sizeof(Offset);
   const char* bytes = static_cast<const char*>(chunk.buffers[2]);
   const int64_t last_wide_read = int64_t{chunk.value<Offset>(chunk.length)} - 12;
-  int64_t begin = load_at<Offset>(offsets, 0);
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; ++i) {
-    const int64_t end = load_at<Offset>(offsets, i + 1);
-    const size_t size = end - begin;
+    const int64_t begin = load_at<Offset>(offsets, position(i));
+    const size_t size = load_at<Offset>(offsets, position(i) + 1) - begin;
     if (size <= kShortText && begin <= last_wide_read) [[likely]] {
       visit(i, short_key(bytes + begin, size));
     } else {
       visit(i, text_key({bytes + begin, size}));
     }
-    begin = end;
   }
 }
 
 }  // namespace detail
 
-// Calls visit(i, key) for `count` values from position `first` of a text chunk that is not a dictionary.
+// Calls visit(i, the key at position(i)) for each i below `count`. The chunk is not a dictionary's indices.
 // The key of a null is arbitrary.
-template <class Visit>
-void for_each_text_key(const Type& type, const Chunk& chunk, size_t first, size_t count, Visit visit) {
+template <class Position, class Visit>
+void for_each_text_key_at(const Type& type, const Chunk& chunk, size_t count, Position position,
+                          Visit visit) {
   if (type.layout == Layout::offsets32)
-    return detail::for_each_offset_key<int32_t>(chunk, first, count, visit);
+    return detail::for_each_offset_key<int32_t>(chunk, count, position, visit);
   if (type.layout == Layout::offsets64)
-    return detail::for_each_offset_key<int64_t>(chunk, first, count, visit);
+    return detail::for_each_offset_key<int64_t>(chunk, count, position, visit);
   if (type.layout != Layout::view) {
-    for (size_t i = 0; i < count; ++i) visit(i, text_key(bytes_at(type, chunk, first + i)));
+    for (size_t i = 0; i < count; ++i) visit(i, text_key(bytes_at(type, chunk, position(i))));
     return;
   }
-  const char* view = static_cast<const char*>(chunk.buffers[1]) + (chunk.offset + first) * sizeof(StringView);
+  const char* views = static_cast<const char*>(chunk.buffers[1]) + chunk.offset * sizeof(StringView);
 #pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i, view += sizeof(StringView)) {
+  for (size_t i = 0; i < count; ++i) {
+    const char* view = views + position(i) * sizeof(StringView);
     // Arrow pads an inline value with zeros.
     if (const auto size = load_at<uint32_t>(view, 0); size <= kShortText) [[likely]] {
       visit(i, SlotKey{load_at<uint64_t>(view + 4, 0), load_at<uint32_t>(view, 3) | size << 24});
     } else {
-      visit(i, chunk.is_valid(first + i) ? text_key(bytes_at(type, chunk, first + i)) : SlotKey{});
+      visit(i, chunk.is_valid(position(i)) ? text_key(bytes_at(type, chunk, position(i))) : SlotKey{});
     }
   }
+}
+
+template <class Visit>
+void for_each_text_key(const Type& type, const Chunk& chunk, size_t first, size_t count, Visit visit) {
+  for_each_text_key_at(
+      type, chunk, count, [first](size_t i) { return first + i; }, visit);
 }
 
 }  // namespace condjoin

@@ -45,17 +45,32 @@ class ColumnKeys final : public KeySource {
 
 class PickedKeys final : public KeySource {
  public:
-  PickedKeys(const ColumnKeys& all, const Row* rows, const SlotKey* keys)
-      : all_(all), rows_(rows), keys_(keys) {}
+  PickedKeys(const Column& text, const Row* rows, const Column& stored)
+      : text_(text), rows_(rows), stored_(stored) {}
+
   void read(size_t begin, size_t count, SlotKey* keys) const override {
-    std::copy_n(keys_ + begin, count, keys);
+    const Row *rows = rows_ + begin, first_row = rows[0];
+    const Row* next = rows;
+    text_.for_each_span(first_row, rows[count - 1] + 1 - first_row,
+                        [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
+                          const size_t from = first_row + done;
+                          const Row* end = std::lower_bound(next, rows + count, from + length);
+                          for_each_text_key_at(
+                              text_.type(), chunk, end - next,
+                              [next, shift = first - from](size_t i) { return next[i] + shift; },
+                              [out = keys + (next - rows)](size_t i, SlotKey key) { out[i] = key; });
+                          next = end;
+                        });
   }
-  bool same(size_t i, Row stored) const override { return all_.same(rows_[i], stored); }
+
+  bool same(size_t i, Row stored) const override {
+    return value_at(text_, rows_[i]) == value_at(stored_, stored);
+  }
 
  private:
-  const ColumnKeys& all_;
+  const Column& text_;
   const Row* rows_;
-  const SlotKey* keys_;
+  const Column& stored_;
 };
 
 // The positions of the labels that some row has, in order of first appearance.
@@ -103,10 +118,8 @@ TextTable::TextTable(const Column& text, uint32_t* ids) : text_(text) {
 
 std::string_view TextTable::value(uint32_t id) const { return value_at(text_, slots_.first_row(id)); }
 
-void TextTable::find(const Column& probed, std::span<const Row> rows, const SlotKey* keys,
-                     uint32_t* ids) const {
-  const ColumnKeys all(probed, text_);
-  slots_.find(PickedKeys(all, rows.data(), keys), 0, rows.size(), ids);
+void TextTable::find(const Column& probed, std::span<const Row> rows, uint32_t* ids) const {
+  slots_.find(PickedKeys(probed, rows.data(), text_), 0, rows.size(), ids);
 }
 
 TextTable::Finder::Finder(const TextTable& table, const Column& probed)

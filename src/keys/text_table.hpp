@@ -27,11 +27,13 @@ class TextTable {
     Buffer<uint32_t> label_ids_;
   };
 
-  // The ids of valid `rows` of `probed`, not a dictionary, whose keys the caller has from for_each_text_key.
-  void find(const Column& probed, std::span<const Row> rows, const SlotKey* keys, uint32_t* ids) const;
+  // The ids of ascending `rows` of `probed`, which is not a dictionary. None of them is null.
+  void find(const Column& probed, std::span<const Row> rows, uint32_t* ids) const;
+  // The values that were hashed, repeats included. Never a dictionary.
+  const Column& values() const { return text_; }
 
  private:
-  Column text_;  // never a dictionary
+  Column text_;
   SlotTable slots_;
 };
 

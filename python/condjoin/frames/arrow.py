@@ -37,6 +37,9 @@ class ArrowFrame(Frame):
     def keys(self, names: Iterable[str]) -> _core.Table:
         return self.table
 
+    def cells(self, positions: Sequence[int], nan_is_null: Sequence[bool]) -> _core.Table:
+        return self.table.arrange(self.rows, [(i, self.names[i], COMPUTED) for i in positions])
+
     def payload(
         self, positions: Sequence[int], side: int, target: Frame, keep_index: bool = False
     ) -> _core.Table:

@@ -40,6 +40,10 @@ class Frame(ABC):
         """A table with at least these columns."""
 
     @abstractmethod
+    def cells(self, positions: Sequence[int], nan_is_null: Sequence[bool]) -> _core.Table:
+        """These columns, typed like `keys`. `nan_is_null` asks, for each, for the library's own idea of missing."""
+
+    @abstractmethod
     def payload(
         self, positions: Sequence[int], side: int, target: Frame, keep_index: bool = False
     ) -> _core.Table:

@@ -35,10 +35,13 @@ class PandasFrame(Frame):
 
     def keys(self, names: Iterable[str]) -> _core.Table:
         positions = [self.find(name) for name in dict.fromkeys(names)]
+        return self.cells(positions, [False] * len(positions))
+
+    def cells(self, positions: Sequence[int], nan_is_null: Sequence[bool]) -> _core.Table:
         return self._table(
             [
-                (pandas_columns.to_arrow(self.array(i), self.names[i]), self.names[i], COMPUTED)
-                for i in positions
+                (pandas_columns.to_arrow(self.array(i), self.names[i], as_null), self.names[i], COMPUTED)
+                for i, as_null in zip(positions, nan_is_null, strict=True)
             ]
         )
 

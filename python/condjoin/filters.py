@@ -1,0 +1,111 @@
+"""Keep or drop rows by a list of identifiers, or by several entries at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from condjoin import _core
+from condjoin._identifiers import is_collection, read_identifiers, read_list_file
+from condjoin._options import thread_count
+from condjoin.errors import InvalidTypeError, InvalidValueError, warn
+from condjoin.frames import Frame, adapt
+
+_ENTRY_KEYS = ("column", "name", "comparison", "comparator", "comparator_file", "regex")
+
+
+class KeySet:
+    """Identifiers for `filter_in`, copied and hashed once for any number of calls and threads.
+
+    `values` is a list, set, array or series, or the `pathlib.Path` of a file with one identifier a line.
+    """
+
+    def __init__(self, values: Any) -> None:
+        self._keys: _core.KeySet = _keys_of(values, copy=True)
+
+    def __len__(self) -> int:
+        return self._keys.size
+
+    def __reduce__(self) -> tuple[type[KeySet], tuple[Any]]:
+        from condjoin.frames.arrow import column_of
+
+        return KeySet, (column_of(self._keys.values, 0),)
+
+
+def filter_in(table: Any, column: Any, values: Any, *, anti: bool = False, threads: int | None = None) -> Any:
+    """The rows whose cell in `column` is one of `values`, in order; with `anti`, all other rows.
+
+    Strings match a cell's text form, and other values match by value. A null matches nothing.
+    """
+    frame = adapt(table)
+    keys = _keys_of(values, copy=False)
+    cells = frame.cells([frame.find(str(column))], nan_is_null=[keys.is_text])
+    return _build(
+        frame, *_core.filter_in(cells, _payload(frame), keys, _flag("anti", anti), thread_count(threads))
+    )
+
+
+def filter_rows(table: Any, entries: Iterable[Mapping[str, Any]], *, threads: int | None = None) -> Any:
+    """The rows for which every entry holds, in order, found in one pass.
+
+    An entry is like `{"name": "p", "comparison": "lt", "comparator": 0.05}`: see docs/filters.md.
+    """
+    if not is_collection(entries):
+        raise InvalidTypeError(
+            "entry-invalid", f"entries is a {type(entries).__name__}. Give a list of dicts."
+        )
+    frame = adapt(table)
+    parsed = [_entry_of(entry) for entry in entries]
+    row_filter = _core.RowFilter(parsed)
+    cells = frame.cells(row_filter.find_columns(frame.names), [not entry.is_ordering for entry in parsed])
+    return _build(frame, *row_filter.apply(cells, _payload(frame), thread_count(threads)))
+
+
+def _keys_of(values: Any, copy: bool) -> _core.KeySet:
+    return values._keys if isinstance(values, KeySet) else _core.KeySet.of(read_identifiers(values), copy)
+
+
+def _flag(name: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise InvalidTypeError("option-invalid", f"{name} is {value!r}. Give True or False.")
+    return bool(value)
+
+
+def _entry_of(entry: Any) -> _core.Entry:
+    if not isinstance(entry, Mapping):
+        raise InvalidTypeError("entry-invalid", f"The entry {entry!r} is not a dict. Give a list of dicts.")
+    for key in entry:
+        if key not in _ENTRY_KEYS:
+            raise InvalidValueError(
+                "entry-invalid",
+                f"An entry has the unknown key {key!r}.{_core.suggestion(str(key), _ENTRY_KEYS)}",
+            )
+    comparator = entry.get("comparator")
+    if (file := entry.get("comparator_file")) is not None:
+        if comparator is not None:
+            raise InvalidValueError(
+                "entry-invalid", "An entry has both comparator and comparator_file. Give one."
+            )
+        comparator = _core.KeySet.of(read_list_file(file), False)
+    elif isinstance(comparator, KeySet):
+        comparator = comparator._keys
+    elif is_collection(comparator):
+        comparator = comparator.to_pylist() if hasattr(comparator, "to_pylist") else list(comparator)
+    column, name = (None if (given := entry.get(key)) is None else str(given) for key in ("column", "name"))
+    return _core.Entry.of(
+        column,
+        name,
+        str(entry.get("comparison", "ne")),
+        comparator,
+        _flag("regex", entry.get("regex", False)),
+    )
+
+
+def _payload(frame: Frame) -> _core.Table:
+    return frame.payload(range(len(frame.names)), 0, frame, keep_index=True)
+
+
+def _build(frame: Frame, result: _core.Table, warnings: list[tuple[str, str]]) -> Any:
+    for code, detail in warnings:
+        warn(code, detail, stacklevel=3)
+    return frame.build(result, [frame])

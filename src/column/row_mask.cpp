@@ -1,0 +1,96 @@
+#include "column/row_mask.hpp"
+
+#include <array>
+
+#include "base/parallel.hpp"
+#include "column/gather.hpp"
+
+namespace condjoin {
+namespace {
+
+constexpr size_t kPartWords = 128;
+// A task gathers about this many values, or skips through as many rows as cost the same.
+constexpr size_t kTaskValues = 8192;
+
+// For each byte, the positions of its set bits.
+constexpr auto kSetBits = [] {
+  std::array<std::array<Row, 8>, 256> table{};
+  for (size_t byte = 0; byte < 256; ++byte) {
+    for (size_t bit = 0, found = 0; bit < 8; ++bit) {
+      if (byte >> bit & 1) table[byte][found++] = bit;
+    }
+  }
+  return table;
+}();
+
+}  // namespace
+
+// A loop that ends with a word's last bit is mispredicted once a word, so each density gets a loop of fixed
+// length.
+void list_rows(std::span<const uint64_t> words, size_t count, Row first, Row* __restrict rows) {
+  if (count < words.size() / 4) {
+    for (const uint64_t word : words) {
+      for_each_bit(word, [&](uint32_t bit) { *rows++ = first + bit; });
+      first += 64;
+    }
+    return;
+  }
+  for (uint64_t word : words) {
+    if (count < 2 * words.size()) {
+      Row* end = rows + std::popcount(word);
+      for (; rows < end; rows += 4) {
+        for (size_t i = 0; i < 4; ++i, word &= word - 1)
+          rows[i] = first + std::countr_zero(word | uint64_t{1} << 63);
+      }
+      rows = end;
+    } else {
+      using Four = Row __attribute__((vector_size(16)));
+      for (Row bit = 0; bit < 64; bit += 8, word >>= 8) {
+        const Row* set = kSetBits[word & 0xFF].data();
+        const Four eight[] = {load_at<Four>(set, 0) + (first + bit), load_at<Four>(set, 1) + (first + bit)};
+        std::memcpy(rows, eight, sizeof(eight));
+        rows += std::popcount(word & 0xFF);
+      }
+    }
+    first += 64;
+  }
+}
+
+size_t count_rows(std::span<const uint64_t> mask) {
+  size_t count = 0;
+  for (const uint64_t word : mask) count += std::popcount(word);
+  return count;
+}
+
+Table take_where(const Table& table, const RowMask& mask) {
+  const size_t parts = ceil_div(mask.size(), kPartWords);
+  const auto words_of = [&](size_t part) {
+    return std::span(mask).subspan(part * kPartWords, std::min(kPartWords, mask.size() - part * kPartWords));
+  };
+  std::vector<size_t> starts(parts + 1);
+  for (size_t part = 0; part < parts; ++part) starts[part + 1] = starts[part] + count_rows(words_of(part));
+  Table result{.rows = starts.back()};
+  if (result.rows == table.rows) return materialize(table);
+
+  std::vector<std::unique_ptr<Gather>> gathers;
+  gathers.reserve(table.columns.size());
+  for (const Column& column : table.columns) gathers.push_back(Gather::make(column, result.rows, false));
+  const size_t values = result.rows * gathers.size() + mask.size();
+  parallel_ranges(parts, ceil_div(parts * kTaskValues, values), [&](size_t begin, size_t end) {
+    Row rows[kPartWords * 64 + kListSlack];
+    for (size_t part = begin; part < end; ++part) {
+      const size_t count = starts[part + 1] - starts[part];
+      if (count == 0) continue;
+      list_rows(words_of(part), count, part * kPartWords * 64, rows);
+      for (const auto& gather : gathers) gather->write(starts[part], {rows, count});
+    }
+  });
+  for (const auto& gather : gathers) result.columns.push_back(gather->finish());
+  return result;
+}
+
+Column take_where(const Column& column, const RowMask& mask) {
+  return take_where(Table{{column}, column.size()}, mask).columns.front();
+}
+
+}  // namespace condjoin

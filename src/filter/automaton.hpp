@@ -1,0 +1,40 @@
+// Starting a search costs RE2 more than reading a short cell does. So patterns in the everyday part of its
+// syntax also become a table with one lookup a byte. RE2 checks every pattern, says which characters each
+// class holds, and searches whatever the table cannot.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace condjoin {
+
+class Automaton {
+ public:
+  // These are also the first three states, which no byte leaves.
+  enum Verdict : uint8_t { kMissing, kFound, kUnknown };
+
+  // Nothing if the pattern, which check_pattern accepts, uses other syntax or needs too many states.
+  static std::optional<Automaton> build(const std::string& pattern);
+
+  Verdict search(std::string_view text) const {
+    const auto* next = next_.data();
+    size_t state = kStart;
+    for (const char byte : text) {
+      state = next[state][static_cast<uint8_t>(byte)];
+      if (state < kStart) break;
+    }
+    return at_end_[state];
+  }
+
+ private:
+  static constexpr uint8_t kStart = 3;
+
+  std::vector<std::array<uint8_t, 256>> next_;
+  std::vector<Verdict> at_end_;
+};
+
+}  // namespace condjoin

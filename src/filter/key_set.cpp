@@ -1,0 +1,100 @@
+#include "filter/key_set.hpp"
+
+#include "base/error.hpp"
+#include "column/dictionary.hpp"
+#include "column/gather.hpp"
+#include "column/text_form.hpp"
+#include "filter/text_set.hpp"
+#include "filter/word_set.hpp"
+
+namespace condjoin {
+namespace {
+
+class AnyCell final : public CellTest {
+  void narrow(const Column&, size_t, size_t, uint64_t*) const override {}
+};
+
+Column plain_values(const Column& values) {
+  if (values.type().values().kind == Kind::other) {
+    fail(ErrorKind::type, "type-unsupported",
+         "The values are of type {}. Give one flat column of identifiers.", values.type().describe());
+  }
+  const Column plain =
+      values.type().labels ? decode_dictionary(values) : materialize({{values}, values.size()}).columns[0];
+  return plain.may_have_nulls() ? take_where(plain, ColumnTest(plain, std::make_shared<AnyCell>()).run())
+                                : plain;
+}
+
+bool is_word_integer(const Type& type) {
+  return (type.kind == Kind::signed_integer || type.kind == Kind::unsigned_integer) && type.width <= 8;
+}
+
+CellTestPtr make_typed_word_set(const Column& values) {
+  const Chunk& first = values.chunks().front();
+  if (const void* stored = first.buffers[1];
+      values.type().width == 8 && values.chunks().size() == 1 && reinterpret_cast<uintptr_t>(stored) % 8 == 0)
+    return make_word_set({static_cast<const uint64_t*>(stored) + first.offset, values.size()});
+  Buffer<uint64_t> words(values.size());  // its slack takes the padding of the last block
+  for (size_t begin = 0; begin < values.size(); begin += kMaskRows) {
+    const size_t count = std::min(kMaskRows, values.size() - begin);
+    std::memmove(&words[begin], read_words(values, begin, count, &words[begin]), count * sizeof(uint64_t));
+  }
+  return make_word_set(words);
+}
+
+}  // namespace
+
+KeySet::KeySet(const Column& values) : values_(plain_values(values)) {}
+
+std::shared_ptr<const TextTable> KeySet::shared_distinct() const {
+  const std::lock_guard lock(mutex_);
+  const Type& type = values_.type();
+  const bool as_text = type.kind == Kind::boolean || type.kind == Kind::null;
+  if (!distinct_) distinct_ = std::make_shared<TextTable>(as_text ? to_text(values_) : values_, nullptr);
+  return distinct_;
+}
+
+// Whether equal values of the list and of `type` have equal bits, once integers are widened.
+bool KeySet::matches_by_bits(const Type& type) const {
+  const Type& own = values_.type();
+  if (is_word_integer(own) && is_word_integer(type))
+    return own.kind == type.kind || (own.kind == Kind::unsigned_integer ? own : type).width < 8;
+  return own.kind == Kind::binary ? type.kind == Kind::binary
+                                  : own.format == type.format && own.kind != Kind::floating;
+}
+
+CellTestPtr KeySet::make_test(const Type& type) const {
+  if (values_.size() == 0 || type.kind == Kind::null) return make_empty_set();
+  if (type.is_text() || (!is_text() && type.width > 8)) return make_text_set(shared_distinct());
+  if (!is_text()) return make_typed_word_set(values_);
+  if (type.width <= 8) return make_word_set(type, values_);
+  const Column parsed = make_column("", make_type(type.format), parse_text_forms(type, values_));
+  return make_text_set(std::make_shared<TextTable>(parsed, nullptr));
+}
+
+CellTestPtr KeySet::cell_test(const Type& type) const {
+  const std::lock_guard lock(mutex_);
+  CellTestPtr& test = tests_[type.values().format];
+  if (!test) test = make_test(type.values());
+  return test;
+}
+
+RowMask KeySet::members_in(const Column& column) const {
+  const Type& type = column.type().values();
+  if (type.kind == Kind::other || (is_text() && values_.size() > 0)) require_text_form(column);
+  if (is_text() || values_.size() == 0 || matches_by_bits(type))
+    return ColumnTest(column, cell_test(type)).run();
+  fail(ErrorKind::type, "types-incomparable", "Column '{}' ({}) cannot be compared with values of type {}.",
+       column.name, type.describe(), values_.type().describe());
+}
+
+void require_text_form(const Column& column) {
+  if (has_text_form(column.type())) return;
+  fail(
+      ErrorKind::type, "reindex-membership-column-dtype-unsupported",
+      "Column '{}' is of type {}, which has no text form to compare. Filter on a column of strings, numbers, "
+      "booleans, dates or times, or cast this one.",
+      column.name, column.type().describe());
+}
+
+}  // namespace condjoin

@@ -1,0 +1,156 @@
+#include "filter/mask_kernels.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/bits.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "filter/mask_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace condjoin::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// test(tag, vector) gives the lanes to keep.
+template <class T, class Test>
+HWY_INLINE void KeepLanes(const void* values, size_t words, uint64_t* mask, const Test& test) {
+  const hn::CappedTag<T, 64> tag;
+  const T* next = static_cast<const T*>(values);
+  for (size_t word = 0; word < words; ++word, next += 64) {
+    uint64_t kept = 0;
+#pragma GCC unroll 16
+    for (size_t lane = 0; lane < 64; lane += hn::Lanes(tag)) {
+      uint8_t bits[8] = {};
+      hn::StoreMaskBits(tag, test(tag, hn::LoadU(tag, next + lane)), bits);
+      kept |= load_at<uint64_t>(bits, 0) << lane;
+    }
+    mask[word] &= kept;
+  }
+}
+
+void KeepFlagged(const uint8_t* flags, size_t words, uint64_t* mask) {
+  KeepLanes<uint8_t>(flags, words, mask,
+                     [](auto tag, auto lanes) HWY_ATTR { return hn::Ne(lanes, hn::Zero(tag)); });
+}
+
+void KeepIntegersWithin(const void* values, uint64_t least, uint64_t span, size_t words, uint64_t* mask) {
+  KeepLanes<uint64_t>(values, words, mask, [=](auto tag, auto lanes) HWY_ATTR {
+    return hn::Not(hn::Gt(hn::Sub(lanes, hn::Set(tag, least)), hn::Set(tag, span)));
+  });
+}
+
+void KeepDoublesWithin(const void* values, double least, double most, size_t words, uint64_t* mask) {
+  KeepLanes<double>(values, words, mask, [=](auto tag, auto lanes) HWY_ATTR {
+    return hn::And(hn::Ge(lanes, hn::Set(tag, least)), hn::Le(lanes, hn::Set(tag, most)));
+  });
+}
+
+void KeepAmong(const void* values, std::span<const uint64_t> members, size_t words, uint64_t* mask) {
+  KeepLanes<uint64_t>(values, words, mask, [=](auto tag, auto lanes) HWY_ATTR {
+    auto found = hn::FirstN(tag, 0);
+    for (const uint64_t member : members) found = hn::Or(found, hn::Eq(lanes, hn::Set(tag, member)));
+    return found;
+  });
+}
+
+// The positions are worked out in vectors, and their words fetched one by one: gathers are slower than that
+// on many processors.
+template <class BitOf>
+HWY_INLINE void KeepSetBits(const void* values, const uint32_t* bits, size_t words, uint64_t* mask,
+                            const BitOf& bit_of) {
+  constexpr size_t kGroupWords = 4;
+  for (size_t word = 0; word < words; word += kGroupWords) {
+    const size_t group = std::min(kGroupWords, words - word), count = group * 64;
+    HWY_ALIGN uint32_t places[kGroupWords * 64], shifts[kGroupWords * 64];
+    for (size_t i = 0; i < count; ++i) {
+      const auto bit = static_cast<uint32_t>(bit_of(load_at<uint64_t>(values, word * 64 + i)));
+      places[i] = bit / 32;
+      shifts[i] = ~bit % 32;
+    }
+    for (size_t i = 0; i < count; i += 16) {
+#pragma GCC unroll 16
+      for (size_t j = i; j < i + 16; ++j) places[j] = bits[places[j]];
+    }
+    for (size_t i = 0; i < count; ++i) places[i] <<= shifts[i];
+    KeepLanes<int32_t>(places, group, mask + word,
+                       [](auto tag, auto lanes) HWY_ATTR { return hn::Lt(lanes, hn::Zero(tag)); });
+  }
+}
+
+void KeepInBitmap(const void* values, const uint32_t* bits, uint64_t least, uint32_t outside, size_t words,
+                  uint64_t* mask) {
+  KeepSetBits(values, bits, words, mask,
+              [=](uint64_t value) HWY_ATTR { return std::min<uint64_t>(value - least, outside); });
+}
+
+void KeepInFilter(const void* values, const uint32_t* bits, int shift, size_t words, uint64_t* mask) {
+  KeepSetBits(values, bits, words, mask, [=](uint64_t value) HWY_ATTR { return filter_bit(value, shift); });
+}
+
+void FlagViews(const void* views, size_t count, uint64_t head, uint64_t tail, bool whole,
+               uint8_t* HWY_RESTRICT flags) {
+  const uint64_t tail_bits = -uint64_t{whole};
+  for (size_t i = 0; i < count; ++i)
+    flags[i] = ((load_at<uint64_t>(views, 2 * i) ^ head) |
+                ((load_at<uint64_t>(views, 2 * i + 1) ^ tail) & tail_bits)) == 0;
+}
+
+template <class T>
+void WidenFrom(const void* values, bool is_signed, size_t count, uint64_t* HWY_RESTRICT out) {
+  const uint64_t kept = is_signed ? ~uint64_t{0} : low_bits(8 * sizeof(T));
+  for (size_t i = 0; i < count; ++i) out[i] = static_cast<uint64_t>(load_at<T>(values, i)) & kept;
+}
+
+void Widen(const void* values, size_t width, bool is_signed, size_t count, uint64_t* out) {
+  constexpr std::array kByWidth{WidenFrom<int8_t>, WidenFrom<int16_t>, WidenFrom<int32_t>,
+                                WidenFrom<int64_t>};
+  kByWidth[std::countr_zero(width)](values, is_signed, count, out);
+}
+
+}  // namespace condjoin::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace condjoin {
+
+HWY_EXPORT(KeepFlagged);
+HWY_EXPORT(KeepIntegersWithin);
+HWY_EXPORT(KeepDoublesWithin);
+HWY_EXPORT(KeepAmong);
+HWY_EXPORT(KeepInBitmap);
+HWY_EXPORT(KeepInFilter);
+HWY_EXPORT(FlagViews);
+HWY_EXPORT(Widen);
+
+void keep_flagged(const uint8_t* flags, size_t words, uint64_t* mask) {
+  HWY_DYNAMIC_DISPATCH(KeepFlagged)(flags, words, mask);
+}
+void keep_integers_within(const void* values, uint64_t least, uint64_t span, size_t words, uint64_t* mask) {
+  HWY_DYNAMIC_DISPATCH(KeepIntegersWithin)(values, least, span, words, mask);
+}
+void keep_doubles_within(const void* values, double least, double most, size_t words, uint64_t* mask) {
+  HWY_DYNAMIC_DISPATCH(KeepDoublesWithin)(values, least, most, words, mask);
+}
+void keep_among(const void* values, std::span<const uint64_t> members, size_t words, uint64_t* mask) {
+  HWY_DYNAMIC_DISPATCH(KeepAmong)(values, members, words, mask);
+}
+void keep_in_bitmap(const void* values, const uint32_t* bits, uint64_t least, uint32_t outside, size_t words,
+                    uint64_t* mask) {
+  HWY_DYNAMIC_DISPATCH(KeepInBitmap)(values, bits, least, outside, words, mask);
+}
+void keep_in_filter(const void* values, const uint32_t* bits, int shift, size_t words, uint64_t* mask) {
+  HWY_DYNAMIC_DISPATCH(KeepInFilter)(values, bits, shift, words, mask);
+}
+void flag_views(const void* views, size_t count, uint64_t head, uint64_t tail, bool whole, uint8_t* flags) {
+  HWY_DYNAMIC_DISPATCH(FlagViews)(views, count, head, tail, whole, flags);
+}
+void widen(const void* values, size_t width, bool is_signed, size_t count, uint64_t* out) {
+  HWY_DYNAMIC_DISPATCH(Widen)(values, width, is_signed, count, out);
+}
+
+}  // namespace condjoin
+#endif

@@ -1,0 +1,33 @@
+// Vector loops that clear bits of a mask. Each reads 64 values, aligned or not, for each of `words`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace condjoin {
+
+void keep_flagged(const uint8_t* flags, size_t words, uint64_t* mask);
+
+// Keeps the 64-bit values from `least` to least + span, which may wrap.
+void keep_integers_within(const void* values, uint64_t least, uint64_t span, size_t words, uint64_t* mask);
+void keep_doubles_within(const void* values, double least, double most, size_t words, uint64_t* mask);
+
+// One comparison for each value and member.
+void keep_among(const void* values, std::span<const uint64_t> members, size_t words, uint64_t* mask);
+
+// Keeps a value if bit min(value - least, outside) is set.
+void keep_in_bitmap(const void* values, const uint32_t* bits, uint64_t least, uint32_t outside, size_t words,
+                    uint64_t* mask);
+
+// Keeps a value if bit filter_bit(value, shift) is set.
+void keep_in_filter(const void* values, const uint32_t* bits, int shift, size_t words, uint64_t* mask);
+inline uint64_t filter_bit(uint64_t value, int shift) { return value * 0x9E3779B97F4A7C15 >> shift; }
+
+// Flags the 16-byte views whose first half is `head` and, if `whole`, whose second is `tail`.
+void flag_views(const void* views, size_t count, uint64_t head, uint64_t tail, bool whole, uint8_t* flags);
+
+// `count` integers of `width` bytes as 64-bit ones.
+void widen(const void* values, size_t width, bool is_signed, size_t count, uint64_t* out);
+
+}  // namespace condjoin

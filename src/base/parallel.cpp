@@ -62,15 +62,21 @@ void parallel_tasks(size_t tasks, const std::function<void(size_t, size_t)>& bod
     }
     return;
   }
-  std::atomic<size_t> next{0};
+  // Each worker starts on a share of consecutive tasks and then helps with the others. Neighbouring tasks
+  // write to the same huge page, and two threads that fault on one both wait for it to be cleared.
+  PerWorker<std::atomic<size_t>> taken;
   std::atomic<bool> failed{false};
   std::exception_ptr failure;
   const auto work = [&](size_t worker) {
     const ThreadState outer = std::exchange(state, {state.scope, 1, &failed});
     try {
-      for (size_t task; (task = next.fetch_add(1)) < tasks;) {
-        check_interrupt();
-        body(task, worker);
+      for (size_t turn = 0; turn < workers; ++turn) {
+        const size_t share = (worker + turn) % workers, first = share * tasks / workers,
+                     end = (share + 1) * tasks / workers;
+        for (size_t task; (task = first + taken[share]++) < end;) {
+          check_interrupt();
+          body(task, worker);
+        }
       }
     } catch (...) {
       if (!failed.exchange(true)) failure = std::current_exception();

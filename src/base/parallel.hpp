@@ -33,7 +33,7 @@ size_t thread_count();
 // Parallel loops call it between tasks; a task that can run for over 50 ms calls it too. About 20 ns.
 void check_interrupt();
 
-// Calls body(task, worker) for each task below `tasks`, handing them out in order. `worker` is below
+// Calls body(task, worker) for each task below `tasks`. `worker` is below
 // thread_count(), and no two calls with the same one overlap.
 void parallel_tasks(size_t tasks, const std::function<void(size_t task, size_t worker)>& body);
 
@@ -49,6 +49,16 @@ void parallel_ranges(size_t size, size_t grain, const Body& body) {
                  [&](size_t task, size_t) { body(task * grain, std::min(size, (task + 1) * grain)); });
 }
 
+// std::sort for values that are slow to compare.
+template <class T>
+void interruptible_sort(std::vector<T>& values) {
+  size_t comparisons = 0;
+  std::sort(values.begin(), values.end(), [&](const T& a, const T& b) {
+    if (++comparisons % kLightGrain == 0) check_interrupt();
+    return a < b;
+  });
+}
+
 // One T for each worker of a loop, on separate cache lines.
 template <class T>
 class PerWorker {
@@ -57,9 +67,9 @@ class PerWorker {
 
  private:
   struct alignas(64) Slot {
-    T value;
+    T value{};
   };
-  std::vector<Slot> slots_{thread_count()};
+  std::vector<Slot> slots_ = std::vector<Slot>(thread_count());
 };
 
 }  // namespace condjoin

@@ -125,6 +125,16 @@ Column make_column(std::string name, TypePtr type, Buffer<T> values, Buffer<uint
 // A string or binary column in the layout of `type`, which has offsets. A view with no data is a null.
 Column make_text_column(std::string name, TypePtr type, std::span<const std::string_view> values);
 
+// The rows below `count` for which holds(row), in order.
+template <class Holds>
+Buffer<Row> rows_where(size_t count, const Holds& holds) {
+  size_t found = 0;
+  for (size_t row = 0; row < count; ++row) found += holds(row);
+  Buffer<Row> rows(found);
+  for (size_t row = 0, next = 0; row < count; next += holds(row++)) rows[next] = row;
+  return rows;
+}
+
 // A bitmap of is_set(i) for each i below `count`.
 template <class IsSet>
 Buffer<uint64_t> make_bitmap(size_t count, const IsSet& is_set) {

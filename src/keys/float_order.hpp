@@ -1,0 +1,44 @@
+// Doubles as integers in the same order: neighbouring doubles differ by 1, and both zeros are 0.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+namespace condjoin {
+
+inline constexpr int64_t kInfinityOrdinal = 0x7FF0'0000'0000'0000;
+
+// Beyond ±kInfinityOrdinal for a NaN.
+inline int64_t ordinal_of(double value) {
+  const auto bits = std::bit_cast<int64_t>(value);
+  const int64_t sign = bits >> 63;
+  return ((bits & INT64_MAX) ^ sign) - sign;
+}
+
+inline double float_of(int64_t ordinal) {
+  return std::bit_cast<double>(ordinal < 0 ? -ordinal | INT64_MIN : ordinal);
+}
+
+// The ordinal of the last double that passes a test which passes up to some point and fails after it, or one
+// below that of -inf. Costs the logarithm of the distance from `guess`.
+template <class Test>
+int64_t last_passing(int64_t guess, const Test& passes) {
+  const auto holds = [&](int64_t at) {
+    return at < -kInfinityOrdinal || (at <= kInfinityOrdinal && passes(float_of(at)));
+  };
+  const auto distance = [](int64_t from, int64_t to) {
+    return static_cast<uint64_t>(to) - static_cast<uint64_t>(from);
+  };
+  int64_t low = -kInfinityOrdinal - 1, high = kInfinityOrdinal + 1;
+  const bool upwards = holds(guess);
+  (upwards ? low : high) = guess;
+  for (uint64_t step = 1; distance(low, high) > 1; step = std::min(2 * step, uint64_t{1} << 62)) {
+    const auto reach = static_cast<int64_t>(std::min(step, distance(low, high) / 2));
+    const int64_t probe = upwards ? low + reach : high - reach;
+    (holds(probe) ? low : high) = probe;
+  }
+  return low;
+}
+
+}  // namespace condjoin

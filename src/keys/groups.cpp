@@ -1,0 +1,98 @@
+#include "keys/groups.hpp"
+
+#include "keys/sort_rows.hpp"
+
+namespace condjoin {
+namespace {
+
+// Replaces each number by its dense id, and returns how many ids there are.
+uint64_t make_dense(Buffer<uint64_t>& numbers, std::optional<IntegerTable>& table) {
+  Buffer<uint32_t> ids(numbers.size());
+  table.emplace(numbers, ids.data());
+  parallel_blocks(ids.size(),
+                  [&](size_t begin, size_t count) { std::copy_n(&ids[begin], count, &numbers[begin]); });
+  return std::max<uint64_t>(table->size(), 1);
+}
+
+// The same for probed numbers; one that has no id fails its row.
+void look_up(const IntegerTable& table, uint64_t* numbers, size_t count, uint32_t* failed) {
+  uint32_t ids[kBlockRows];
+  table.find({numbers, count}, ids);
+  for (size_t i = 0; i < count; ++i) {
+    numbers[i] = ids[i];
+    failed[i] |= -uint32_t{ids[i] == kAbsentId};
+  }
+}
+
+bool overflows(uint64_t a, uint64_t b) { return __builtin_mul_overflow(a, b, &a); }
+
+}  // namespace
+
+Groups::Groups(std::span<const Comparison* const> equalities, size_t rows, uint32_t* groups)
+    : digits_(equalities.size()) {
+  const uint64_t most_direct = std::min<uint64_t>(2 * rows + 256, kMaxRows);
+  Buffer<uint64_t> numbers;
+  uint64_t range = 1;
+  for (size_t d = 0; d < digits_.size(); ++d) {
+    Digit& digit = digits_[d];
+    digit.axis = Axis::make(equalities[d]->subject, false);
+    digit.missing_matches = equalities[d]->missing_matches_missing;
+    digit.base = digit.axis->top() + 1;
+    // One narrow key is the group, and needs no array of numbers.
+    const bool alone = digits_.size() == 1 && digit.base <= most_direct;
+    Buffer<uint64_t> keys(alone ? 0 : rows);
+    const auto own_keys = digit.axis->own_keys();
+    parallel_blocks(rows, [&](size_t begin, size_t count) {
+      Places places;
+      own_keys->locate(begin, count, places);
+      const uint32_t if_missing = digit.missing_matches ? 0 : kNoGroup, as_group = alone ? UINT32_MAX : 0;
+      uint32_t* out = groups + begin;
+      if (d == 0) std::fill_n(out, count, 0);
+      for (size_t i = 0; i < count; ++i) {
+        const auto low = static_cast<uint32_t>(places.below[i]),
+                   high = static_cast<uint32_t>(places.below[i] >> 32);
+        out[i] |= (low & as_group) | (if_missing & -uint32_t{(low | high) == kMissingKey});
+      }
+      if (!alone) std::copy_n(places.below, count, &keys[begin]);
+    });
+    if (overflows(range, digit.base)) range = make_dense(numbers, digit.earlier_ids);
+    if (overflows(range, digit.base)) digit.base = make_dense(keys, digit.key_ids);
+    range *= digit.base;
+    if (d > 0) {
+      parallel_blocks(rows, [&](size_t begin, size_t count) {
+        for (size_t i = begin; i < begin + count; ++i) keys[i] += numbers[i] * digit.base;
+      });
+    }
+    numbers = std::move(keys);
+  }
+  count_ = range <= most_direct ? range : make_dense(numbers, ids_);
+  parallel_blocks(numbers.size(), [&](size_t begin, size_t count) {
+    for (size_t i = begin; i < begin + count; ++i) groups[i] |= static_cast<uint32_t>(numbers[i]);
+  });
+}
+
+void Groups::find(std::span<const std::unique_ptr<Locator>> locators, size_t begin, size_t count,
+                  uint32_t* groups) const {
+  uint64_t numbers[kBlockRows];
+  Places places;
+  std::fill_n(groups, count, 0);
+  for (size_t d = 0; d < digits_.size(); ++d) {
+    const Digit& digit = digits_[d];
+    locators[d]->locate(begin, count, places);
+    // A missing key needs no test: if it matches nothing, no right row is in its group. The two places of a
+    // value differ by at most 1, so their low halves tell.
+    for (size_t i = 0; i < count; ++i)
+      groups[i] |= static_cast<uint32_t>(places.below[i]) - static_cast<uint32_t>(places.above[i]);
+    if (digit.earlier_ids) look_up(*digit.earlier_ids, numbers, count, groups);
+    if (digit.key_ids) look_up(*digit.key_ids, places.below, count, groups);
+    if (d == 0) {
+      std::copy_n(places.below, count, numbers);
+    } else {
+      for (size_t i = 0; i < count; ++i) numbers[i] = numbers[i] * digit.base + places.below[i];
+    }
+  }
+  if (ids_) look_up(*ids_, numbers, count, groups);
+  for (size_t i = 0; i < count; ++i) groups[i] |= static_cast<uint32_t>(numbers[i]);
+}
+
+}  // namespace condjoin

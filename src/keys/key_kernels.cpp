@@ -1,0 +1,132 @@
+// Plain loops that the compiler vectorises. Highway compiles them for each target and picks one at run time.
+#include "keys/key_kernels.hpp"
+
+#include "keys/float_order.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "keys/key_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace condjoin::HWY_NAMESPACE {
+
+Extent ExtentOf(const int64_t* values, const uint8_t* states, size_t count) {
+  int64_t least = INT64_MAX, most = INT64_MIN;
+  if (states) {
+    for (size_t i = 0; i < count; ++i) {
+      const int64_t skip = -int64_t{states[i] != 0}, kept = values[i] & ~skip;
+      least = std::min(least, kept | (skip & INT64_MAX));
+      most = std::max(most, kept | (skip & INT64_MIN));
+    }
+  } else {
+    for (size_t i = 0; i < count; ++i) {
+      least = std::min(least, values[i]);
+      most = std::max(most, values[i]);
+    }
+  }
+  return {least, most};
+}
+
+void PlaceOnLine(const int64_t* HWY_RESTRICT values, const uint8_t* HWY_RESTRICT states, size_t count,
+                 const KeyLine line, Places& out) {
+  uint64_t* HWY_RESTRICT below = out.below;
+  uint64_t* HWY_RESTRICT above = out.above;
+  const uint64_t inexact = line.inexact;
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t before = -uint64_t{values[i] < line.least}, after = -uint64_t{values[i] > line.most};
+    const uint64_t key = static_cast<uint64_t>(values[i]) * line.factor + line.shift;
+    below[i] = (key & ~(before | after)) | (kLowestKey & before) | ((line.top - 1) & after);
+    above[i] = below[i] + ((inexact | before | after) & 1);
+  }
+  if (!states) return;
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t state = states[i], finite = -uint64_t{state == 0};
+    const uint64_t special = (line.top & -uint64_t{state == 3}) | (kLowestKey & -uint64_t{state == 2});
+    below[i] = (below[i] & finite) | special;
+    above[i] = (above[i] & finite) | special;
+  }
+}
+
+void FloatOrdinals(const double* HWY_RESTRICT values, size_t count, int64_t* HWY_RESTRICT ordinals,
+                   uint8_t* HWY_RESTRICT states) {
+  for (size_t i = 0; i < count; ++i) {
+    ordinals[i] = ordinal_of(values[i]);
+    states[i] = values[i] != values[i];
+  }
+}
+
+void NarrowRanges(const Places& places, Op op, size_t count, uint64_t* HWY_RESTRICT low,
+                  uint64_t* HWY_RESTRICT high) {
+  const uint64_t strict = op == Op::lt || op == Op::gt;
+  if (op != Op::lt && op != Op::le) {
+    const uint64_t* HWY_RESTRICT edge = strict ? places.below : places.above;
+    for (size_t i = 0; i < count; ++i)
+      low[i] = std::max(low[i], (edge[i] + strict) | -uint64_t{edge[i] == kMissingKey});
+  }
+  if (op != Op::gt && op != Op::ge) {
+    const uint64_t* HWY_RESTRICT edge = strict ? places.above : places.below;
+    for (size_t i = 0; i < count; ++i)
+      high[i] = std::min(high[i], (edge[i] - strict) & -uint64_t{edge[i] != kMissingKey});
+  }
+}
+
+void FinishRanges(size_t count, const uint64_t* HWY_RESTRICT low, uint64_t* HWY_RESTRICT high,
+                  uint32_t* HWY_RESTRICT groups) {
+  for (size_t i = 0; i < count; ++i) {
+    groups[i] |= -uint32_t{low[i] > high[i]};
+    high[i] -= low[i];
+  }
+}
+
+bool StoreKeys(const uint64_t* HWY_RESTRICT keys, size_t count, bool wide, void* HWY_RESTRICT out) {
+  if (wide) {
+    std::copy_n(keys, count, static_cast<uint64_t*>(out));
+  } else {
+    for (size_t i = 0; i < count; ++i) static_cast<uint32_t*>(out)[i] = static_cast<uint32_t>(keys[i]);
+  }
+  uint64_t least = UINT64_MAX;
+  for (size_t i = 0; i < count; ++i) least = std::min(least, keys[i]);
+  return least == kMissingKey;
+}
+
+}  // namespace condjoin::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace condjoin {
+
+HWY_EXPORT(ExtentOf);
+HWY_EXPORT(PlaceOnLine);
+HWY_EXPORT(FloatOrdinals);
+HWY_EXPORT(NarrowRanges);
+HWY_EXPORT(FinishRanges);
+HWY_EXPORT(StoreKeys);
+
+Extent extent_of(const int64_t* values, const uint8_t* states, size_t count) {
+  return HWY_DYNAMIC_DISPATCH(ExtentOf)(values, states, count);
+}
+
+void place_on_line(const int64_t* values, const uint8_t* states, size_t count, const KeyLine& line,
+                   Places& out) {
+  HWY_DYNAMIC_DISPATCH(PlaceOnLine)(values, states, count, line, out);
+}
+
+void float_ordinals(const double* values, size_t count, int64_t* ordinals, uint8_t* states) {
+  HWY_DYNAMIC_DISPATCH(FloatOrdinals)(values, count, ordinals, states);
+}
+
+void narrow_ranges(const Places& places, Op op, size_t count, uint64_t* low, uint64_t* high) {
+  HWY_DYNAMIC_DISPATCH(NarrowRanges)(places, op, count, low, high);
+}
+
+void finish_ranges(size_t count, const uint64_t* low, uint64_t* high, uint32_t* groups) {
+  HWY_DYNAMIC_DISPATCH(FinishRanges)(count, low, high, groups);
+}
+
+bool store_keys(const uint64_t* keys, size_t count, bool wide, void* out) {
+  return HWY_DYNAMIC_DISPATCH(StoreKeys)(keys, count, wide, out);
+}
+
+}  // namespace condjoin
+#endif

@@ -1,0 +1,45 @@
+// The passes over a block that every row takes, compiled for each instruction set.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "condition/condition.hpp"
+#include "keys/axis.hpp"
+
+namespace condjoin {
+
+struct Extent {
+  int64_t least = INT64_MAX;
+  int64_t most = INT64_MIN;
+};
+
+// Of the values whose state is 0. `states` may be null.
+Extent extent_of(const int64_t* values, const uint8_t* states, size_t count);
+
+// A value x in [least, most] has the key x * factor + shift, modulo 2^64; the rest lie before or after all
+// keys.
+struct KeyLine {
+  int64_t least, most;
+  uint64_t factor, shift;
+  bool inexact;  // every value lies just above that key
+  uint64_t top;
+};
+
+// `states` may be null. Otherwise it marks missing values with 1, -inf with 2 and +inf with 3.
+void place_on_line(const int64_t* values, const uint8_t* states, size_t count, const KeyLine& line,
+                   Places& out);
+
+// ordinal_of each value; the state of a NaN is 1.
+void float_ordinals(const double* values, size_t count, int64_t* ordinals, uint8_t* states);
+
+// Narrows each range [low, high] to the keys k with `k op value`; a missing value empties it. Not for `ne`.
+void narrow_ranges(const Places& places, Op op, size_t count, uint64_t* low, uint64_t* high);
+
+// Turns each `high` into the width high - low. An empty range sets the row's group to all ones.
+void finish_ranges(size_t count, const uint64_t* low, uint64_t* high, uint32_t* groups);
+
+// Stores the keys in 32 or 64 bits, and says whether any is missing.
+bool store_keys(const uint64_t* keys, size_t count, bool wide, void* out);
+
+}  // namespace condjoin

@@ -1,0 +1,55 @@
+#include "keys/left_boxes.hpp"
+
+#include "keys/key_kernels.hpp"
+
+namespace condjoin {
+
+LeftBoxes::LeftBoxes(std::span<const Comparison> comparisons, const RightKeys& right, size_t rows)
+    : right_(right), rows_(rows) {
+  for (const Comparison& comparison : comparisons) {
+    if (is_group_key(comparison))
+      group_keys_.push_back(right.equalities->axis(group_keys_.size()).locator(comparison));
+    if (comparison.only_side == Side::left) tests_.emplace_back(comparison);
+  }
+  for (const Dimension& dimension : right.dimensions) {
+    std::vector<Bound>& bounds = bounds_.emplace_back();
+    for (const size_t i : dimension.comparisons) {
+      bounds.push_back(
+          {dimension.axis->locator(comparisons[i]), comparisons[i].op, comparisons[i].missing_bound_differs});
+    }
+  }
+}
+
+void LeftBoxes::fill(size_t begin, size_t count, Boxes& out, size_t at) const {
+  uint32_t* groups = &out.groups[at];
+  if (right_.equalities) {
+    right_.equalities->find(group_keys_, begin, count, groups);
+  } else {
+    std::fill_n(groups, count, 0);
+  }
+  for (const RowTest& test : tests_) test.apply(begin, count, groups);
+  Places places;
+  for (size_t d = 0; d < bounds_.size(); ++d) {
+    uint64_t *low = out.low(d) + at, *width = out.width(d) + at;
+    if (const Bound& bound = bounds_[d][0]; bound.op == Op::ne) {
+      bound.locator->locate(begin, count, places);
+      const uint32_t if_missing = bound.missing_differs ? 0 : kNoGroup;
+      for (size_t i = 0; i < count; ++i) {
+        const uint64_t key = places.below[i], excludes = (key == places.above[i]) & (key != kMissingKey);
+        low[i] = (key + 1) & -excludes;
+        width[i] = UINT64_MAX - excludes;
+        groups[i] |= if_missing & -uint32_t{key == kMissingKey};
+      }
+      continue;
+    }
+    std::fill_n(low, count, kLowestKey);
+    std::fill_n(width, count, right_.dimensions[d].axis->top());
+    for (const Bound& bound : bounds_[d]) {
+      bound.locator->locate(begin, count, places);
+      narrow_ranges(places, bound.op, count, low, width);
+    }
+    finish_ranges(count, low, width, groups);
+  }
+}
+
+}  // namespace condjoin

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "keys/right_keys.hpp"
+#include "keys/row_test.hpp"
+
+namespace condjoin {
+
+// What a block of left rows asks for. A right row matches left row i if it is in groups[i] and, in every
+// dimension, key - low[i] <= width[i] in the keys' own unsigned arithmetic. The subtraction wraps, so the one
+// test serves every operator: `!= x` is the range that starts at x + 1 and goes round to x - 1.
+class Boxes {
+ public:
+  void resize(size_t rows, size_t dimensions) {
+    count = rows;
+    stride_ = rows;
+    groups.grow(rows);
+    bounds_.grow(2 * dimensions * rows);
+  }
+
+  uint64_t* low(size_t dimension) { return &bounds_[2 * dimension * stride_]; }
+  uint64_t* width(size_t dimension) { return low(dimension) + stride_; }
+  const uint64_t* low(size_t dimension) const { return &bounds_[2 * dimension * stride_]; }
+  const uint64_t* width(size_t dimension) const { return low(dimension) + stride_; }
+
+  size_t count = 0;
+  Buffer<uint32_t> groups;  // kNoGroup for a row that matches nothing
+
+ private:
+  size_t stride_ = 0;
+  Buffer<uint64_t> bounds_;
+};
+
+// Turns left rows into boxes, a block at a time, so that no bound is stored for the whole table.
+class LeftBoxes {
+ public:
+  // `right` must outlive this object.
+  LeftBoxes(std::span<const Comparison> comparisons, const RightKeys& right, size_t rows);
+
+  size_t rows() const { return rows_; }
+  // Writes the boxes of at most kBlockRows rows to `out`, from position `at`. Safe to call from several
+  // threads.
+  void fill(size_t begin, size_t count, Boxes& out, size_t at = 0) const;
+
+ private:
+  struct Bound {
+    std::unique_ptr<Locator> locator;
+    Op op;
+    bool missing_differs;
+  };
+
+  const RightKeys& right_;
+  size_t rows_;
+  std::vector<std::unique_ptr<Locator>> group_keys_;
+  std::vector<RowTest> tests_;
+  std::vector<std::vector<Bound>> bounds_;
+};
+
+}  // namespace condjoin

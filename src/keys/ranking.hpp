@@ -1,0 +1,27 @@
+#pragma once
+
+#include "column/column.hpp"
+#include "condition/condition.hpp"
+
+namespace condjoin {
+
+// A priority on right rows: of a left row's matches, the one with the lowest rank is kept.
+struct Ranking {
+  // `rule` is first, last, smallest or largest. Rows where `column` is missing rank last; first and last need
+  // no column.
+  Ranking(Keep::Rule rule, const Column* column, size_t rows);
+
+  // Turns ranks into rows. A rank of `limit` or more gives kNoRow.
+  Buffer<Row> rows_of(Buffer<uint32_t> found, size_t limit) const;
+
+  Buffer<Row> order;       // the row of each rank
+  Buffer<uint32_t> ranks;  // the rank of each row
+  size_t present;          // the ranks below this have a value
+};
+
+// 1 for each null or NaN, and 0 for the rest.
+Buffer<uint8_t> missing_flags(const Column& column);
+
+bool may_have_missing(const Column& column);
+
+}  // namespace condjoin

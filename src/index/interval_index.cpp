@@ -1,0 +1,185 @@
+// Think of intervals sorted by start. Those that start early enough are a prefix, and the running maximum of
+// the ends says where in it the first that ends late enough is: only the rows in between are tested. One long
+// interval would hold that maximum up for all after it, so rows that reach far past their neighbours move to
+// a further layer, which is searched the same way. Nothing here measures a length: any two one-sided
+// dimensions will do, each turned so that a greater "reach" passes more boxes.
+#include "index/index.hpp"
+#include "index/refine.hpp"
+#include "index/search.hpp"
+
+namespace condjoin {
+namespace {
+
+constexpr size_t kMostLayers = 6;
+constexpr size_t kStride = 16;  // the running maximum is kept at the last of each this many positions
+constexpr size_t kSamples = 128;
+
+// Rows sorted within groups, with their reaches.
+template <class Key>
+struct Layer {
+  Buffer<Row> rows;
+  Buffer<Key> reaches;
+  std::vector<uint32_t> starts;
+
+  size_t size() const { return starts.back(); }
+
+  // How many positions a row may reach past before it is worth moving, or 0 if the layer is good as it is.
+  // Compares the rows that a search must test with those that it finds, at sampled rows.
+  size_t tolerated_reach() const {
+    if (size() < 8 * kStride) return 0;
+    Buffer<Key> highest(size());
+    for (size_t group = 0; group + 1 < starts.size(); ++group) {
+      Key most = 0;
+      for (size_t i = starts[group]; i < starts[group + 1]; ++i)
+        highest[i] = most = std::max(most, reaches[i]);
+    }
+    double tested = 0, found = 0;
+    for (size_t sample = 0; sample < kSamples; ++sample) {
+      const size_t at = scattered(sample, size()), start = *(std::ranges::upper_bound(starts, at) - 1);
+      const size_t first = std::lower_bound(&highest[start], &highest[at], reaches[at]) - highest.data(),
+                   step = 1 + (at - first) / 256;
+      tested += static_cast<double>(at - first) / kSamples;
+      for (size_t i = first + step / 2; i < at; i += step)
+        found += reaches[i] >= reaches[at] ? static_cast<double>(step) / kSamples : 0;
+    }
+    return tested > 48 + 16 * found ? static_cast<size_t>(24 + 6 * found) : 0;
+  }
+
+  // Appends the rows that stay to `kept`, with their groups' starts, and returns the others.
+  Layer split(size_t tolerated, Row* kept, std::vector<uint32_t>& kept_starts) const {
+    Layer moved{Buffer<Row>(size()), Buffer<Key>(size()), {0}};
+    size_t stay = kept_starts.back(), go = 0;
+    for (size_t group = 0; group + 1 < starts.size(); ++group) {
+      const size_t end = starts[group + 1];
+      size_t i = starts[group];
+      for (; i + tolerated + 4 <= end; ++i) {
+        const Key* later = &reaches[i + tolerated];
+        const bool far = reaches[i] > std::min(std::min(later[0], later[1]), std::min(later[2], later[3]));
+        kept[stay] = moved.rows[go] = rows[i];
+        moved.reaches[go] = reaches[i];
+        go += far;
+        stay += !far;
+      }
+      for (; i < end; ++i) kept[stay++] = rows[i];
+      kept_starts.push_back(stay);
+      moved.starts.push_back(go);
+    }
+    return moved;
+  }
+};
+
+template <class Key>
+class LayeredIntervals final : public IntervalIndex {
+ public:
+  LayeredIntervals(const RightKeys& right, size_t sorted, size_t reach, bool layered)
+      : groups_(right.group_count()),
+        sorted_(sorted),
+        reach_(reach),
+        descending_(right.dimensions[sorted].shape == Shape::from),
+        turn_(right.dimensions[reach].shape == Shape::up_to ? ~Key{0} : 0) {
+    Buffer<Row> rows = right.sorted_by(sorted, descending_);
+    starts_.assign(right.group_starts.begin(), right.group_starts.end());
+    keys_ = right.keys.permuted(rows);
+    if (layered && move_far_rows(rows)) keys_ = right.keys.permuted(rows);
+    highest_ = Buffer<Key>(rows.size() / kStride);
+    const Key* keys = static_cast<const Key*>(keys_[reach].data);
+    for (size_t stretch = 0; stretch + 1 < starts_.size(); ++stretch) {
+      Key most = 0;
+      for (size_t i = starts_[stretch], block = i / kStride; block < starts_[stretch + 1] / kStride;
+           ++block) {
+        for (; i < (block + 1) * kStride; ++i) most = std::max<Key>(most, keys[i] ^ turn_);
+        highest_[block] = most;
+      }
+    }
+    by_key_.emplace(keys_[sorted], rows.size(), descending_);
+    by_reach_.emplace(KeyArray{highest_.data(), keys_.wide}, highest_.size());
+    order_ = std::make_shared<RowOrder>(RowOrder{std::move(rows), false});
+  }
+
+  void probe(const Boxes& boxes, Goal goal, Pieces& out) const override {
+    Candidates candidates[kMostLayers * kBlockRows + 1];
+    refine(find_candidates(boxes, candidates), keys_, sorted_, boxes, goal, out);
+  }
+
+  double rows_tested(const Boxes& boxes) const override {
+    Candidates candidates[kMostLayers * kBlockRows + 1];
+    double total = 0;
+    for (const Candidates& range : find_candidates(boxes, candidates)) total += range.end - range.begin;
+    return total / std::max<size_t>(boxes.count, 1);
+  }
+
+ private:
+  // Lays the layers out one after another, each with its own start for every group.
+  bool move_far_rows(Buffer<Row>& rows) {
+    Layer<Key> layer{std::move(rows), Buffer<Key>(starts_.back()), std::exchange(starts_, {0})};
+    std::transform(static_cast<const Key*>(keys_[reach_].data),
+                   static_cast<const Key*>(keys_[reach_].data) + layer.size(), layer.reaches.data(),
+                   [turn = turn_](Key key) { return key ^ turn; });
+    for (size_t tolerated; layers() + 1 < kMostLayers && (tolerated = layer.tolerated_reach()) > 0;) {
+      if (layers() == 0) rows = Buffer<Row>(layer.size());
+      layer = layer.split(tolerated, rows.data(), starts_);
+      check_interrupt();
+    }
+    const uint32_t base = starts_.back();
+    if (layers() == 0) {
+      rows = std::move(layer.rows);
+    } else {
+      std::copy_n(layer.rows.data(), layer.size(), &rows[base]);
+    }
+    for (size_t group = 1; group <= groups_; ++group) starts_.push_back(base + layer.starts[group]);
+    return layers() > 1;
+  }
+
+  size_t layers() const { return (starts_.size() - 1) / groups_; }
+
+  std::span<const Candidates> find_candidates(const Boxes& boxes, Candidates* candidates) const {
+    const size_t count = boxes.count;
+    uint64_t last_keys[kBlockRows], too_short[kBlockRows];
+    const uint64_t key_width = descending_ ? 0 : UINT64_MAX, turned = turn_ ? UINT64_MAX : 0;
+    for (size_t i = 0; i < count; ++i)
+      last_keys[i] = boxes.low(sorted_)[i] + (boxes.width(sorted_)[i] & key_width);
+    for (size_t i = 0; i < count; ++i)
+      too_short[i] = ((boxes.low(reach_)[i] + (boxes.width(reach_)[i] & turned)) ^ turned) - 1;
+    uint32_t begins[kMostLayers][kBlockRows], ends[kMostLayers][kBlockRows], blocks[kBlockRows],
+        end_blocks[kBlockRows];
+    for (size_t layer = 0; layer < layers(); ++layer) {
+      uint32_t *begin = begins[layer], *end = ends[layer];
+      group_ranges(boxes, &starts_[layer * groups_], begin, end_blocks);
+      std::copy_n(begin, count, end);
+      by_key_->skip_up_to(count, last_keys, end, end_blocks);
+      // The answer is nearly always among the last 16 blocks, which one step searches.
+      for (size_t i = 0; i < count; ++i) {
+        const uint32_t first = begin[i] / kStride, last = end[i] / kStride,
+                       near = std::max(last, first + 16) - 16;
+        blocks[i] = highest_[near] <= static_cast<Key>(too_short[i]) ? near : first;
+        end_blocks[i] = last;
+      }
+      by_reach_->skip_up_to(count, too_short, blocks, end_blocks);
+      for (size_t i = 0; i < count; ++i) begin[i] = std::max<uint32_t>(begin[i], blocks[i] * kStride);
+    }
+    Candidates* next = candidates;
+    for (size_t i = 0, used = layers(); i < count; ++i) {
+      for (size_t layer = 0; layer < used; ++layer) add_candidates(next, i, begins[layer][i], ends[layer][i]);
+    }
+    return {candidates, next};
+  }
+
+  size_t groups_, sorted_, reach_;
+  bool descending_;
+  Key turn_;
+  std::vector<uint32_t> starts_;
+  KeyColumns keys_;
+  Buffer<Key> highest_;
+  std::optional<SortedSearch> by_key_, by_reach_;
+};
+
+}  // namespace
+
+std::unique_ptr<IntervalIndex> make_interval_index(const RightKeys& right, size_t sorted_dimension,
+                                                   size_t reach_dimension, bool layered) {
+  if (right.keys.wide)
+    return std::make_unique<LayeredIntervals<uint64_t>>(right, sorted_dimension, reach_dimension, layered);
+  return std::make_unique<LayeredIntervals<uint32_t>>(right, sorted_dimension, reach_dimension, layered);
+}
+
+}  // namespace condjoin

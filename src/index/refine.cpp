@@ -1,0 +1,186 @@
+#include "index/refine.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "index/refine.cpp"
+#include <hwy/foreach_target.h>
+
+#include "index/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace condjoin::HWY_NAMESPACE {
+
+constexpr size_t kPrefetchAhead = 12;
+constexpr size_t kLongScan = size_t{1} << 17;
+
+// kTests is the number of dimensions tested, or 0 if that is known only at run time.
+template <class Key, size_t kTests>
+class Refiner {
+ public:
+  Refiner(const KeyColumns& keys, size_t settled, const Boxes& boxes) {
+    for (size_t d = 0; d < keys.size(); ++d) {
+      if (d != settled)
+        tests_[count_++] = {static_cast<const Key*>(keys[d].data), boxes.low(d), boxes.width(d)};
+    }
+  }
+
+  void all(std::span<const Candidates> candidates, Pieces& out) const {
+    const size_t first_row = out.first_row();
+    Piece* next = out.open(first_row, 0);
+    const Piece* room_end = out.room_end();
+    for (size_t c = 0; c < candidates.size(); ++c) {
+      prefetch(candidates[std::min(c + kPrefetchAhead, candidates.size() - 1)]);
+      const auto [box, begin, end] = candidates[c];
+      const size_t row = first_row + box, most = (end - begin) / 64 + 1;
+      if (HWY_UNLIKELY(next + most > room_end)) {
+        if (end - begin > kLongScan) check_interrupt();
+        out.commit(next);
+        next = out.open(row, most);
+        room_end = out.room_end();
+      }
+      size_t at = begin;
+      for (; end - at > 64; at += 64) {
+        *next = Piece::word(row, at, inside<64>(box, at));
+        next += next->content != 0;
+      }
+      *next = Piece::word(row, at, inside_up_to(box, at, end - at));
+      next += next->content != 0;
+    }
+    out.commit(next);
+  }
+
+  template <Goal kGoal>
+  void one(std::span<const Candidates> candidates, Pieces& out) const {
+    Piece* next = out.open(out.first_row(), kBlockRows + 1);
+    const auto nth = [&](size_t c) {
+      return candidates[kGoal == Goal::first ? c : candidates.size() - 1 - c];
+    };
+    uint32_t answered = UINT32_MAX;
+    for (size_t c = 0; c < candidates.size(); ++c) {
+      auto [box, begin, end] = nth(c);
+      if (box == answered) continue;
+      if (kGoal == Goal::first) prefetch(nth(std::min(c + kPrefetchAhead, candidates.size() - 1)));
+      uint64_t bits = 0;
+      size_t at = 0;
+      for (size_t tested = 0; bits == 0 && end - begin > 64; tested += 64) {
+        if (HWY_UNLIKELY(tested == kLongScan)) check_interrupt();
+        at = kGoal == Goal::first ? std::exchange(begin, begin + 64) : end -= 64;
+        bits = inside<64>(box, at);
+      }
+      if (bits == 0) bits = inside_up_to(box, at = begin, end - begin);
+      *next = Piece::run(out.first_row() + box,
+                         at + (kGoal == Goal::first ? std::countr_zero(bits) : std::bit_width(bits) - 1), 1);
+      next += bits != 0;
+      answered = bits != 0 ? box : answered;
+    }
+    out.commit(next);
+  }
+
+ private:
+  struct Test {
+    const Key* keys;
+    const uint64_t* low;
+    const uint64_t* width;
+  };
+
+  HWY_INLINE size_t count() const { return kTests ? kTests : count_; }
+
+  HWY_INLINE void prefetch(const Candidates& soon) const {
+    for (size_t t = 0; t < count(); ++t) {
+      __builtin_prefetch(tests_[t].keys + soon.begin);
+      __builtin_prefetch(tests_[t].keys + std::min(soon.end - 1, soon.begin + 15));
+    }
+  }
+
+  template <size_t kCount>
+  HWY_INLINE uint64_t inside(size_t box, size_t at) const {
+    uint64_t outside = 0;
+    for (size_t t = 0; t < count(); ++t)
+      outside |= Outside<kCount>(tests_[t].keys + at, tests_[t].low[box], tests_[t].width[box]);
+    return ~outside;
+  }
+
+  // `length` is from 1 to 64.
+  HWY_INLINE uint64_t inside_up_to(size_t box, size_t at, size_t length) const {
+    return (length <= 32 ? inside<32>(box, at) : inside<64>(box, at)) & (~uint64_t{0} >> (64 - length));
+  }
+
+  Test tests_[kTests ? kTests : kMaxDimensions];
+  size_t count_ = 0;
+};
+
+template <class Key, size_t kTests>
+void RefineAs(std::span<const Candidates> candidates, const KeyColumns& keys, size_t settled,
+              const Boxes& boxes, Goal goal, Pieces& out) {
+  const Refiner<Key, kTests> refiner(keys, settled, boxes);
+  if (goal == Goal::all) return refiner.all(candidates, out);
+  goal == Goal::first ? refiner.template one<Goal::first>(candidates, out)
+                      : refiner.template one<Goal::last>(candidates, out);
+}
+
+template <class Key>
+void RefineKeys(std::span<const Candidates> candidates, const KeyColumns& keys, size_t settled,
+                const Boxes& boxes, Goal goal, Pieces& out) {
+  const size_t tests = keys.size() - (settled != kNoDimension);
+  (tests == 1   ? RefineAs<Key, 1>
+   : tests == 2 ? RefineAs<Key, 2>
+   : tests == 3 ? RefineAs<Key, 3>
+                : RefineAs<Key, 0>)(candidates, keys, settled, boxes, goal, out);
+}
+
+void Refine(std::span<const Candidates> candidates, const KeyColumns& keys, size_t settled,
+            const Boxes& boxes, Goal goal, Pieces& out) {
+  (keys.wide ? RefineKeys<uint64_t> : RefineKeys<uint32_t>)(candidates, keys, settled, boxes, goal, out);
+}
+
+void TestKeys(KeyArray keys, size_t count, uint64_t low, uint64_t width, uint64_t* words) {
+  for (size_t at = 0; at < count; at += 64) {
+    const uint64_t outside = keys.wide
+                                 ? Outside<64>(static_cast<const uint64_t*>(keys.data) + at, low, width)
+                                 : Outside<64>(static_cast<const uint32_t*>(keys.data) + at, low, width);
+    words[at / 64] = ~outside & low_bits(count - at);
+  }
+}
+
+}  // namespace condjoin::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace condjoin {
+namespace {
+
+// With nothing left to test, the candidates are the matches.
+void accept_all(std::span<const Candidates> candidates, Goal goal, Pieces& out) {
+  const size_t first_row = out.first_row();
+  Piece* next = out.open(first_row, candidates.size());
+  for (size_t c = 0; c < candidates.size(); ++c) {
+    const auto [box, begin, end] = candidates[c];
+    if (goal == Goal::all) {
+      *next++ = Piece::run(first_row + box, begin, end - begin);
+    } else if (goal == Goal::first) {
+      *next = Piece::run(first_row + box, begin, 1);
+      next += c == 0 || candidates[c - 1].box != box;
+    } else {
+      *next = Piece::run(first_row + box, end - 1, 1);
+      next += c + 1 == candidates.size() || candidates[c + 1].box != box;
+    }
+  }
+  out.commit(next);
+}
+
+}  // namespace
+
+HWY_EXPORT(Refine);
+HWY_EXPORT(TestKeys);
+
+void refine(std::span<const Candidates> candidates, const KeyColumns& keys, size_t settled,
+            const Boxes& boxes, Goal goal, Pieces& out) {
+  if (keys.size() == (settled != kNoDimension)) return accept_all(candidates, goal, out);
+  HWY_DYNAMIC_DISPATCH(Refine)(candidates, keys, settled, boxes, goal, out);
+}
+
+void test_keys(KeyArray keys, size_t count, uint64_t low, uint64_t width, uint64_t* words) {
+  HWY_DYNAMIC_DISPATCH(TestKeys)(keys, count, low, width, words);
+}
+
+}  // namespace condjoin
+#endif

@@ -1,0 +1,53 @@
+// For answers that fold a left row's matches into one value, at a cost that does not depend on their number.
+// Both sides are sorted by one dimension, "time"; right rows enter a tree over a second, "slots", as time
+// passes, and each left row reads a range of it: O((n + m) log m). Each further dimension is halved
+// recursively, which multiplies that by log m.
+#pragma once
+
+#include "index/pieces.hpp"
+#include "keys/left_boxes.hpp"
+
+namespace condjoin {
+
+// Some right rows, and left rows that match them in all dimensions but time and slots.
+struct Round {
+  struct Item {
+    Row row;
+    uint32_t slot;  // from 0, and distinct
+  };
+  // The items before `until` and those from `from` on pass in time. Neither decreases from one query to the
+  // next.
+  struct Query {
+    Row row;
+    uint32_t until, from;
+    uint32_t slot_begin, slot_end;
+  };
+
+  std::span<const Item> items;
+  std::span<const Query> queries;
+  // The slots that pass are those before `slot_end` and those from `slot_begin` on.
+  bool slots_around;
+};
+
+// No two calls at one time concern the same left row, and the calls for a row do not depend on the thread
+// count.
+class RoundSink {
+ public:
+  virtual ~RoundSink() = default;
+  virtual void add_round(const Round& round) = 0;
+  // Pieces whose positions are in `rows`.
+  virtual void add_listed(std::span<const Piece> pieces, const Row* rows) = 0;
+};
+
+struct SweepRoles {
+  // There must be at least two dimensions.
+  explicit SweepRoles(std::span<const Dimension> dimensions);
+
+  std::optional<size_t> time;  // never a dimension with two bounds
+  size_t slots;
+  std::vector<size_t> halved;
+};
+
+void sweep(const RightKeys& right, const LeftBoxes& left, std::span<RoundSink* const> sinks);
+
+}  // namespace condjoin

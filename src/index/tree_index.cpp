@@ -1,0 +1,82 @@
+#include "index/index.hpp"
+#include "index/tree.hpp"
+
+namespace condjoin {
+namespace {
+
+// Calls summarize(node, first child, end of children) for each node over `children`.
+template <class Summarize>
+void for_each_node(size_t children, size_t fan_out, const Summarize& summarize) {
+  parallel_ranges(ceil_div(children, fan_out), kLightGrain / fan_out, [&](size_t begin, size_t end) {
+    for (size_t node = begin; node < end; ++node)
+      summarize(node, node * fan_out, std::min(children, (node + 1) * fan_out));
+  });
+}
+
+template <class Key>
+void add_level(Tree& tree, size_t children) {
+  const Tree::Level* below = tree.levels.empty() ? nullptr : &tree.levels.back();
+  const size_t fan_out = below ? kFanOut : kLeafRows, nodes = ceil_div(children, fan_out),
+               stride = ceil_div(nodes, kFanOut) * kFanOut;
+  Tree::Level level{Buffer<std::byte>(2 * tree.keys.size() * stride * sizeof(Key)), stride};
+  for (size_t d = 0; d < tree.keys.size(); ++d) {
+    const Key* lows = below ? reinterpret_cast<const Key*>(below->bounds.data()) + 2 * d * below->stride
+                            : static_cast<const Key*>(tree.keys[d].data);
+    const Key* highs = below ? lows + below->stride : lows;
+    Key* out = reinterpret_cast<Key*>(level.bounds.data()) + 2 * d * stride;
+    for_each_node(children, fan_out, [=](size_t node, size_t begin, size_t end) {
+      Key least = lows[begin], most = highs[begin];
+      for (size_t i = begin; i < end; ++i) {
+        least = std::min(least, lows[i]);
+        most = std::max(most, highs[i]);
+      }
+      out[node] = least;
+      out[stride + node] = most;
+    });
+  }
+  if (!tree.ranks.empty()) {
+    level.best_ranks = Buffer<uint32_t>(nodes);
+    level.best_positions = Buffer<uint32_t>(nodes);
+    const uint32_t* ranks = below ? below->best_ranks.data() : tree.ranks.data();
+    for_each_node(children, fan_out, [&](size_t node, size_t begin, size_t end) {
+      uint64_t best = UINT64_MAX;
+      for (size_t i = begin; i < end; ++i) best = std::min(best, uint64_t{ranks[i]} << 32 | i);
+      level.best_ranks[node] = best >> 32;
+      level.best_positions[node] =
+          below ? below->best_positions[static_cast<uint32_t>(best)] : static_cast<uint32_t>(best);
+    });
+  }
+  tree.levels.push_back(std::move(level));
+  if (nodes > 1) add_level<Key>(tree, nodes);
+}
+
+class TreeIndex final : public Index {
+ public:
+  TreeIndex(const RightKeys& right, std::span<const size_t> split_dimensions, const Ranking* ranking)
+      : right_(right) {
+    Buffer<Row> rows = kd_order(right, split_dimensions);
+    tree_.keys = right.keys.permuted(rows);
+    if (ranking) tree_.ranks = permute<uint32_t>(ranking->ranks.data(), rows);
+    right.keys.wide ? add_level<uint64_t>(tree_, rows.size()) : add_level<uint32_t>(tree_, rows.size());
+    order_ = std::make_shared<RowOrder>(RowOrder{std::move(rows), false});
+  }
+
+  void probe(const Boxes& boxes, Goal goal, Pieces& out) const override {
+    uint32_t begins[kBlockRows], ends[kBlockRows];
+    group_ranges(boxes, right_.group_starts.data(), begins, ends);
+    tree_.search(boxes, begins, ends, goal, out);
+  }
+
+ private:
+  const RightKeys& right_;
+  Tree tree_;
+};
+
+}  // namespace
+
+std::unique_ptr<Index> make_tree_index(const RightKeys& right, std::span<const size_t> split_dimensions,
+                                       const Ranking* ranking) {
+  return std::make_unique<TreeIndex>(right, split_dimensions, ranking);
+}
+
+}  // namespace condjoin

@@ -1,0 +1,195 @@
+#include "index/tree.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "index/tree_search.cpp"
+#include <hwy/foreach_target.h>
+
+#include "index/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace condjoin::HWY_NAMESPACE {
+
+// Whether a node's keys pass through `low` on their way from the least to the greatest.
+template <class Key>
+struct WrapsTest {
+  const Key *least, *most;
+  Key low;
+
+  template <class Tag>
+  HWY_INLINE auto operator()(Tag tag, size_t i) const {
+    return hn::Gt(hn::Sub(hn::LoadU(tag, least + i), hn::Set(tag, low)),
+                  hn::Sub(hn::LoadU(tag, most + i), hn::Set(tag, low)));
+  }
+};
+
+template <class Key>
+class TreeSearch {
+ public:
+  explicit TreeSearch(const Tree& tree) : tree_(tree), dimensions_(tree.keys.size()) {
+    for (size_t d = 0; d < dimensions_; ++d) tests_[d].keys = static_cast<const Key*>(tree.keys[d].data);
+  }
+
+  void run(const Boxes& boxes, const uint32_t* begins, const uint32_t* ends, Goal goal, Pieces& out) {
+    for (size_t i = 0; i < boxes.count; ++i) {
+      if (begins[i] == ends[i]) continue;
+      if (i % 64 == 63) check_interrupt();
+      begin_ = begins[i];
+      end_ = ends[i];
+      row_ = out.first_row() + i;
+      for (size_t d = 0; d < dimensions_; ++d) {
+        tests_[d].low = boxes.low(d)[i];
+        tests_[d].width = boxes.width(d)[i];
+      }
+      size_t level = 0;
+      while (((end_ - 1) >> shift_of(level)) - (begin_ >> shift_of(level)) >= kFanOut) ++level;
+      if (goal == Goal::all) {
+        all(level, begin_ >> shift_of(level), out);
+        continue;
+      }
+      best_rank_ = UINT32_MAX;
+      tree_.ranks.empty() ? any(level, begin_ >> shift_of(level)) : best(level, begin_ >> shift_of(level));
+      Piece* next = out.open(row_, 1);
+      *next = Piece::run(row_, best_position_, 1);
+      out.commit(next + (best_rank_ != UINT32_MAX));
+    }
+  }
+
+ private:
+  struct Test {
+    const Key* keys;
+    Key low, width;
+  };
+  struct Nodes {
+    uint64_t inside, border;
+  };
+
+  static size_t shift_of(size_t level) {
+    return std::countr_zero(kLeafRows) + level * std::countr_zero(kFanOut);
+  }
+
+  // Bits [from - first, to - first) of a word of `bits` bits.
+  static HWY_INLINE uint64_t window(int64_t from, int64_t to, int64_t first, int64_t bits) {
+    return ((uint64_t{1} << std::clamp<int64_t>(to - first, 0, bits)) - 1) &
+           ~uint64_t{0} << std::clamp<int64_t>(from - first, 0, bits);
+  }
+
+  // Of the 16 nodes from `first`. One that the group covers only in part is on the border.
+  HWY_INLINE Nodes classify(size_t level, size_t first) const {
+    const size_t shift = shift_of(level), stride = tree_.levels[level].stride,
+                 round_up = (size_t{1} << shift) - 1;
+    const Key* least = reinterpret_cast<const Key*>(tree_.levels[level].bounds.data()) + first;
+    uint64_t touched = window(begin_ >> shift, (end_ + round_up) >> shift, first, kFanOut);
+    uint64_t inside = window((begin_ + round_up) >> shift, end_ >> shift, first, kFanOut);
+    for (size_t d = 0; d < dimensions_; ++d, least += 2 * stride) {
+      const Test& test = tests_[d];
+      const uint64_t wraps = BitsOf<Key, kFanOut>(WrapsTest<Key>{least, least + stride, test.low});
+      touched &= wraps | ~Outside<kFanOut>(least, test.low, test.width);
+      inside &= ~(wraps | Outside<kFanOut>(least + stride, test.low, test.width));
+    }
+    return {inside, touched & ~inside};
+  }
+
+  HWY_INLINE uint64_t leaf_matches(size_t leaf) const {
+    uint64_t bits = window(begin_, end_, leaf * kLeafRows, kLeafRows);
+    for (size_t d = 0; d < dimensions_; ++d)
+      bits &= ~Outside<kLeafRows>(tests_[d].keys + leaf * kLeafRows, tests_[d].low, tests_[d].width);
+    return bits;
+  }
+
+  void all(size_t level, size_t first, Pieces& out) const {
+    auto [inside, border] = classify(level, first);
+    if (inside != 0 || level == 0) {
+      Piece* next = out.open(row_, kFanOut);
+      for (; inside != 0; inside &= inside + (inside & -inside)) {
+        const size_t node = std::countr_zero(inside), count = std::countr_one(inside >> node);
+        *next++ = Piece::run(row_, (first + node) << shift_of(level), count << shift_of(level));
+      }
+      for (; level == 0 && border != 0; border &= border - 1) {
+        const size_t leaf = first + std::countr_zero(border);
+        *next = Piece::word(row_, leaf * kLeafRows, leaf_matches(leaf));
+        next += next->content != 0;
+      }
+      out.commit(next);
+    }
+    for (; border != 0; border &= border - 1)
+      all(level - 1, (first + std::countr_zero(border)) * kFanOut, out);
+  }
+
+  void any(size_t level, size_t first) {
+    auto [inside, border] = classify(level, first);
+    if (inside != 0) return offer(0, (first + std::countr_zero(inside)) << shift_of(level));
+    for (; border != 0 && best_rank_ != 0; border &= border - 1) {
+      const size_t node = first + std::countr_zero(border);
+      if (level > 0) {
+        any(level - 1, node * kFanOut);
+      } else if (const uint64_t bits = leaf_matches(node)) {
+        offer(0, node * kLeafRows + std::countr_zero(bits));
+      }
+    }
+  }
+
+  // Border nodes are opened best first, and only while they hold a rank better than the best match so far.
+  void best(size_t level, size_t first) {
+    const uint32_t* ranks = &tree_.levels[level].best_ranks[first];
+    auto [inside, border] = classify(level, first);
+    if (inside != 0) {
+      const size_t node = lowest(ranks, inside);
+      offer(ranks[node], tree_.levels[level].best_positions[first + node]);
+    }
+    while ((border &= better<kFanOut>(ranks)) != 0) {
+      const size_t node = lowest(ranks, border), begin = (first + node) * kLeafRows;
+      border &= ~(uint64_t{1} << node);
+      if (level > 0) {
+        best(level - 1, (first + node) * kFanOut);
+      } else if (const uint64_t bits = leaf_matches(first + node) & better<kLeafRows>(&tree_.ranks[begin])) {
+        const size_t position = begin + lowest(&tree_.ranks[begin], bits);
+        offer(tree_.ranks[position], position);
+      }
+    }
+  }
+
+  template <size_t kCount>
+  HWY_INLINE uint64_t better(const uint32_t* ranks) const {
+    return Outside<kCount>(ranks, best_rank_, ~best_rank_);
+  }
+
+  static HWY_INLINE size_t lowest(const uint32_t* ranks, uint64_t among) {
+    uint64_t found = UINT64_MAX;
+    for (; among != 0; among &= among - 1)
+      found = std::min(found, uint64_t{ranks[std::countr_zero(among)]} << 32 | std::countr_zero(among));
+    return static_cast<uint32_t>(found);
+  }
+
+  HWY_INLINE void offer(uint32_t rank, size_t position) {
+    best_position_ = rank < best_rank_ ? position : best_position_;
+    best_rank_ = std::min(rank, best_rank_);
+  }
+
+  const Tree& tree_;
+  size_t dimensions_;
+  size_t begin_ = 0, end_ = 0, row_ = 0, best_position_ = 0;
+  uint32_t best_rank_ = 0;
+  Test tests_[kMaxDimensions];
+};
+
+void SearchTree(const Tree& tree, const Boxes& boxes, const uint32_t* begins, const uint32_t* ends, Goal goal,
+                Pieces& out) {
+  if (tree.keys.wide) return TreeSearch<uint64_t>(tree).run(boxes, begins, ends, goal, out);
+  TreeSearch<uint32_t>(tree).run(boxes, begins, ends, goal, out);
+}
+
+}  // namespace condjoin::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace condjoin {
+
+HWY_EXPORT(SearchTree);
+
+void Tree::search(const Boxes& boxes, const uint32_t* begins, const uint32_t* ends, Goal goal,
+                  Pieces& out) const {
+  HWY_DYNAMIC_DISPATCH(SearchTree)(*this, boxes, begins, ends, goal, out);
+}
+
+}  // namespace condjoin
+#endif

@@ -1,0 +1,167 @@
+#include "sink/listing.hpp"
+
+#include <array>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sink/listing.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#ifndef CONDJOIN_SINK_LISTING_ONCE
+#define CONDJOIN_SINK_LISTING_ONCE
+namespace condjoin {
+namespace {
+
+// A left row with up to this many matches is sorted by comparing neighbours, and one with more by a vector
+// sort.
+constexpr size_t kShortList = 48;
+constexpr size_t kMargin = kShortList + 16;
+
+// The set bits of each byte.
+alignas(32) constexpr auto kSetBits = [] {
+  std::array<std::array<int32_t, 8>, 256> table{};
+  for (size_t byte = 0; byte < 256; ++byte) {
+    for (int bit = 0, count = 0; bit < 8; ++bit) {
+      if (byte >> bit & 1) table[byte][count++] = bit;
+    }
+  }
+  return table;
+}();
+
+}  // namespace
+}  // namespace condjoin
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace condjoin::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Appends rows[i] for each of the 16 low bits that is set.
+HWY_INLINE Row* Compress16(const Row* rows, uint32_t bits, Row* out) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  const hn::FixedTag<uint32_t, 16> tag;
+  const uint8_t bytes[8] = {static_cast<uint8_t>(bits), static_cast<uint8_t>(bits >> 8)};
+  hn::StoreU(hn::Compress(hn::LoadU(tag, rows), hn::LoadMaskBits(tag, bytes)), tag, out);
+  return out + std::popcount(bits & 0xFFFF);
+#else
+  // Where there is no instruction for it, Highway 1.0 rebuilds its table on every call.
+  const hn::CappedTag<uint32_t, 8> tag;
+  for (size_t i = 0; i < 16; i += hn::Lanes(tag)) {
+    const uint32_t part = bits >> i & ((1 << hn::Lanes(tag)) - 1);
+    hn::StoreU(
+        hn::TableLookupLanes(hn::LoadU(tag, rows + i), hn::SetTableIndices(tag, kSetBits[part].data())), tag,
+        out);
+    out += std::popcount(part);
+  }
+  return out;
+#endif
+}
+
+void ListPositions(std::span<const Piece> pieces, const Row* rows, Row* out) {
+  const hn::CappedTag<uint32_t, 16> tag;
+  for (size_t p = 0; p < pieces.size(); ++p) {
+    const Piece& soon = pieces[std::min(p + 16, pieces.size() - 1)];
+    __builtin_prefetch(rows + soon.begin);
+    __builtin_prefetch(rows + soon.end() - 1);
+    const Piece piece = pieces[p];
+    const Row* from = rows + piece.begin;
+    if (piece.is_run()) {
+      for (size_t i = 0; i < piece.content; i += hn::Lanes(tag))
+        hn::StoreU(hn::LoadU(tag, from + i), tag, out + i);
+      out += piece.content;
+      continue;
+    }
+    const int skipped = std::countr_zero(piece.content);
+    from += skipped;
+    for (uint64_t bits = piece.content >> skipped; bits != 0; bits >>= 16, from += 16)
+      out = Compress16(from, bits, out);
+  }
+}
+
+void RepeatRows(std::span<const uint32_t> counts, size_t first_row, uint32_t least, Row* out) {
+  const hn::CappedTag<uint32_t, 16> tag;
+  for (size_t i = 0; i < counts.size(); ++i) {
+    const size_t count = std::max(counts[i], least);
+    const auto row = hn::Set(tag, first_row + i);
+    hn::StoreU(row, tag, out);
+    for (size_t done = hn::Lanes(tag); done < count; done += hn::Lanes(tag)) hn::StoreU(row, tag, out + done);
+    out += count;
+  }
+}
+
+// A value moves right by its owner's smaller values after it, and left by the larger ones before it. That is
+// counted for a whole vector at once, whatever the owners, so short lists cost no branch each. Long ones are
+// sorted already.
+void SortShortLists(const int32_t* owners, const int32_t* values, const uint32_t* counts, size_t total,
+                    Row* out) {
+  const hn::CappedTag<int32_t, 16> tag;
+  const size_t lanes = hn::Lanes(tag);
+  for (size_t at = 0; at < total; at += lanes) {
+    const auto owner = hn::LoadU(tag, owners + at), value = hn::LoadU(tag, values + at);
+    if (owners[at] == owners[at + lanes - 1] && counts[owners[at]] > kShortList) {
+      hn::StoreU(value, tag, reinterpret_cast<int32_t*>(out + at));
+      continue;
+    }
+    auto place = hn::Iota(tag, kMargin);
+    for (size_t step = 1; step < kShortList; ++step) {
+      const auto after = hn::Eq(hn::LoadU(tag, owners + at + step), owner),
+                 before = hn::Eq(hn::LoadU(tag, owners + at - step), owner);
+      place = hn::Sub(
+          place, hn::VecFromMask(tag, hn::And(after, hn::Lt(hn::LoadU(tag, values + at + step), value))));
+      place = hn::Add(
+          place, hn::VecFromMask(tag, hn::And(before, hn::Gt(hn::LoadU(tag, values + at - step), value))));
+      if (step % 4 == 0 && hn::AllFalse(tag, hn::Or(after, before))) break;
+    }
+    HWY_ALIGN int32_t places[16];
+    hn::Store(place, tag, places);
+    for (size_t i = 0; i < lanes; ++i) out[at + places[i] - kMargin] = values[at + i];
+  }
+}
+
+}  // namespace condjoin::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace condjoin {
+
+HWY_EXPORT(ListPositions);
+HWY_EXPORT(RepeatRows);
+HWY_EXPORT(SortShortLists);
+
+void list_positions(std::span<const Piece> pieces, const Row* rows, Row* out) {
+  HWY_DYNAMIC_DISPATCH(ListPositions)(pieces, rows, out);
+}
+
+void repeat_rows(std::span<const uint32_t> counts, size_t first_row, uint32_t least, Row* out) {
+  HWY_DYNAMIC_DISPATCH(RepeatRows)(counts, first_row, least, out);
+}
+
+void RowLister::list(std::span<const Piece> pieces, std::span<const uint32_t> counts, size_t total,
+                     const RowOrder& order, Row* out) {
+  uint32_t longest = 0;
+  for (const uint32_t count : counts) longest = std::max(longest, count);
+  if (order.ascending || longest <= 1) return list_positions(pieces, order.rows.data(), out);
+  if (total == longest) {
+    list_positions(pieces, order.rows.data(), out);
+    return sort_numbers({out, total});
+  }
+  owners_.grow(total + 2 * kMargin);
+  unsorted_.grow(total + 2 * kMargin);
+  Row *owners = &owners_[kMargin], *values = &unsorted_[kMargin];
+  list_positions(pieces, order.rows.data(), values);
+  repeat_rows(counts, 0, 0, owners);
+  // The margins belong to owners of one value each.
+  for (size_t i = 0; i < kMargin; ++i) {
+    owners_[i] = owners[total + i] = ~Row{0} - i;
+    unsorted_[i] = values[total + i] = 0;
+  }
+  for (size_t i = 0, at = 0; longest > kShortList && i < counts.size(); at += counts[i++]) {
+    if (counts[i] > kShortList) sort_numbers({values + at, counts[i]});
+  }
+  HWY_DYNAMIC_DISPATCH(SortShortLists)
+  (reinterpret_cast<int32_t*>(owners), reinterpret_cast<int32_t*>(values), counts.data(), total, out);
+}
+
+}  // namespace condjoin
+#endif

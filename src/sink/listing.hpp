@@ -1,0 +1,25 @@
+// From pieces to right rows in the promised order. Outputs must be Buffers: these write past their ends.
+#pragma once
+
+#include "index/index.hpp"
+
+namespace condjoin {
+
+// The right row of every position, in the order of the pieces.
+void list_positions(std::span<const Piece> pieces, const Row* rows, Row* out);
+
+// first_row + i, max(counts[i], least) times for each i.
+void repeat_rows(std::span<const uint32_t> counts, size_t first_row, uint32_t least, Row* out);
+
+class RowLister {
+ public:
+  // Writes the `total` matches in `pieces`, sorted by left and then right row. `counts` has each left row's
+  // share.
+  void list(std::span<const Piece> pieces, std::span<const uint32_t> counts, size_t total,
+            const RowOrder& order, Row* out);
+
+ private:
+  Buffer<Row> owners_, unsorted_;
+};
+
+}  // namespace condjoin

@@ -36,6 +36,7 @@ NB_MODULE(_core, module) {
   module.def("held_bytes", held_bytes);
   bind_tables(module);
   bind_filters(module);
+  bind_joins(module);
 }
 
 }  // namespace condjoin::python

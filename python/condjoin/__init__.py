@@ -1,5 +1,8 @@
 """Fast, exact joins on conditions, and filters by identifier lists."""
 
+from condjoin._index import Index
+from condjoin._joins import count, explain, join, join_agg, join_batches, matches
+from condjoin._matches import Matches
 from condjoin.errors import CondjoinWarning, Error
 from condjoin.filters import KeySet, filter_in, filter_rows
 
@@ -8,7 +11,15 @@ __version__ = "0.1.0"
 __all__ = [
     "CondjoinWarning",
     "Error",
+    "Index",
     "KeySet",
+    "Matches",
+    "count",
+    "explain",
     "filter_in",
     "filter_rows",
+    "join",
+    "join_agg",
+    "join_batches",
+    "matches",
 ]

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from typing import Any
 
+from condjoin import _core
 from condjoin.errors import InvalidTypeError
 from condjoin.frames.arrow import ArrowFrame
 from condjoin.frames.base import Frame
 
-__all__ = ["ArrowFrame", "Frame", "adapt"]
+__all__ = ["ArrowFrame", "Frame", "adapt", "adapt_in_parts"]
 
 
 def adapt(table: Any, whose: str = "the table") -> Frame:
@@ -30,4 +32,15 @@ def adapt(table: Any, whose: str = "the table") -> Frame:
         "table-unsupported",
         f"{whose.capitalize()} is a {type(table).__name__}. "
         "Pass a pandas or polars frame, or anything with __arrow_c_stream__.",
+    )
+
+
+def adapt_in_parts(table: Any, whose: str) -> tuple[Frame, Iterable[Frame]]:
+    """A frame with the table's columns, and its rows in parts. A stream is read as the parts are asked for."""
+    if hasattr(table, "shape") or not hasattr(table, "__arrow_c_stream__"):
+        whole = adapt(table, whose).frozen()
+        return whole, [whole]
+    reader = _core.StreamReader(table.__arrow_c_stream__())
+    return ArrowFrame(reader.empty_table(), whose), (
+        ArrowFrame(part, whose) for part in iter(reader.next, None)
     )

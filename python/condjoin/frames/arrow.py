@@ -25,6 +25,15 @@ def to_pyarrow(table: _core.Table) -> Any:
     return pa.RecordBatchReader.from_stream(table).read_all()
 
 
+def _take(column: Any, rows: Any) -> Any:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if pa.types.is_run_end_encoded(column.type):
+        return pc.run_end_encode(pc.run_end_decode(column).take(rows), run_end_type=column.type.run_end_type)
+    return column.take(rows)
+
+
 class ArrowFrame(Frame):
     def __init__(self, source: Any, whose: str) -> None:
         self.table = source if isinstance(source, _core.Table) else read(source)
@@ -54,7 +63,7 @@ class ArrowFrame(Frame):
         for at, side, position in self._opaque_columns(result, sides):
             source = column_of(side.table, position)
             try:
-                taken = source.take(table.column(at))
+                taken = _take(source, table.column(at))
             except pa.ArrowNotImplementedError as error:
                 raise InvalidTypeError(
                     "type-unsupported",

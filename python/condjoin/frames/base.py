@@ -33,7 +33,11 @@ class Frame(ABC):
         if columns is None:
             return list(range(len(self.names)))
         several = isinstance(columns, Iterable) and not isinstance(columns, str)
-        return [self.find(str(name)) for name in (columns if several else [columns])]
+        return list(dict.fromkeys(self.find(str(name)) for name in (columns if several else [columns])))
+
+    def frozen(self) -> Frame:
+        """A frame that later changes to the caller's table do not reach."""
+        return self
 
     @abstractmethod
     def keys(self, names: Iterable[str]) -> _core.Table:

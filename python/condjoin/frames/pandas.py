@@ -14,6 +14,7 @@ from condjoin.frames.arrow import read
 from condjoin.frames.base import COMPUTED, ROW_NUMBERS, Frame
 
 _INDEX = -2  # the origin of the row numbers that pick the result's index
+_MERGED = -3  # minus the origin of a `by` column whose values came from the typed keys
 
 
 class PandasFrame(Frame):
@@ -24,6 +25,10 @@ class PandasFrame(Frame):
         self.rows = len(frame)
         self.whose = whose
         self._arrays: dict[int, Any] = {}
+
+    def frozen(self) -> Frame:
+        copies_on_write = int(pd.__version__.split(".")[0]) >= 3
+        return PandasFrame(self.frame.copy(deep=not copies_on_write), self.whose)
 
     def array(self, position: int) -> Any:
         """A column as a NumPy array if it has a NumPy dtype, else as its extension array."""
@@ -78,10 +83,12 @@ class PandasFrame(Frame):
             if origin == _INDEX:
                 index = self._take_index(result, at)
                 continue
+            merged, origin = origin <= _MERGED, max(origin, _MERGED - origin)
             side, position = sides[origin % 2] if origin >= 0 else None, origin // 2
             if isinstance(side, PandasFrame):
                 labels.append(side.labels[position] if name == side.names[position] else name)
-                arrays.append(pandas_columns.from_carrier(side.array(position), result, at))
+                restore = pandas_columns.from_key if merged else pandas_columns.from_carrier
+                arrays.append(restore(side.array(position), result, at))
             else:
                 labels.append(name)
                 arrays.append(pandas_columns.from_arrow(result, at))

@@ -105,6 +105,22 @@ def from_arrow(result: _core.Table, at: int) -> Any:
     return unwrap(column.to_pandas()).copy()
 
 
+def from_key(like: Any, result: _core.Table, at: int) -> Any:
+    """A column in the Arrow type that `to_arrow` gives `like`, with the dtype of `like` if that can hold it."""
+    array = from_arrow(result, at)
+    if _is_plain(like) and isinstance(array, _MASKED):
+        return array if array.isna().any() else array.to_numpy(like.dtype)
+    if isinstance(like, pd.Categorical):
+        return (
+            array.set_categories(like.categories) if set(array.categories) == set(like.categories) else array
+        )
+    if like.dtype == object:
+        return pd.Series(column_of(result, at).to_pylist(), dtype=object).to_numpy(copy=True)
+    if isinstance(like.dtype, pd.ArrowDtype):
+        return pd.arrays.ArrowExtensionArray(column_of(result, at))
+    return unwrap(pd.Series(array, copy=False).astype(like.dtype)).copy()
+
+
 def _has_pandas_dtype(kind: Any) -> bool:
     tests = ("boolean", "floating", "string", "large_string", "timestamp", "duration")
     return any(getattr(pa.types, f"is_{test}")(kind) for test in tests)

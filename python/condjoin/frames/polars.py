@@ -15,7 +15,7 @@ from condjoin.frames.base import Frame
 
 class PolarsFrame(ArrowFrame):
     def __init__(self, frame: pl.DataFrame, whose: str) -> None:
-        self.frame = frame
+        self.frame = frame.clone()
         objects = [i for i, dtype in enumerate(frame.dtypes) if isinstance(dtype, pl.Object)]
         if objects:
             # Arrow would get raw pointers; an empty struct stands in, which no condition accepts.

@@ -1,1 +1,0 @@
-"""Benchmarks against other engines. `python -m benchmarks --help` lists the commands."""

@@ -1,0 +1,176 @@
+"""The join functions. docs/python.md is their reference, and docs/conditions.md says what results mean."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from condjoin import _request
+from condjoin._index import BATCH_ROWS, Index, OneCall
+from condjoin._matches import Matches
+from condjoin._request import Aggregates, By, Columns, On
+
+
+def join(
+    left: Any,
+    right: Any,
+    on: On = None,
+    *,
+    by: By = None,
+    how: str = "inner",
+    keep: str = "all",
+    left_columns: Columns = None,
+    right_columns: Columns = None,
+    suffix: str = "_right",
+    indicator: bool = False,
+    positions: bool = False,
+    validate: str | None = None,
+    max_rows: int | None = None,
+    nulls_equal: bool = False,
+    threads: int | None = None,
+) -> Any:
+    """Joins the rows for which every condition holds, ordered by left row and then by right row.
+
+    >>> join(events, sessions, "l.ts >= r.start and l.ts < coalesce(r.end, inf)", by="user", how="left")
+
+    The tables are pandas or polars frames, or anything with `__arrow_c_stream__`. The result has the type of
+    `left`, or is a `pyarrow.Table`.
+
+    on: a condition in text, a tuple `(left_column, right_column, operator)`, or a list of them.
+    by: columns that must be equal, and appear once: a name, a list, or a `{left: right}` map.
+    how: inner, left, right, outer, semi or anti.
+    keep: which matches of a left row: all, first, last, any, smallest(r.c), largest(r.c), nearest(l.a, r.b).
+    indicator, positions: add `_merge`, and `left_row` and `right_row`.
+    validate: 1:1, m:1 or 1:m.
+    max_rows: refuse a larger result before it is allocated.
+    nulls_equal: missing equals missing under `==` and `by`. Otherwise a missing value matches nothing.
+    """
+    return OneCall(right, on, by=by, nulls_equal=nulls_equal, threads=threads).join(
+        left,
+        how=how,
+        keep=keep,
+        left_columns=left_columns,
+        right_columns=right_columns,
+        suffix=suffix,
+        indicator=indicator,
+        positions=positions,
+        validate=validate,
+        max_rows=max_rows,
+    )
+
+
+def join_batches(
+    left: Any,
+    right: Any,
+    on: On = None,
+    *,
+    by: By = None,
+    how: str = "inner",
+    keep: str = "all",
+    left_columns: Columns = None,
+    right_columns: Columns = None,
+    suffix: str = "_right",
+    indicator: bool = False,
+    positions: bool = False,
+    validate: str | None = None,
+    max_rows: int | None = None,
+    batch_rows: int = BATCH_ROWS,
+    nulls_equal: bool = False,
+    threads: int | None = None,
+) -> Any:
+    """The rows of `join`, in the same order, as a `pyarrow.RecordBatchReader`.
+
+    It holds the right side and one batch of at most `batch_rows`, and reads a streamed `left` as it goes.
+    """
+    return Index(right, on, by=by, nulls_equal=nulls_equal, threads=threads).join_batches(
+        left,
+        how=how,
+        keep=keep,
+        left_columns=left_columns,
+        right_columns=right_columns,
+        suffix=suffix,
+        indicator=indicator,
+        positions=positions,
+        validate=validate,
+        max_rows=max_rows,
+        batch_rows=batch_rows,
+    )
+
+
+def join_agg(
+    left: Any,
+    right: Any,
+    on: On,
+    aggs: Aggregates,
+    *,
+    by: By = None,
+    how: str = "left",
+    columns: Columns = None,
+    nulls_equal: bool = False,
+    threads: int | None = None,
+) -> Any:
+    """The left rows, with aggregates of their matches. The cost does not depend on the number of pairs.
+
+    >>> join_agg(tx, tx, "r.t > l.t - 30d and r.t <= l.t", {"spend": ("amount", "sum"), "n": "count"}, by="id")
+
+    aggs: maps a new column's name to "count" or to `(right_column, function)`, where the function is count,
+        sum, prod, mean, min, max, first or last. Missing values are skipped.
+    how: left, or inner to drop the rows without a match.
+    columns: the left columns to carry.
+    """
+    return OneCall(right, on, by=by, nulls_equal=nulls_equal, threads=threads).join_agg(
+        left, aggs, how=how, columns=columns
+    )
+
+
+def count(
+    left: Any,
+    right: Any,
+    on: On = None,
+    *,
+    by: By = None,
+    nulls_equal: bool = False,
+    threads: int | None = None,
+) -> int:
+    """The number of matching pairs, without listing them."""
+    return OneCall(right, on, by=by, nulls_equal=nulls_equal, threads=threads).count(left)
+
+
+def matches(
+    left: Any,
+    right: Any,
+    on: On = None,
+    *,
+    by: By = None,
+    keep: str = "all",
+    nulls_equal: bool = False,
+    threads: int | None = None,
+) -> Matches:
+    """The matching positions in compact form, with no column gathered."""
+    return OneCall(right, on, by=by, nulls_equal=nulls_equal, threads=threads).matches(left, keep=keep)
+
+
+def explain(
+    left: Any,
+    right: Any,
+    on: On = None,
+    *,
+    by: By = None,
+    how: str = "inner",
+    keep: str = "all",
+    left_columns: Columns = None,
+    right_columns: Columns = None,
+    suffix: str = "_right",
+    indicator: bool = False,
+    positions: bool = False,
+    validate: str | None = None,
+    max_rows: int | None = None,
+    aggs: Aggregates | None = None,
+    analyze: bool = False,
+    nulls_equal: bool = False,
+    threads: int | None = None,
+) -> str:
+    """The plan of `join`, or with `aggs` of `join_agg`, as text. `analyze` runs it and adds what it measured."""
+    options = _request.options(how, keep, suffix, indicator, positions, validate, max_rows)
+    return OneCall(right, on, by=by, nulls_equal=nulls_equal, threads=threads).explain(
+        left, aggs, analyze, left_columns, right_columns, options
+    )

@@ -1,0 +1,99 @@
+"""Turns the arguments of a join into the engine's objects."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+from condjoin import _core
+from condjoin._options import whole_number
+from condjoin.errors import InvalidTypeError, InvalidValueError
+
+Condition = str | tuple[Hashable, Hashable, str]
+On = Condition | Sequence[Condition] | None
+By = Hashable | Sequence[Hashable] | Mapping[Any, Hashable] | None
+Columns = Hashable | Sequence[Hashable] | None
+Aggregates = Mapping[str, str | tuple[Hashable, str]]
+
+_OPERATORS = ("==", "!=", "<", "<=", ">", ">=", "=", "<>")
+
+
+def text(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise InvalidTypeError("option-invalid", f"{name} is {value!r}. Give a string.")
+    if not value.isascii() and any("\ud800" <= character <= "\udfff" for character in value):
+        raise InvalidValueError("option-invalid", f"{name} is {value!r}, which is not valid Unicode.")
+    return value
+
+
+def _is_comparison(value: Any) -> bool:
+    if not isinstance(value, (tuple, list)) or len(value) != 3 or not isinstance(value[2], str):
+        return False
+    return value[2] in _OPERATORS or (isinstance(value, tuple) and "." not in value[2])
+
+
+def conditions(on: On, by: By, nulls_equal: bool, right_names: Sequence[str]) -> _core.Conditions:
+    result = _core.Conditions(bool(nulls_equal))
+    if isinstance(by, Mapping):
+        for left, right in by.items():
+            result.add_by(str(left), str(right))
+    elif by is not None:
+        for name in by if isinstance(by, (list, tuple)) else [by]:
+            result.add_by(str(name), str(name))
+    several = isinstance(on, (list, tuple)) and not _is_comparison(on)
+    items: Any = [] if on is None else on if several else [on]
+    for item in items:
+        if _is_comparison(item):
+            result.add_comparison(str(item[0]), str(item[1]), item[2])
+        elif not isinstance(item, str):
+            raise InvalidTypeError(
+                "condition-syntax",
+                f"{item!r} is not a condition. Give a string, or a tuple (left_column, right_column, operator).",
+            )
+        elif item in right_names:
+            result.add_by(item, item)
+        else:
+            result.add_text(text("on", item))
+    if not result:
+        raise InvalidValueError("condition-syntax", "There is no condition. Give `on`, `by` or both.")
+    return result
+
+
+def options(
+    how: str = "inner",
+    keep: str = "all",
+    suffix: str = "_right",
+    indicator: bool = False,
+    positions: bool = False,
+    validate: str | None = None,
+    max_rows: int | None = None,
+) -> _core.JoinOptions:
+    return _core.JoinOptions(
+        text("how", how),
+        text("keep", keep),
+        text("suffix", suffix),
+        bool(indicator),
+        bool(positions),
+        "m:m" if validate is None else text("validate", validate),
+        None if max_rows is None else whole_number("max_rows", max_rows, 0),
+    )
+
+
+def aggregates(aggs: Aggregates) -> list[_core.Aggregate]:
+    if not isinstance(aggs, Mapping) or not aggs:
+        error = InvalidValueError if isinstance(aggs, Mapping) else InvalidTypeError
+        raise error(
+            "option-invalid",
+            f'aggs is {aggs!r}. Give a map such as {{"n": "count", "total": ("amount", "sum")}}.',
+        )
+    result = []
+    for name, what in aggs.items():
+        column, function = what if isinstance(what, (tuple, list)) and len(what) == 2 else (None, what)
+        result.append(
+            _core.Aggregate(
+                str(name),
+                text(f"The function of aggregate '{name}'", function),
+                None if column is None else str(column),
+            )
+        )
+    return result

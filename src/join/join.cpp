@@ -1,0 +1,74 @@
+#include "join/join.hpp"
+
+#include <numeric>
+
+#include "base/machine.hpp"
+#include "join/joiner.hpp"
+#include "join/output.hpp"
+
+namespace condjoin {
+namespace {
+
+// A refusal gives the exact size if counting is estimated to take less than this, in nanoseconds.
+constexpr double kPromptCount = 1.5e9;
+
+struct OverLimit : std::exception {};
+
+// Refuses by the exact number of rows, if that is quickly had.
+void require_counted(Search& search, const SizeLimit& limit, bool padded) {
+  if (search.plan({Need::Purpose::folds}).cost > kPromptCount) return;
+  uint64_t rows = 0;
+  for (const uint32_t count : search.counts()) rows += std::max<uint32_t>(count, padded);
+  limit.require(static_cast<double>(rows));
+}
+
+Matches select_within(Joiner& joiner, Search& search, const SizeLimit& limit, double row_bytes) {
+  const Need pairs{Need::Purpose::pairs};
+  const bool padded = joiner.options().pads_right();
+  const auto left_rows = static_cast<double>(search.left_rows());
+  if (joiner.lists_all_pairs() && !limit.allows(search.plan(pairs).matches_per_row * left_rows))
+    require_counted(search, limit, padded);
+  const auto watch = [&](uint64_t found) {
+    if (!limit.allows(static_cast<double>(found))) throw OverLimit();
+  };
+  try {
+    const size_t budget = (size_t{4} << 20) + 16 * (search.left_rows() + search.right().rows);
+    return joiner.select(search, 0, {budget, 0.08 * row_bytes, true, watch});
+  } catch (const OverLimit&) {
+    require_counted(search, limit, padded);
+    limit.require(search.estimated_pairs(pairs), "about ");
+    limit.refuse_unknown();
+  }
+}
+
+}  // namespace
+
+Table join(PreparedRight& prepared, const Input& left, const Input& right, const JoinOptions& options) {
+  Search search(prepared, left.keys, right.keys);
+  const Output output(left, right, prepared.conditions(), options, 0, false);
+  const SizeLimit limit(output.row_bytes(), options.max_rows);
+  Joiner joiner(options, right.rows());
+  const Matches matches = select_within(joiner, search, limit, output.row_bytes());
+  joiner.mark(matches);
+  const std::vector<Matches::Part> parts = matches.parts(0, left.rows(), options.pads_right());
+  const Buffer<Row> unmatched = joiner.unmatched();
+  limit.require(static_cast<double>(Matches::total(parts) + unmatched.size()));
+  const bool each_left_once = Matches::total(parts) == left.rows() &&
+                              (options.pads_right() || std::ranges::count(matches.counts(), 0) == 0);
+  return output.build(matches, parts, unmatched, each_left_once);
+}
+
+uint64_t count_pairs(PreparedRight& prepared, const Table& left, const Table& right) {
+  const Buffer<uint32_t> counts = Search(prepared, left, right).counts();
+  return std::accumulate(counts.begin(), counts.end(), uint64_t{0});
+}
+
+Matches find_matches(PreparedRight& prepared, const Table& left, const Table& right, const Keep& keep) {
+  Search search(prepared, left, right);
+  if (keep.rule != Keep::Rule::all) return Matches(search.pick(keep));
+  const bool surely_small = left.rows * right.rows < kAlwaysAvailable;
+  return {search.prober({Need::Purpose::compact}),
+          {.bytes = surely_small ? SIZE_MAX : available_memory() / 4}};
+}
+
+}  // namespace condjoin

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <optional>
+
+namespace condjoin {
+
+// The rows that a result may have: `max_rows`, and what fits in the memory available. Thread-safe.
+class SizeLimit {
+ public:
+  explicit SizeLimit(double row_bytes, std::optional<uint64_t> max_rows = std::nullopt)
+      : row_bytes_(row_bytes), max_rows_(max_rows) {}
+
+  bool allows(double rows) const;
+  // Throws `result-too-large` unless it allows them. `precision` goes before the number: "about ".
+  void require(double rows, const char* precision = "") const {
+    if (!allows(rows)) refuse(rows, precision);
+  }
+  // For a result that has passed the limit by an unknown amount.
+  [[noreturn]] void refuse_unknown() const;
+
+ private:
+  [[noreturn]] void refuse(double rows, const char* precision) const;
+
+  double row_bytes_;
+  std::optional<uint64_t> max_rows_;
+  mutable std::once_flag measured_;
+  mutable size_t available_ = 0;
+};
+
+}  // namespace condjoin

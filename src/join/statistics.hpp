@@ -1,0 +1,40 @@
+#pragma once
+
+#include "keys/left_boxes.hpp"
+#include "keys/ranking.hpp"
+
+namespace condjoin {
+
+// Right rows that can match, picked without pattern, best first if there is a ranking and in row order if
+// not.
+struct RightSample {
+  RightSample(const RightKeys& right, const Ranking* ranking);
+
+  size_t size;
+  KeyColumns keys;
+};
+
+// Left rows picked without pattern.
+Boxes sample_boxes(const LeftBoxes& left, size_t dimensions);
+
+// Means over the left rows, each a number of right rows in the left row's group. Groups and dimensions are
+// taken to be independent; dimensions are not.
+struct Statistics {
+  // Pairs of dimensions are measured among the first this many.
+  static constexpr size_t kPairedDimensions = 8;
+
+  // `backwards` is the direction in which a scan for one match goes through the sample.
+  Statistics(const RightKeys& right, const RightSample& sample, const Boxes& boxes, bool backwards);
+
+  double live = 0;  // the share of left rows that have a group and a box
+  double group = 0;
+  double matches = 0;
+  double matched = 0;                  // the share of left rows with a match in the sample
+  std::vector<double> passing;         // one dimension
+  std::vector<double> passing_others;  // all dimensions but one
+  std::vector<std::vector<double>> passing_both;
+  double until_match = 0;                   // tested by a scan before it finds one
+  std::vector<double> passing_until_match;  // the same among the rows that pass one dimension
+};
+
+}  // namespace condjoin

@@ -84,27 +84,58 @@ Entry make_entry(std::optional<std::string> column, std::optional<std::string> n
   return entry;
 }
 
-using Filtered = std::pair<Table, std::vector<std::pair<std::string, std::string>>>;
-
-void add_warning(Filtered& result, const std::optional<Warning>& warning) {
-  if (warning) result.second.emplace_back(warning->code, warning->detail);
+// From (a table of one column, its new name).
+Table side_by_side(size_t rows, const std::vector<std::pair<Table, std::string>>& columns) {
+  Table table{.rows = rows};
+  for (const auto& [single, name] : columns) table.columns.emplace_back(single.columns.at(0)).name = name;
+  return table;
 }
 
-Filtered filter_in(const Table& cells, const Table& payload, const KeySet& keys, bool anti, size_t threads) {
+// A dictionary from its two columns. Every index is below the number of labels.
+Table with_labels(const Table& indices, const Table& labels) {
+  const Column& plain = indices.columns.at(0);
+  Type type = plain.type();
+  type.labels = labels.columns.at(0).type_ptr();
+  const auto shared = std::make_shared<Chunk>(only_chunk(labels.columns[0]));
+  std::vector<Chunk> chunks = plain.chunks();
+  for (Chunk& chunk : chunks) chunk.labels = shared;
+  return {{plain.with_data(std::make_shared<Type>(std::move(type)), std::move(chunks))}, indices.rows};
+}
+
+// The rows that a filter keeps.
+struct Selection {
+  Column kept;  // of booleans, over `mask`
+  std::shared_ptr<const RowMask> mask;
+  std::vector<std::pair<std::string, std::string>> warnings;
+
+  Selection(RowMask bits, size_t rows) : mask(std::make_shared<RowMask>(std::move(bits))) {
+    kept = {
+        "", make_type("b"), {Chunk{.length = rows, .buffers = {nullptr, mask->data()}, .owners = {mask}}}};
+  }
+  void warn(const std::optional<Warning>& warning) {
+    if (warning) warnings.emplace_back(warning->code, warning->detail);
+  }
+};
+
+Selection select_in(const Table& cells, const KeySet& keys, bool anti, size_t threads) {
   return run_released(threads, [&] {
-    const Membership members = select_members(cells.columns.at(0), keys, anti);
-    Filtered result{take_where(payload, members.rows), {}};
-    add_warning(result, members.warning);
-    return result;
+    Membership members = select_members(cells.columns.at(0), keys, anti);
+    Selection selection(std::move(members.rows), cells.rows);
+    selection.warn(members.warning);
+    return selection;
   });
 }
 
-Filtered filter_rows(RowFilter& filter, const Table& cells, const Table& payload, size_t threads) {
+Selection select_rows(RowFilter& filter, const Table& cells, size_t threads) {
   return run_released(threads, [&] {
-    Filtered result{take_where(payload, filter.select(cells)), {}};
-    for (const ListReport& report : filter.reports()) add_warning(result, report.warning);
-    return result;
+    Selection selection(filter.select(cells), cells.rows);
+    for (const ListReport& report : filter.reports()) selection.warn(report.warning);
+    return selection;
   });
+}
+
+Table take_selected(const Selection& selection, const Table& payload, size_t threads) {
+  return run_released(threads, [&] { return take_where(payload, *selection.mask); });
 }
 
 }  // namespace
@@ -118,6 +149,15 @@ void bind_filters(nb::module_& module) {
         return suggestion(given, choices);
       },
       "given"_a, "choices"_a);
+  module.def("side_by_side", side_by_side, "rows"_a, "columns"_a);
+  module.def("with_labels", with_labels, "indices"_a, "labels"_a);
+  nb::class_<Selection>(module, "Selection")
+      .def_ro("warnings", &Selection::warnings)
+      .def_prop_ro("kept",
+                   [](const Selection& selection) {
+                     return Table{{selection.kept}, selection.kept.size()};
+                   })
+      .def("take", take_selected, "payload"_a, "threads"_a);
   nb::class_<KeySet>(module, "KeySet")
       .def_static("of", make_key_set, "values"_a, "copy"_a)
       .def_prop_ro("values",
@@ -138,8 +178,8 @@ void bind_filters(nb::module_& module) {
           },
           "entries"_a)
       .def("find_columns", &RowFilter::find_columns, "names"_a)
-      .def("apply", filter_rows, "cells"_a, "payload"_a, "threads"_a);
-  module.def("filter_in", filter_in, "cells"_a, "payload"_a, "keys"_a, "anti"_a, "threads"_a);
+      .def("select", select_rows, "cells"_a, "threads"_a);
+  module.def("select_in", select_in, "cells"_a, "keys"_a, "anti"_a, "threads"_a);
 }
 
 }  // namespace condjoin::python

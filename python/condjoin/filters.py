@@ -37,12 +37,10 @@ def filter_in(table: Any, column: Any, values: Any, *, anti: bool = False, threa
 
     Strings match a cell's text form, and other values match by value. A null matches nothing.
     """
-    frame = adapt(table)
+    frame, workers = adapt(table, to_filter=True), thread_count(threads)
     keys = _keys_of(values, copy=False)
-    cells = frame.cells([frame.find(str(column))], nan_is_null=[keys.is_text])
-    return _build(
-        frame, *_core.filter_in(cells, _payload(frame), keys, _flag("anti", anti), thread_count(threads))
-    )
+    cells = _cells(frame, [frame.find(str(column))], [keys.is_text])
+    return _where(frame, _core.select_in(cells, keys, _flag("anti", anti), workers), workers)
 
 
 def filter_rows(table: Any, entries: Iterable[Mapping[str, Any]], *, threads: int | None = None) -> Any:
@@ -54,11 +52,11 @@ def filter_rows(table: Any, entries: Iterable[Mapping[str, Any]], *, threads: in
         raise InvalidTypeError(
             "entry-invalid", f"entries is a {type(entries).__name__}. Give a list of dicts."
         )
-    frame = adapt(table)
+    frame, workers = adapt(table, to_filter=True), thread_count(threads)
     parsed = [_entry_of(entry) for entry in entries]
     row_filter = _core.RowFilter(parsed)
-    cells = frame.cells(row_filter.find_columns(frame.names), [not entry.is_ordering for entry in parsed])
-    return _build(frame, *row_filter.apply(cells, _payload(frame), thread_count(threads)))
+    cells = _cells(frame, row_filter.find_columns(frame.names), [not entry.is_ordering for entry in parsed])
+    return _where(frame, row_filter.select(cells, workers), workers)
 
 
 def _keys_of(values: Any, copy: bool) -> _core.KeySet:
@@ -101,11 +99,15 @@ def _entry_of(entry: Any) -> _core.Entry:
     )
 
 
-def _payload(frame: Frame) -> _core.Table:
-    return frame.payload(range(len(frame.names)), 0, frame, keep_index=True)
+def _cells(frame: Frame, positions: list[int], as_text: list[bool]) -> _core.Table:
+    """pandas' NaN is its null, and has no text form. As a number it matches nothing anyway."""
+    try:
+        return frame.cells(positions, nan_is_null=as_text)
+    except InvalidTypeError as error:
+        raise InvalidTypeError("reindex-membership-column-dtype-unsupported", error.detail) from error
 
 
-def _build(frame: Frame, result: _core.Table, warnings: list[tuple[str, str]]) -> Any:
-    for code, detail in warnings:
+def _where(frame: Frame, selection: _core.Selection, threads: int) -> Any:
+    for code, detail in selection.warnings:
         warn(code, detail, stacklevel=3)
-    return frame.build(result, [frame])
+    return frame.where(selection, threads)

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/machine.hpp"
 #include "base/parallel.hpp"
+#include "column/compress.hpp"
 #include "column/dictionary.hpp"
 #include "column/gather_layouts.hpp"
 #include "column/read.hpp"
@@ -85,6 +86,20 @@ class FixedGather : public Gather {
  public:
   FixedGather(const Column& source, size_t size, bool padded)
       : Gather(source, size, padded), width_(source.type().width), bytes_(size * width_) {}
+
+  bool write_where(size_t at, size_t first, std::span<const uint64_t> words, size_t count) override {
+    const size_t rows = 64 * words.size();
+    if (source_.may_have_nulls() || source_.type().layout == Layout::row_number ||
+        first + rows > source_.size())
+      return false;
+    bool written = false;
+    source_.for_each_span(first, rows, [&](const Chunk& chunk, size_t from, size_t length, size_t) {
+      if (length < rows) return;
+      const char* values = static_cast<const char*>(chunk.buffers[1]) + (chunk.offset + from) * width_;
+      written = compress(values, width_, words, count, &bytes_[at * width_]);
+    });
+    return written;
+  }
 
  protected:
   void write_values(size_t at, std::span<const Row> rows) override {
@@ -178,9 +193,15 @@ class ViewGather final : public FixedGather {
     }
   }
 
+  bool write_where(size_t at, size_t first, std::span<const uint64_t> words, size_t count) override {
+    return views_are_unchanged() && FixedGather::write_where(at, first, words, count);
+  }
+
  private:
+  bool views_are_unchanged() const { return first_buffer_.empty() || first_buffer_.back() == 0; }
+
   void write_values(size_t at, std::span<const Row> rows) override {
-    if (first_buffer_.empty() || first_buffer_.back() == 0) return FixedGather::write_values(at, rows);
+    if (views_are_unchanged()) return FixedGather::write_values(at, rows);
     StringView* out = output<StringView>(at);
     finder_.for_each(
         rows, padded_,

@@ -14,6 +14,12 @@ class Gather {
 
   // Sets the values from position `at` on. Threads may write disjoint ranges at once.
   void write(size_t at, std::span<const Row> rows);
+  // The same for the `count` rows first + i, for each set bit i of `words`. Returns false, and writes
+  // nothing, unless that is quicker than listing them.
+  virtual bool write_where(size_t /*at*/, size_t /*first*/, std::span<const uint64_t> /*words*/,
+                           size_t /*count*/) {
+    return false;
+  }
   // Call once, after every position is written. There are several chunks only where 32-bit offsets run out.
   Column finish();
 

@@ -1,6 +1,7 @@
 // Numbers written as text.
 #pragma once
 
+#include <charconv>
 #include <compare>
 #include <optional>
 #include <string>
@@ -12,6 +13,16 @@ namespace condjoin {
 
 // The nearest double to "-12", "+1.5", ".5", "5e-8", "inf" or "NaN", with or without spaces around it.
 std::optional<double> parse_number(std::string_view text);
+
+// The same for a loop over cells: the usual spellings take one call.
+inline bool parse_number(std::string_view text, double& value) {
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (problem == std::errc() && end == text.data() + text.size()) [[likely]]
+    return true;
+  const std::optional<double> number = parse_number(text);
+  value = number.value_or(0);
+  return number.has_value();
+}
 
 // A number exactly as written, of any length.
 class ExactNumber {

@@ -22,15 +22,44 @@ std::string_view text_at(const Type& type, const Chunk& chunk, size_t i) {
   return text_at(*type.labels, *chunk.labels, label);
 }
 
+// bytes_at for a run of values, with the layout decided once.
+template <class Offset>
+void read_between(const Chunk& chunk, size_t first, size_t count, std::string_view* out) {
+  const void* offsets = chunk.buffers[1];
+  const char* bytes = chunk.buffers[2] ? static_cast<const char*>(chunk.buffers[2]) : "";
+  for (size_t i = 0, from = chunk.offset + first; i < count; ++i) {
+    const size_t begin = load_at<Offset>(offsets, from + i);
+    out[i] = {bytes + begin, load_at<Offset>(offsets, from + i + 1) - begin};
+  }
+}
+
+void read_views(const Chunk& chunk, size_t first, size_t count, std::string_view* out) {
+  const char* slot = static_cast<const char*>(chunk.buffers[1]) + (chunk.offset + first) * sizeof(StringView);
+  const void* const* data = &chunk.buffers[2];
+  for (size_t i = 0; i < count; ++i, slot += sizeof(StringView)) {
+    const auto view = load_at<StringView>(slot, 0);
+    const bool is_inline = view.size <= StringView::kInlineBytes;
+    out[i] = {
+        is_inline ? slot + sizeof(view.size) : static_cast<const char*>(data[view.buffer]) + view.offset,
+        view.size};
+  }
+}
+
 }  // namespace
 
 void read_text(const Column& column, size_t begin, size_t count, std::string_view* out) {
   const Type& type = column.type();
   column.for_each_span(begin, count, [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
+    std::string_view* to = out + done;
     if (type.labels || chunk.validity()) {
-      for (size_t i = 0; i < length; ++i) out[done + i] = text_at(type, chunk, first + i);
+      for (size_t i = 0; i < length; ++i) to[i] = text_at(type, chunk, first + i);
+    } else if (type.layout == Layout::view) {
+      read_views(chunk, first, length, to);
+    } else if (type.layout == Layout::fixed) {
+      for (size_t i = 0; i < length; ++i) to[i] = bytes_at(type, chunk, first + i);
     } else {
-      for (size_t i = 0; i < length; ++i) out[done + i] = bytes_at(type, chunk, first + i);
+      (type.layout == Layout::offsets32 ? read_between<int32_t> : read_between<int64_t>)(chunk, first, length,
+                                                                                         to);
     }
   });
 }

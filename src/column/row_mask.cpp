@@ -1,8 +1,7 @@
 #include "column/row_mask.hpp"
 
-#include <array>
-
 #include "base/parallel.hpp"
+#include "column/compress.hpp"
 #include "column/gather.hpp"
 
 namespace condjoin {
@@ -11,17 +10,6 @@ namespace {
 constexpr size_t kPartWords = 128;
 // A task gathers about this many values, or skips through as many rows as cost the same.
 constexpr size_t kTaskValues = 8192;
-
-// For each byte, the positions of its set bits.
-constexpr auto kSetBits = [] {
-  std::array<std::array<Row, 8>, 256> table{};
-  for (size_t byte = 0; byte < 256; ++byte) {
-    for (size_t bit = 0, found = 0; bit < 8; ++bit) {
-      if (byte >> bit & 1) table[byte][found++] = bit;
-    }
-  }
-  return table;
-}();
 
 }  // namespace
 
@@ -81,8 +69,13 @@ Table take_where(const Table& table, const RowMask& mask) {
     for (size_t part = begin; part < end; ++part) {
       const size_t count = starts[part + 1] - starts[part];
       if (count == 0) continue;
-      list_rows(words_of(part), count, part * kPartWords * 64, rows);
-      for (const auto& gather : gathers) gather->write(starts[part], {rows, count});
+      const size_t first = part * kPartWords * 64;
+      bool listed = false;
+      for (const auto& gather : gathers) {
+        if (gather->write_where(starts[part], first, words_of(part), count)) continue;
+        if (!std::exchange(listed, true)) list_rows(words_of(part), count, first, rows);
+        gather->write(starts[part], {rows, count});
+      }
     }
   });
   for (const auto& gather : gathers) result.columns.push_back(gather->finish());

@@ -81,11 +81,18 @@ void guess_scaled(const Type& type, std::string_view text, void* value) {
 // The common case of a long list, so it is checked here and not by writing the value back.
 template <class T>
 bool parse_integer(std::string_view text, void* value) {
-  T number;
-  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (problem != std::errc() || end != text.data() + text.size()) return false;
+  const bool negative = text.starts_with('-');
+  const std::string_view digits = text.substr(negative);
+  if (digits.empty() || digits.size() > 20 || (digits[0] == '0' && text.size() > 1)) return false;
+  uint64_t size = 0;
+  for (const char c : digits) {
+    if (c < '0' || c > '9') return false;
+    size = size * 10 + (c - '0');
+  }
+  if (digits.size() == 20 && digits > "18446744073709551615") return false;
+  const Int128 number = negative ? -Int128{size} : size;
   std::memcpy(value, &number, sizeof(T));
-  return text.size() == 1 || text[text[0] == '-'] != '0';
+  return number == static_cast<T>(number);
 }
 
 template <class Float>
@@ -155,6 +162,10 @@ int offset_seconds(const absl::TimeZone& zone, int64_t seconds) {
 
 // Seconds are written with milliseconds.
 int fraction_digits(const Type& type) { return type.tick_ns == 1 ? 9 : type.tick_ns == 1000 ? 6 : 3; }
+
+bool is_plain_integer(const Type& type) {
+  return (type.kind == Kind::signed_integer || type.kind == Kind::unsigned_integer) && type.width <= 8;
+}
 
 bool is_plain_date(const Type& type) { return type.kind == Kind::date && type.width == 4; }
 
@@ -253,7 +264,7 @@ bool TextForm::guess(std::string_view text, void* value) const {
 }
 
 bool TextForm::parse(std::string_view text, void* value) const {
-  if ((type_.kind == Kind::signed_integer || type_.kind == Kind::unsigned_integer) && type_.width <= 8)
+  if (is_plain_integer(type_))
     return visit_integer_storage(type_, [&]<class T>(T) { return parse_integer<T>(text, value); });
   if (!guess(text, value)) return false;
   std::string form;
@@ -270,10 +281,16 @@ Buffer<char> parse_text_forms(const Type& type, const Column& texts) {
   parallel_ranges(texts.size(), kPartRows, [&](size_t begin, size_t end) {
     std::string_view cells[kPartRows];
     read_text(texts, begin, end - begin, cells);
-    size_t bytes = 0;
-    for (const std::string_view cell : std::span(cells, end - begin))
-      bytes += form.parse(cell, &values[begin * width + bytes]) ? width : 0;
-    part_bytes[begin / kPartRows] = bytes;
+    const auto parse_all = [&](const auto& parse) {
+      char *const first = &values[begin * width], *next = first;
+      for (const std::string_view cell : std::span(cells, end - begin)) next += parse(cell, next) ? width : 0;
+      part_bytes[begin / kPartRows] = next - first;
+    };
+    if (!is_plain_integer(type))
+      return parse_all([&](std::string_view cell, void* value) { return form.parse(cell, value); });
+    visit_integer_storage(type, [&]<class T>(T) {
+      parse_all([](std::string_view cell, void* value) { return parse_integer<T>(cell, value); });
+    });
   });
   const size_t total = std::accumulate(part_bytes.begin(), part_bytes.end(), size_t{0});
   if (total == values.size()) return values;

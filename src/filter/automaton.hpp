@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,17 +21,11 @@ class Automaton {
   // Nothing if the pattern, which check_pattern accepts, uses other syntax or needs too many states.
   static std::optional<Automaton> build(const std::string& pattern);
 
-  Verdict search(std::string_view text) const {
-    const auto* next = next_.data();
-    size_t state = kStart;
-    for (const char byte : text) {
-      state = next[state][static_cast<uint8_t>(byte)];
-      if (state < kStart) break;
-    }
-    return at_end_[state];
-  }
+  void search(std::span<const std::string_view> texts, Verdict* verdicts) const;
 
  private:
+  Verdict finish(size_t state, std::string_view rest) const;
+
   static constexpr uint8_t kStart = 3;
 
   std::vector<std::array<uint8_t, 256>> next_;

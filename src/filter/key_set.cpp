@@ -82,7 +82,7 @@ CellTestPtr KeySet::cell_test(const Type& type) const {
 RowMask KeySet::members_in(const Column& column) const {
   const Type& type = column.type().values();
   if (type.kind == Kind::other || (is_text() && values_.size() > 0)) require_text_form(column);
-  if (is_text() || values_.size() == 0 || matches_by_bits(type))
+  if (is_text() || values_.size() == 0 || type.kind == Kind::null || matches_by_bits(type))
     return ColumnTest(column, cell_test(type)).run();
   fail(ErrorKind::type, "types-incomparable", "Column '{}' ({}) cannot be compared with values of type {}.",
        column.name, type.describe(), values_.type().describe());

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/bits.hpp"
+#include "keys/text_keys.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "filter/mask_kernels.cpp"
@@ -91,6 +91,16 @@ void KeepInFilter(const void* values, const uint32_t* bits, int shift, size_t wo
   KeepSetBits(values, bits, words, mask, [=](uint64_t value) HWY_ATTR { return filter_bit(value, shift); });
 }
 
+bool FoldShortViews(const void* views, size_t count, uint64_t* HWY_RESTRICT out) {
+  uint64_t too_long = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const auto head = load_at<uint64_t>(views, 2 * i), tail = load_at<uint64_t>(views, 2 * i + 1);
+    too_long |= kShortText - (head & UINT32_MAX);
+    out[i] = fold_key(head >> 32 | tail << 32, tail >> 32 | head << 24);
+  }
+  return too_long >> 63 == 0;
+}
+
 void FlagViews(const void* views, size_t count, uint64_t head, uint64_t tail, bool whole,
                uint8_t* HWY_RESTRICT flags) {
   const uint64_t tail_bits = -uint64_t{whole};
@@ -123,6 +133,7 @@ HWY_EXPORT(KeepDoublesWithin);
 HWY_EXPORT(KeepAmong);
 HWY_EXPORT(KeepInBitmap);
 HWY_EXPORT(KeepInFilter);
+HWY_EXPORT(FoldShortViews);
 HWY_EXPORT(FlagViews);
 HWY_EXPORT(Widen);
 
@@ -144,6 +155,9 @@ void keep_in_bitmap(const void* values, const uint32_t* bits, uint64_t least, ui
 }
 void keep_in_filter(const void* values, const uint32_t* bits, int shift, size_t words, uint64_t* mask) {
   HWY_DYNAMIC_DISPATCH(KeepInFilter)(values, bits, shift, words, mask);
+}
+bool fold_short_views(const void* views, size_t count, uint64_t* out) {
+  return HWY_DYNAMIC_DISPATCH(FoldShortViews)(views, count, out);
 }
 void flag_views(const void* views, size_t count, uint64_t head, uint64_t tail, bool whole, uint8_t* flags) {
   HWY_DYNAMIC_DISPATCH(FlagViews)(views, count, head, tail, whole, flags);

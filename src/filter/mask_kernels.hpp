@@ -24,6 +24,12 @@ void keep_in_bitmap(const void* values, const uint32_t* bits, uint64_t least, ui
 void keep_in_filter(const void* values, const uint32_t* bits, int shift, size_t words, uint64_t* mask);
 inline uint64_t filter_bit(uint64_t value, int shift) { return value * 0x9E3779B97F4A7C15 >> shift; }
 
+// The halves of a text's key as one value for filter_bit.
+inline uint64_t fold_key(uint64_t low, uint32_t high) { return low + uint64_t{high} * 0xC2B2AE35; }
+
+// fold_key of the keys of 16-byte views. False, with `out` of no meaning, unless all are their own keys.
+bool fold_short_views(const void* views, size_t count, uint64_t* out);
+
 // Flags the 16-byte views whose first half is `head` and, if `whole`, whose second is `tail`.
 void flag_views(const void* views, size_t count, uint64_t head, uint64_t tail, bool whole, uint8_t* flags);
 

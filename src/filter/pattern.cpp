@@ -22,12 +22,26 @@ class PatternTest final : public CellTest {
   void narrow(const Column& column, size_t begin, size_t count, uint64_t* mask) const override {
     std::string_view cells[kMaskRows];
     read_text(column, begin, count, cells);
+    // Only the cells that are still kept, and that the table is the quickest for.
+    std::string_view searched[kMaskRows];
+    Automaton::Verdict verdicts[kMaskRows];
+    size_t next = 0;
+    const auto uses_table = [&](std::string_view cell) {
+      return automaton_ && !(is_literal_ && cell.size() > kLongCell);
+    };
+    for (size_t at = 0; at < count; at += 64) {
+      for_each_bit(mask[at / 64], [&](uint32_t bit) {
+        searched[next] = cells[at + bit];
+        next += uses_table(cells[at + bit]);
+      });
+    }
+    if (automaton_) automaton_->search({searched, std::exchange(next, 0)}, verdicts);
     std::unique_ptr<RE2> regex;
     narrow_each(count, mask, [&](size_t i) {
       const std::string_view cell = cells[i];
-      if (is_literal_ && (cell.size() > kLongCell || !automaton_))
+      if (is_literal_ && !uses_table(cell))
         return memmem(cell.data(), cell.size(), pattern_.data(), pattern_.size()) != nullptr;
-      const Automaton::Verdict verdict = automaton_ ? automaton_->search(cell) : Automaton::kUnknown;
+      const Automaton::Verdict verdict = automaton_ ? verdicts[next++] : Automaton::kUnknown;
       if (verdict != Automaton::kUnknown) return verdict == Automaton::kFound;
       if (!regex) regex = borrow();
       return regex->Match({cell.data(), cell.size()}, 0, cell.size(), RE2::UNANCHORED, nullptr, 0);

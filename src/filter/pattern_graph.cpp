@@ -21,7 +21,6 @@ struct Piece {
   size_t most = 1;
 };
 
-bool is_word_character(char c) { return (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z'); }
 bool is_ascii(char c) { return static_cast<uint8_t>(c) < 128; }
 
 class Builder {
@@ -67,6 +66,7 @@ class Builder {
     if (skip("(?:") || skip("(")) return read_choices();
     if (skip("^")) return {.node = {{Step::text_begin}}};
     if (skip("$")) return {.node = {{Step::text_end}}};
+    if (skip("\\b")) return {.node = {{Step::word_edge}}};
     const char* begin = rest_.data();
     const char first = take();
     // Flags, named groups, and braces that are no repeat.
@@ -79,7 +79,8 @@ class Builder {
 
   void skip_escaped() {
     const char c = take();
-    if (is_word_character(c) && std::string_view("dDwWsStnrf").find(c) == std::string_view::npos)
+    if (PatternGraph::is_word_character(c) &&
+        std::string_view("dDwWsStnrf").find(c) == std::string_view::npos)
       throw Unsupported();
   }
 

@@ -15,7 +15,7 @@ struct PatternGraph {
   using Characters = std::bitset<kOtherCharacter + 1>;
 
   // A `fork` goes on to both `next` and `other`. Node 0 accepts.
-  enum class Step { accept, character, fork, text_begin, text_end };
+  enum class Step { accept, character, fork, text_begin, text_end, word_edge };
   struct Node {
     Step step = Step::accept;
     size_t next = 0;
@@ -28,7 +28,11 @@ struct PatternGraph {
   // False if the pattern may tell one character outside ASCII from another.
   bool others_alike = true;
 
-  // For a valid RE2 pattern of characters, classes, groups, |, repeats, ^, $ and a leading (?i).
+  static bool is_word_character(int c) {
+    return (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_';
+  }
+
+  // For a valid RE2 pattern of characters, classes, groups, |, repeats, ^, $, \b and a leading (?i).
   static std::optional<PatternGraph> build(const std::string& pattern);
 };
 

@@ -8,28 +8,41 @@
 namespace condjoin {
 namespace {
 
+const char* views_from(const Chunk& chunk, size_t first) {
+  return static_cast<const char*>(chunk.buffers[1]) + (chunk.offset + first) * sizeof(StringView);
+}
+
+// What the bit filter hashes, for each row of a block.
+void fold_keys(const Column& column, size_t begin, size_t count, uint64_t* folded) {
+  column.for_each_span(begin, count, [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
+    uint64_t* out = folded + done;
+    const bool starts_short =
+        column.type().layout == Layout::view && chunk.value<StringView>(first).size <= kShortText;
+    if (starts_short && fold_short_views(views_from(chunk, first), length, out)) return;
+    for_each_text_key(column.type(), chunk, first, length,
+                      [out](size_t i, SlotKey key) { out[i] = fold_key(key.low, key.high); });
+  });
+}
+
 class TextSet final : public CellTest {
  public:
   explicit TextSet(std::shared_ptr<const TextTable> members)
       : members_(std::move(members)), filter_(members_->size()) {
     const Column& text = members_->values();
-    text.for_each_span(0, text.size(), [&](const Chunk& chunk, size_t first, size_t length, size_t) {
-      for_each_text_key(text.type(), chunk, first, length,
-                        [bits = filter_.bits.data(), shift = filter_.shift](size_t, SlotKey key) {
-                          set_bit(bits, filter_bit(key.quick_hash(), shift));
-                        });
-    });
+    for (size_t begin = 0; begin < text.size(); begin += kMaskRows) {
+      uint64_t folded[kMaskRows];
+      const size_t count = std::min(kMaskRows, text.size() - begin);
+      fold_keys(text, begin, count, folded);
+      filter_.add({folded, count});
+    }
   }
 
   void narrow(const Column& column, size_t begin, size_t count, uint64_t* mask) const override {
     const size_t words = ceil_div(count, 64);
-    uint64_t hashes[kMaskRows];
-    std::fill(hashes + count, hashes + words * 64, 0);
-    column.for_each_span(begin, count, [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
-      for_each_text_key(column.type(), chunk, first, length,
-                        [out = hashes + done](size_t i, SlotKey key) { out[i] = key.quick_hash(); });
-    });
-    keep_in_filter(hashes, filter_.bits.data(), filter_.shift, words, mask);
+    uint64_t folded[kMaskRows];
+    fold_keys(column, begin, count, folded);
+    std::fill(folded + count, folded + words * 64, 0);
+    keep_in_filter(folded, filter_.bits.data(), filter_.shift, words, mask);
     Row rows[kMaskRows + kListSlack];
     uint32_t ids[kMaskRows];
     const size_t found = count_rows({mask, words});
@@ -59,26 +72,33 @@ class SingleText final : public CellTest {
 
   void narrow(const Column& column, size_t begin, size_t count, uint64_t* mask) const override {
     const Type& type = column.type();
+    const size_t size = member_.size();
+    const bool flags_decide = size <= (type.layout == Layout::view ? StringView::kInlineBytes : kShortText);
     uint8_t flags[kMaskRows] = {};
     column.for_each_span(begin, count, [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
       uint8_t* out = flags + done;
       if (type.layout == Layout::view) {
-        const bool is_inline = member_.size() <= StringView::kInlineBytes;
-        flag_views(static_cast<const char*>(chunk.buffers[1]) + (chunk.offset + first) * sizeof(StringView),
-                   length, head_, tail_, is_inline, out);
-        if (is_inline) return;
-        for (size_t i = 0; i < length; ++i)
-          out[i] = out[i] && chunk.is_valid(first + i) && bytes_at(type, chunk, first + i) == member_;
-      } else {
+        flag_views(views_from(chunk, first), length, head_, tail_, flags_decide, out);
+      } else if (flags_decide) {
         for_each_text_key(type, chunk, first, length,
                           [out, wanted = text_key(member_)](size_t i, SlotKey key) {
                             out[i] = ((key.low ^ wanted.low) | (key.high ^ wanted.high)) == 0;
                           });
-        if (member_.size() <= kShortText) return;
-        for (size_t i = 0; i < length; ++i) out[i] = out[i] && bytes_at(type, chunk, first + i) == member_;
+      } else {
+        std::fill_n(out, length, 1);
       }
     });
     keep_flagged(flags, ceil_div(count, 64), mask);
+    if (flags_decide || count_rows({mask, ceil_div(count, 64)}) == 0) return;
+    std::string_view cells[kMaskRows];
+    read_text(column, begin, count, cells);
+    // Identifiers tend to share their beginnings, so their ends are compared first.
+    const auto end_of = [size](std::string_view text) {
+      return load_at<uint64_t>(text.data() + size - 8, 0);
+    };
+    narrow_each(count, mask, [&, end = end_of(member_)](size_t i) {
+      return cells[i].size() == size && end_of(cells[i]) == end && cells[i] == member_;
+    });
   }
 
  private:

@@ -123,11 +123,11 @@ class TextThreshold final : public CellTest {
     bool met_non_number = false;
     const bool low = keeps_low(comparison_);
     narrow_each(count, mask, [&](size_t i) {
-      const std::optional<double> value = parse_number(cells[i]);
-      if (!value) return met_non_number = true;
+      double value = 0;
+      if (!parse_number(cells[i], value)) return met_non_number = true;
       // Rounding keeps order, so only a tie needs the digits.
-      if (*value == nearest_) return holds(comparison_, ExactNumber(cells[i]) <=> exact_);
-      return low ? *value < nearest_ : *value > nearest_;
+      if (value == nearest_) return holds(comparison_, ExactNumber(cells[i]) <=> exact_);
+      return low ? value < nearest_ : value > nearest_;
     });
     if (met_non_number) met_non_number_ = true;
   }

@@ -28,8 +28,7 @@ class WordSet : public CellTest {
       return;
     }
     hashed_ = std::make_unique<Hashed>(Hashed{BitFilter(members.size()), IntegerTable(members, nullptr)});
-    BitFilter& filter = hashed_->filter;
-    for (const uint64_t member : members) set_bit(filter.bits.data(), filter_bit(member, filter.shift));
+    hashed_->filter.add(members);
   }
 
   void narrow(const Column& column, size_t begin, size_t count, uint64_t* mask) const override {

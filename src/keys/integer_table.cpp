@@ -24,6 +24,9 @@ IntegerWindow window_of(std::span<const uint64_t> values, uint64_t limit) {
   uint64_t least = limit, most = limit;
   for (size_t begin = 0; begin < values.size() && most - least < limit; begin += 1024) {
     for (const uint64_t value : values.subspan(begin, std::min<size_t>(1024, values.size() - begin))) {
+      // Well predicted for random and for sorted values, and then no step waits for the one before.
+      if (value - origin - least <= most - least) [[likely]]
+        continue;
       least = std::min(least, value - origin);
       most = std::max(most, value - origin);
     }

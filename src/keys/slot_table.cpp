@@ -41,7 +41,8 @@ SlotTable::SlotTable(const KeySource& source, size_t rows, uint32_t* ids) {
 }
 
 uint32_t SlotTable::home(SlotKey key) const {
-  return (key.quick_hash() * 0xD6E8FEB86659FD93 >> 32) * slots_.size() >> 32;
+  const uint64_t mixed = folded_product(key.low ^ 0xC3A5C8FF97CB3127, key.high ^ 0x9E3779B97F4A7C15);
+  return (mixed * 0xD6E8FEB86659FD93 >> 32) * slots_.size() >> 32;
 }
 
 inline uint32_t SlotTable::locate(const KeySource& source, size_t row, SlotKey key, uint32_t slot) const {

@@ -18,13 +18,13 @@ struct SlotKey {
 
   bool is_digest() const { return high >= kDigestTag; }
   bool operator==(const SlotKey&) const = default;
-
-  // One multiplication: good enough for a bit filter. The table mixes it once more.
-  uint64_t quick_hash() const {
-    const UInt128 product = UInt128{low ^ 0xC3A5C8FF97CB3127} * (high ^ 0x9E3779B97F4A7C15);
-    return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
-  }
 };
+
+// Both halves of the 128-bit product, so every bit of the result depends on every bit of the factors.
+inline uint64_t folded_product(uint64_t a, uint64_t b) {
+  const UInt128 product = UInt128{a} * b;
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+}
 
 // Rows to insert or to look up.
 class KeySource {

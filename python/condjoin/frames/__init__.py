@@ -14,14 +14,20 @@ from condjoin.frames.base import Frame
 __all__ = ["ArrowFrame", "Frame", "adapt", "adapt_in_parts"]
 
 
-def adapt(table: Any, whose: str = "the table") -> Frame:
-    """Wraps a table. `whose` names it in errors. Imports no library that the caller has not."""
+def adapt(table: Any, whose: str = "the table", to_filter: bool = False) -> Frame:
+    """Wraps a table. `whose` names it in errors. Imports no library that the caller has not.
+
+    `to_filter` promises that only `cells` and `where` will be used.
+    """
     if isinstance(table, Frame):
         return table
     if (pl := sys.modules.get("polars")) and isinstance(table, (pl.DataFrame, pl.LazyFrame)):
-        from condjoin.frames.polars import PolarsFrame
+        from condjoin.frames.polars import CodedPolarsFrame, PolarsFrame
 
-        return PolarsFrame(table.collect() if isinstance(table, pl.LazyFrame) else table, whose)
+        frame = table.collect() if isinstance(table, pl.LazyFrame) else table
+        return (CodedPolarsFrame if to_filter and CodedPolarsFrame.suits(frame) else PolarsFrame)(
+            frame, whose
+        )
     if (pd := sys.modules.get("pandas")) and isinstance(table, pd.DataFrame):
         from condjoin.frames.pandas import PandasFrame
 

@@ -39,6 +39,11 @@ class Frame(ABC):
         """A frame that later changes to the caller's table do not reach."""
         return self
 
+    def where(self, selection: _core.Selection, threads: int) -> Any:
+        """The selected rows of every column, as a table of this frame's library."""
+        payload = self.payload(range(len(self.names)), 0, self, keep_index=True)
+        return self.build(selection.take(payload, threads), [self])
+
     @abstractmethod
     def keys(self, names: Iterable[str]) -> _core.Table:
         """A table with at least these columns."""

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace condjoin {
+
+// For each byte, the positions of its set bits.
+inline constexpr auto kSetBits = [] {
+  std::array<std::array<uint32_t, 8>, 256> table{};
+  for (size_t byte = 0; byte < 256; ++byte) {
+    for (size_t bit = 0, found = 0; bit < 8; ++bit) {
+      if (byte >> bit & 1) table[byte][found++] = bit;
+    }
+  }
+  return table;
+}();
+
+// Copies the `count` values of `width` bytes whose bits are set in `words`, and writes nothing after them.
+// Returns false, having done nothing, where gathering them one by one is as quick.
+bool compress(const char* values, size_t width, std::span<const uint64_t> words, size_t count, char* out);
+
+}  // namespace condjoin

@@ -78,7 +78,7 @@ def _entry_of(entry: Any) -> _core.Entry:
                 "entry-invalid",
                 f"An entry has the unknown key {key!r}.{_core.suggestion(str(key), _ENTRY_KEYS)}",
             )
-    comparator = entry.get("comparator")
+    comparator: Any = entry.get("comparator")
     if (file := entry.get("comparator_file")) is not None:
         if comparator is not None:
             raise InvalidValueError(

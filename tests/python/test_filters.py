@@ -373,7 +373,7 @@ def test_types_without_a_text_form(table):
         lambda: cj.filter_in(table, "x", ["a"]),
         lambda: cj.filter_rows(table, [entry("join", ["a"])]),
     ):
-        with pytest.raises(TypeError, match="reindex-membership-column-dtype-unsupported.*'x'"):
+        with pytest.raises(TypeError, match=r"reindex-membership-column-dtype-unsupported.*'x'"):
             call()
 
 

@@ -31,11 +31,8 @@ def floats(rng, dtype):
 
 
 def decimals(rng, kind):
-    texts = [
-        f"{rng.choice(['', '-'])}{''.join(map(str, rng.integers(0, 10, rng.integers(1, kind.precision + 1))))}e{-kind.scale}"
-        for _ in range(400)
-    ]
-    return pa.array(map(decimal.Decimal, texts), kind)
+    digits = [rng.integers(0, 10, rng.integers(1, kind.precision + 1)).tolist() for _ in range(400)]
+    return pa.array([decimal.Decimal((i % 2, some, -kind.scale)) for i, some in enumerate(digits)], kind)
 
 
 def ticks(rng, kind, least, most):
@@ -124,5 +121,5 @@ def test_128_bit_integers():
 
 
 def test_unknown_time_zone():
-    with pytest.raises(cj.Error, match="time-zone-unknown.*Mars/Olympus"):
+    with pytest.raises(cj.Error, match=r"time-zone-unknown.*Mars/Olympus"):
         kept(pa.array([0], pa.timestamp("s", "Mars/Olympus")), ["x"])

@@ -1,0 +1,1 @@
+"""Benchmarks against other engines. `python -m benchmarks --help` lists the commands."""

@@ -1,0 +1,106 @@
+"""Stored records, and the figures that follow from one."""
+
+import json
+import platform
+import re
+from collections import Counter
+from pathlib import Path
+
+import psutil
+
+from benchmarks.engines import ENGINES, OURS, ROOT
+from benchmarks.harness import CORES, MIB
+
+FOLDER = ROOT / "benchmarks" / "results"
+
+
+class Store:
+    """One suite's records in a JSON file. A run replaces only the engines and workloads that it measures."""
+
+    def __init__(self, suite, settings, path=None):
+        usual = (settings.seed, settings.scale) == (0, 1)
+        self.path = path or FOLDER / (
+            f"{suite}.json" if usual else f"trial-{suite}-{settings.seed}-{settings.scale:g}.json"
+        )
+        inputs = {"suite": suite, "seed": settings.seed, "scale": settings.scale, "machine": machine()}
+        self.data = json.loads(self.path.read_text()) if self.path.exists() else {}
+        if any(self.data.get(name) != value for name, value in inputs.items()):
+            self.data = inputs | {"records": {}}
+        self.records = self.data["records"]
+
+    def add(self, name, record):
+        record["engines"] = self.records.get(name, {}).get("engines", {}) | record["engines"]
+        self.records[name] = record
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.write_text(json.dumps(self.data, indent=1) + "\n")
+        return record
+
+
+def machine():
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    memory = psutil.virtual_memory().total / 2**30
+    return f"{model[1] if model else platform.machine()}, {CORES} cores, {memory:.0f} GiB"
+
+
+def best(runs):
+    """An engine's fastest formulation, or else the failure that says most."""
+    return min(
+        runs.values(), key=lambda run: (run.get("seconds", float("inf")), "over" not in run), default={}
+    )
+
+
+def ours(record, variant=None):
+    """The named variant's measurement, or the first's."""
+    runs = record["engines"].get(OURS, {})
+    return runs.get(variant, {}) if variant else next(iter(runs.values()), {})
+
+
+def fastest_peer(record, names=ENGINES):
+    """(name, seconds, exact). If every peer ran out of time, the seconds are a lower bound."""
+    peers = {name: best(runs) for name, runs in record["engines"].items() if name != OURS and name in names}
+    for field in ("seconds", "over"):
+        if times := [(run[field], name) for name, run in peers.items() if field in run]:
+            return min(times)[1], min(times)[0], field == "seconds"
+    return None, None, False
+
+
+def speed_up(record, run, names=ENGINES):
+    seconds = fastest_peer(record, names)[1]
+    return seconds / run["seconds"] if seconds and "seconds" in run else None
+
+
+def verdict(record):
+    """Without measurements of all the pinned releases, the target is held against the newest."""
+    if (ratio := speed_up(record, ours(record))) is None:
+        return "-"
+    pinned = [name for name, engine in ENGINES.items() if engine.pinned]
+    measured = all(name in record["engines"] for name in pinned if not ENGINES[name].by_default)
+    against_pinned = (measured and speed_up(record, ours(record), pinned)) or ratio
+    if ratio < record["least"]:
+        return f"missed {record['least']:g}x"
+    return f"{'met' if against_pinned >= record['target'] else 'missed'} {record['target']:g}x"
+
+
+def allowance(record):
+    per_row = 48 + 16 * max(0, record["terms"] - 3)
+    return 1.1 * ours(record)["result_bytes"] + per_row * record["input_rows"] + 16 * MIB
+
+
+def floor(record, bandwidth):
+    return (record["input_bytes"] + ours(record)["result_bytes"]) / bandwidth
+
+
+def problems(record):
+    """A line for each answer that differs from the commonest, and for each failure of ours."""
+    runs = {
+        f"{engine} ({name})": run for engine, runs in record["engines"].items() for name, run in runs.items()
+    }
+    answers = {name: (run["rows"], run["checksum"]) for name, run in runs.items() if "checksum" in run}
+    found = [
+        f"{name} has rows and checksum {answer}, others {usual}"
+        for usual, _ in Counter(answers.values()).most_common(1)
+        for name, answer in answers.items()
+        if answer != usual
+    ]
+    failed = {name: run for name, run in runs.items() if name.startswith(OURS) and "failure" in run}
+    return found + [f"{name}: {run['failure']}" for name, run in failed.items() if "over" not in run]

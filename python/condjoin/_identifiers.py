@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime as dt
 import decimal
-import math
 import os
 import sys
 from collections.abc import Iterable, Mapping
@@ -13,6 +12,8 @@ from typing import Any
 from condjoin import _core
 from condjoin.errors import FileError, InvalidTypeError
 from condjoin.frames.arrow import read
+
+_MISSING = ("None", "nan", "<NA>", "NaT")
 
 
 def is_collection(values: Any) -> bool:
@@ -27,13 +28,13 @@ def read_identifiers(values: Any) -> _core.Table:
     if (pd := sys.modules.get("pandas")) and isinstance(
         values, (pd.Series, pd.Index, pd.api.extensions.ExtensionArray)
     ):
-        return _from_array(pd.Series(values, copy=False))
+        return _from_array(values)
     if hasattr(values, "__arrow_c_stream__") and str(getattr(values, "dtype", "")) != "Object":
         return read(values)
     if not is_collection(values):
         raise InvalidTypeError(
             "comparison-membership-comparator-required",
-            f"values is {values!r:.80}. Give a list, set, array or series, or a pathlib.Path for a list file.",
+            f"values is {values!r:.80}. Give a list, set, array or series, or a list file's pathlib.Path.",
         )
     if hasattr(values, "__arrow_c_array__") or hasattr(values, "__array_interface__"):
         return _from_array(values)
@@ -56,10 +57,12 @@ def read_list_file(path: Any) -> _core.Table:
 
 
 def _from_array(values: Any) -> _core.Table:
+    return _from_list(values.tolist()) if str(getattr(values, "dtype", "")) == "object" else _convert(values)
+
+
+def _convert(values: Any) -> _core.Table:
     import pyarrow as pa
 
-    if str(getattr(values, "dtype", "")) == "object":
-        return _from_list(values.tolist())
     try:
         array = pa.array(values, from_pandas=True)
     except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
@@ -70,31 +73,53 @@ def _from_array(values: Any) -> _core.Table:
 
 
 def _from_list(values: list[Any]) -> _core.Table:
-    """pyarrow goes by the first value and converts the others, so what it would round is converted here."""
+    """pyarrow goes by the first value and converts the others, so what it would change is settled here."""
     if (plain := _core.read_plain_list(values)) is not None:
         return plain
     kinds = set(map(type, values))
     if any(issubclass(kind, str) for kind in kinds):
-        return _strings_only(values)
-    if any(issubclass(kind, dt.datetime) for kind in kinds):
-        values = [dt.datetime.combine(v, dt.time()) if type(v) is dt.date else v for v in values]
-        if len({v.tzinfo is None for v in values if isinstance(v, dt.datetime) and v == v}) > 1:
-            raise InvalidTypeError(
-                "types-incomparable",
-                "Some of the values have a time zone and some have none. Give all one, or none.",
-            )
-    if any(hasattr(kind, "as_unit") for kind in kinds):
-        return _from_array(sys.modules["pandas"].Series(values))  # keeps nanoseconds
-    if int in kinds and any(type(v) is int and abs(v) > 2**53 for v in values):
-        values = [decimal.Decimal(v) if type(v) in (int, float) and math.isfinite(v) else v for v in values]
-    return _from_array(values)
+        return _from_list(_all_of(str, values, "comparison-membership-member-not-a-string", "Quote it."))
+    if any(issubclass(kind, dt.date) for kind in kinds):
+        return _convert(_moments(_all_of(dt.date, values)))
+    if any(issubclass(kind, dt.time) for kind in kinds):
+        return _convert(_all_of(dt.time, values))
+    if any(issubclass(kind, dt.timedelta) for kind in kinds):
+        spans = _all_of(dt.timedelta, values)
+        return _convert(sys.modules["pandas"].to_timedelta(spans) if _have(spans, "nanoseconds") else spans)
+    if (np := sys.modules.get("numpy")) and kinds in ({np.datetime64}, {np.timedelta64}):
+        return _convert(np.array(values))
+    if decimal.Decimal in kinds or (int in kinds and any(type(v) is int and abs(v) > 2**53 for v in values)):
+        values = [decimal.Decimal(v) if type(v) in (int, float) else v for v in values]
+    return _convert(values)
 
 
-def _strings_only(values: list[Any]) -> _core.Table:
-    for value in values:
-        if not isinstance(value, str) and str(value) not in ("None", "nan", "<NA>"):
+def _all_of(
+    kind: type, values: list[Any], code: str = "type-unsupported", fix: str = "Give values of one type."
+) -> list[Any]:
+    """The values other than missing ones."""
+    present = [value for value in values if isinstance(value, kind) or str(value) not in _MISSING]
+    for value in present:
+        if not isinstance(value, kind):
             raise InvalidTypeError(
-                "comparison-membership-member-not-a-string",
-                f'The values are strings, except {value!r:.80}. Quote it: "{value!s:.80}".',
+                code, f"The values are of type {kind.__name__}, except {value!r:.80}. {fix}"
             )
-    return _from_list([value for value in values if isinstance(value, str)])
+    return [value for value in present if value == value]
+
+
+def _have(values: list[Any], attribute: str) -> bool:
+    return any(getattr(value, attribute, None) for value in values)
+
+
+def _moments(values: list[Any]) -> Any:
+    if not any(isinstance(value, dt.datetime) for value in values):
+        return values
+    values = [v if isinstance(v, dt.datetime) else dt.datetime.combine(v, dt.time()) for v in values]
+    zoned = {value.tzinfo is not None for value in values}
+    if len(zoned) > 1:
+        raise InvalidTypeError(
+            "types-incomparable",
+            "Some of the values have a time zone and some have none. Give all one, or none.",
+        )
+    return (
+        sys.modules["pandas"].to_datetime(values, utc=zoned.pop()) if _have(values, "nanosecond") else values
+    )

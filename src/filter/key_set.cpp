@@ -1,14 +1,18 @@
 #include "filter/key_set.hpp"
 
 #include "base/error.hpp"
+#include "base/parallel.hpp"
 #include "column/dictionary.hpp"
 #include "column/gather.hpp"
 #include "column/text_form.hpp"
 #include "filter/text_set.hpp"
 #include "filter/word_set.hpp"
+#include "join/join.hpp"
 
 namespace condjoin {
 namespace {
+
+constexpr const char* kJoinKey = "key";
 
 class AnyCell final : public CellTest {
   void narrow(const Column&, size_t, size_t, uint64_t*) const override {}
@@ -44,7 +48,9 @@ CellTestPtr make_typed_word_set(const Column& values) {
 
 }  // namespace
 
-KeySet::KeySet(const Column& values) : values_(plain_values(values)) {}
+KeySet::KeySet(const Column& values)
+    : values_(plain_values(values)),
+      prepared_(std::make_shared<PreparedRight>(Conditions{.by = {{kJoinKey, kJoinKey}}}, true)) {}
 
 std::shared_ptr<const TextTable> KeySet::shared_distinct() const {
   const std::lock_guard lock(mutex_);
@@ -84,8 +90,31 @@ RowMask KeySet::members_in(const Column& column) const {
   if (type.kind == Kind::other || (is_text() && values_.size() > 0)) require_text_form(column);
   if (is_text() || values_.size() == 0 || type.kind == Kind::null || matches_by_bits(type))
     return ColumnTest(column, cell_test(type)).run();
-  fail(ErrorKind::type, "types-incomparable", "Column '{}' ({}) cannot be compared with values of type {}.",
-       column.name, type.describe(), values_.type().describe());
+  try {
+    return equal_by_value(column);
+  } catch (const Error& error) {
+    if (error.code() != "types-incomparable") throw;
+    fail(ErrorKind::type, "types-incomparable",
+         "Column '{}' ({}) cannot be compared with values of type {}. Give values of the column's kind, or "
+         "strings, which match its text form.",
+         column.name, type.describe(), values_.type().describe());
+  }
+}
+
+// A semi join, so that mixed types compare exactly as they do in joins.
+RowMask KeySet::equal_by_value(const Column& column) const {
+  Input left{{{column}, column.size()}, {{row_numbers("row", column.size())}, column.size()}};
+  Input right{{{values_}, values_.size()}, {{}, values_.size()}};
+  left.keys.columns[0].name = right.keys.columns[0].name = kJoinKey;
+  const Column rows = materialize(join(*prepared_, left, right, {.how = How::semi})).columns.front();
+  RowMask mask(ceil_div(column.size(), 64), 0);
+  for (const Chunk& chunk : rows.chunks()) {
+    for (size_t i = 0; i < chunk.length; ++i) {
+      const auto row = chunk.value<uint64_t>(i);
+      mask[row / 64] |= uint64_t{1} << row % 64;
+    }
+  }
+  return mask;
 }
 
 void require_text_form(const Column& column) {

@@ -8,6 +8,8 @@
 
 namespace condjoin {
 
+class PreparedRight;
+
 // A list of identifiers. What is built for a column type is kept, and filters and threads can share it.
 class KeySet {
  public:
@@ -29,8 +31,10 @@ class KeySet {
   std::shared_ptr<const TextTable> shared_distinct() const;
   bool matches_by_bits(const Type& type) const;
   CellTestPtr make_test(const Type& type) const;
+  RowMask equal_by_value(const Column& column) const;
 
   Column values_;  // not a dictionary, and without nulls
+  std::shared_ptr<PreparedRight> prepared_;
   mutable std::recursive_mutex mutex_;
   mutable std::shared_ptr<const TextTable> distinct_;
   mutable std::map<std::string, CellTestPtr> tests_;  // by Arrow format

@@ -71,10 +71,10 @@ HWY_INLINE void KeepSetBits(const void* values, const uint32_t* bits, size_t wor
       places[i] = bit / 32;
       shifts[i] = ~bit % 32;
     }
-    for (size_t i = 0; i < count; i += 16) {
+    // Without volatile, GCC moves each word into and out of a vector lane, which is slower still.
+    volatile uint32_t* fetched = places;
 #pragma GCC unroll 16
-      for (size_t j = i; j < i + 16; ++j) places[j] = bits[places[j]];
-    }
+    for (size_t i = 0; i < count; ++i) fetched[i] = bits[fetched[i]];
     for (size_t i = 0; i < count; ++i) places[i] <<= shifts[i];
     KeepLanes<int32_t>(places, group, mask + word,
                        [](auto tag, auto lanes) HWY_ATTR { return hn::Lt(lanes, hn::Zero(tag)); });

@@ -9,13 +9,12 @@ import re
 from decimal import Decimal
 from fractions import Fraction
 
+import condjoin as cj
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-
-import condjoin as cj
 from condjoin import _core
 
 pytestmark = pytest.mark.filterwarnings("ignore::condjoin.CondjoinWarning")
@@ -212,6 +211,14 @@ def test_a_key_set_is_a_copy_and_serves_any_type():
         ),
         (pa.array([1000, 1001], pa.timestamp("ns")), [pd.Timestamp(1001)], [1]),
         (pa.array([1, 2], pa.duration("s")), [dt.timedelta(seconds=2)], [1]),
+        (
+            pa.array([0, 1], pa.timestamp("ns", "UTC")),
+            [pd.Timestamp(1, tz="Asia/Tokyo"), pd.Timestamp(5, tz="UTC"), pd.NaT],
+            [1],
+        ),
+        (pa.array([1000, 1001], pa.duration("ns")), [pd.Timedelta(1001)], [1]),
+        (pa.array([0, 1], pa.date32()), [np.datetime64("1970-01-02")], [1]),
+        (pa.array([1, 2, 3]), [Decimal(1), 2.0], [0, 1]),
         (pa.array([True, None, False]), [False], [2]),
         (pa.array([b"a\0", b"a"], pa.binary_view()), [b"a\0"], [0]),
         (pa.nulls(2), [1], []),
@@ -349,6 +356,9 @@ def test_bad_entries(given, code, words):
         ([3], "types-incomparable"),
         ([dt.datetime(2024, 1, 1), dt.datetime(2024, 1, 1, tzinfo=dt.timezone.utc)], "types-incomparable"),
         ([[1]], "type-unsupported"),
+        ([10**400], "type-unsupported"),
+        ([dt.date(2024, 1, 2), 19723], "type-unsupported"),
+        (pd.MultiIndex.from_tuples([(1, 2)]), "type-unsupported"),
         ([object()], "type-unsupported"),
         (np.zeros((2, 2)), "type-unsupported"),
         (pl.DataFrame({"a": [1], "b": [2]}), "type-unsupported"),

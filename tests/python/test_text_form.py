@@ -3,12 +3,11 @@
 import decimal
 import random
 
+import condjoin as cj
 import numpy as np
 import polars as pl
 import pyarrow as pa
 import pytest
-
-import condjoin as cj
 
 pytestmark = pytest.mark.filterwarnings("ignore::condjoin.CondjoinWarning")
 ROWS = 1500

@@ -50,7 +50,7 @@ class Frame(ABC):
 
     @abstractmethod
     def cells(self, positions: Sequence[int], nan_is_null: Sequence[bool]) -> _core.Table:
-        """These columns, typed like `keys`. `nan_is_null` asks, for each, for the library's own idea of missing."""
+        """These columns, typed like `keys`. Where `nan_is_null`, a NaN that means missing becomes a null."""
 
     @abstractmethod
     def payload(

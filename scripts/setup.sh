@@ -1,0 +1,53 @@
+# Sourced by the other scripts. Each step is quick when it has nothing to do.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Installs whichever are missing of the libraries that the build needs and of the Debian packages named.
+install_system_packages() {
+  local package missing=() sudo=()
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt-get here, so install the libraries yourself: see docs/install.md." >&2
+    return
+  fi
+  for package in $(sed -n 's/.*apt install \(.*\)\\n"/\1/p' cmake/Dependencies.cmake) "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || sudo=(sudo)
+  echo "Installing ${missing[*]}"
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Activates .venv, with this checkout and the named extra of pyproject.toml in it. The extension is left to
+# `build`, which puts it beside the Python sources.
+prepare_venv() {
+  if [[ ! -x .venv/bin/uv ]]; then
+    python3 -m venv .venv
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check uv
+  fi
+  export VIRTUAL_ENV=$PWD/.venv PATH=$PWD/.venv/bin:$PATH
+  uv pip install --quiet --editable ".[$1]" --config-settings-package condjoin:wheel.cmake=false \
+    "$(grep -om1 'nanobind[^"]*' pyproject.toml)"
+}
+
+use_fast_build_tools() {
+  if command -v ninja >/dev/null; then export CMAKE_GENERATOR=Ninja; fi
+  if command -v ccache >/dev/null; then
+    export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+  fi
+}
+
+# build FOLDER TARGET [CMAKE OPTION...]
+build() {
+  use_fast_build_tools
+  cmake -S . -B "$1" --log-level=WARNING "${@:3}" >/dev/null
+  cmake --build "$1" --target "$2" --parallel "$(getconf _NPROCESSORS_ONLN)"
+}
+
+# build_extension EXTRA [DEBIAN PACKAGE...]: everything that `import condjoin` needs.
+build_extension() {
+  install_system_packages cmake ninja-build python3-venv "${@:2}"
+  prepare_venv "$1"
+  build build _core_stub -DCONDJOIN_PYTHON=ON -DPython_EXECUTABLE="$VIRTUAL_ENV/bin/python"
+}

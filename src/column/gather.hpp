@@ -16,6 +16,7 @@ class Gather {
   void write(size_t at, std::span<const Row> rows);
   // The same for the `count` rows first + i, for each set bit i of `words`. Returns false, and writes
   // nothing, unless that is quicker than listing them.
+  // `words` must last until finish.
   virtual bool write_where(size_t /*at*/, size_t /*first*/, std::span<const uint64_t> /*words*/,
                            size_t /*count*/) {
     return false;

@@ -16,10 +16,27 @@ class TextGather final : public Gather {
   TextGather(const Column& source, size_t size, bool padded)
       : Gather(source, size, padded), offsets_(size + 1) {
     offsets_[0] = 0;
+    size_t bytes = 0;
     for (const Chunk& chunk : source.chunks()) {
       data_.push_back({static_cast<const char*>(chunk.buffers[2]),
                        chunk.length ? static_cast<size_t>(chunk.value<Offset>(chunk.length)) : 0});
+      bytes += chunk.length ? data_.back().size() - chunk.value<Offset>(0) : 0;
     }
+    fits_ = bytes <= static_cast<size_t>(std::numeric_limits<Offset>::max());
+  }
+
+  // Where nearly every row is kept, whole runs of them are copied.
+  bool write_where(size_t at, size_t first, std::span<const uint64_t> words, size_t count) override {
+    const size_t rows = 64 * words.size();
+    if (source_.may_have_nulls() || !fits_ || count < rows - rows / 32 || first + rows > source_.size())
+      return false;
+    Segment segment{.at = at, .rows = count, .first_row = first, .words = words};
+    for_each_run(segment, [&](const Chunk& chunk, size_t from, size_t length, size_t) {
+      segment.bytes += chunk.value<Offset>(from + length) - chunk.value<Offset>(from);
+    });
+    const std::lock_guard lock(mutex_);
+    segments_.push_back(segment);
+    return true;
   }
 
  private:
@@ -30,9 +47,38 @@ class TextGather final : public Gather {
   struct Segment {
     size_t at;
     size_t rows;
-    size_t bytes;
+    size_t bytes = 0;
     size_t first_byte = 0;
+    size_t first_row = 0;
+    std::span<const uint64_t> words;  // of write_where
   };
+
+  // for_each_span on each run of a segment's set bits.
+  template <class Visit>
+  void for_each_run(const Segment& segment, const Visit& visit) const {
+    size_t begin = segment.first_row;
+    const auto end_run = [&](size_t end) {
+      if (end > begin) source_.for_each_span(begin, end - begin, visit);
+      begin = end + 1;
+    };
+    for (size_t i = 0; i < segment.words.size(); ++i)
+      for_each_bit(~segment.words[i], [&](uint32_t bit) { end_run(segment.first_row + 64 * i + bit); });
+    end_run(segment.first_row + 64 * segment.words.size());
+  }
+
+  void copy_runs(const Segment& segment, char* bytes) {
+    Offset* ends = &offsets_[segment.at + 1];
+    auto written = static_cast<Offset>(segment.first_byte);
+    for_each_run(segment, [&](const Chunk& chunk, size_t from, size_t length, size_t) {
+      const Offset begin = chunk.value<Offset>(from), shift = written - begin;
+      const void* offsets = chunk.buffers[1];
+      for (size_t i = 0, next = chunk.offset + from + 1; i < length; ++i)
+        ends[i] = load_at<Offset>(offsets, next + i) + shift;
+      ends += length;
+      std::copy_n(static_cast<const char*>(chunk.buffers[2]) + begin, ends[-1] - written, bytes + written);
+      written = ends[-1];
+    });
+  }
 
   void write_values(size_t at, std::span<const Row> rows) override {
     size_t bytes = 0;
@@ -64,6 +110,7 @@ class TextGather final : public Gather {
   }
 
   void copy_segment(const Segment& segment, char* bytes) {
+    if (!segment.words.empty()) return copy_runs(segment, bytes);
     struct Value {
       const char* data;
       size_t size;
@@ -101,6 +148,7 @@ class TextGather final : public Gather {
 
   Buffer<Offset> offsets_;
   std::vector<std::string_view> data_;
+  bool fits_;  // the whole source in one chunk, so any subset too
   std::mutex mutex_;
   std::vector<Segment> segments_;
 };

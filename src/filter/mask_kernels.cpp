@@ -91,14 +91,68 @@ void KeepInFilter(const void* values, const uint32_t* bits, int shift, size_t wo
   KeepSetBits(values, bits, words, mask, [=](uint64_t value) HWY_ATTR { return filter_bit(value, shift); });
 }
 
-bool FoldShortViews(const void* views, size_t count, uint64_t* HWY_RESTRICT out) {
+template <class Out, class OfKey>
+HWY_INLINE bool MapShortViews(const Chunk& chunk, size_t first, size_t count, Out* HWY_RESTRICT out,
+                              OfKey of_key) {
+  if (chunk.value<StringView>(first).size > kShortText) return false;
+  const void* views = views_from(chunk, first);
   uint64_t too_long = 0;
   for (size_t i = 0; i < count; ++i) {
     const auto head = load_at<uint64_t>(views, 2 * i), tail = load_at<uint64_t>(views, 2 * i + 1);
     too_long |= kShortText - (head & UINT32_MAX);
-    out[i] = fold_key(head >> 32 | tail << 32, tail >> 32 | head << 24);
+    out[i] = of_key(head >> 32 | tail << 32, (tail >> 32 | head << 24) & UINT32_MAX);
   }
   return too_long >> 63 == 0;
+}
+
+// Copies 16 bytes of each text, and then cuts them to size in vectors.
+template <class Offset, class Out, class OfKey>
+HWY_INLINE bool MapShortOffsets(const Chunk& chunk, size_t first, size_t count, Out* HWY_RESTRICT out,
+                                OfKey of_key) {
+  const char* offsets = static_cast<const char*>(chunk.buffers[1]) + (chunk.offset + first) * sizeof(Offset);
+  const char* bytes = static_cast<const char*>(chunk.buffers[2]);
+  const auto offset = [offsets](size_t i)
+                          HWY_ATTR { return static_cast<uint64_t>(load_at<Offset>(offsets, i)); };
+  if (offset(count) - offset(0) > count * kShortText || offset(count) + 16 > offset(chunk.length - first))
+    return false;
+  constexpr size_t kGroup = 128;
+  uint64_t too_long = 0;
+  for (size_t done = 0; done < count; done += kGroup) {
+    HWY_ALIGN uint64_t words[2 * kGroup];
+    const size_t group = std::min(kGroup, count - done);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < group; ++i) std::memcpy(words + 2 * i, bytes + offset(done + i), 16);
+    for (size_t i = 0; i < group; ++i) {
+      const uint64_t size = offset(done + i + 1) - offset(done + i);
+      const uint64_t spills = -(size >> 3 & 1), cut = 8 * size & 63;
+      const uint64_t last = (words[2 * i] & ~spills) | (words[2 * i + 1] & spills),
+                     kept = last ^ (last >> cut << cut);
+      too_long |= kShortText - size;
+      out[done + i] =
+          of_key((words[2 * i] & spills) | (kept & ~spills), ((kept & spills) | size << 24) & UINT32_MAX);
+    }
+  }
+  return too_long >> 63 == 0;
+}
+
+template <class Out, class OfKey>
+HWY_INLINE bool MapShortTexts(Layout layout, const Chunk& chunk, size_t first, size_t count, Out* out,
+                              OfKey of_key) {
+  if (layout == Layout::view) return MapShortViews(chunk, first, count, out, of_key);
+  if (layout == Layout::offsets32) return MapShortOffsets<int32_t>(chunk, first, count, out, of_key);
+  return layout == Layout::offsets64 && MapShortOffsets<int64_t>(chunk, first, count, out, of_key);
+}
+
+bool FoldShortTexts(Layout layout, const Chunk& chunk, size_t first, size_t count, uint64_t* out) {
+  return MapShortTexts(layout, chunk, first, count, out,
+                       [](uint64_t low, uint64_t high) HWY_ATTR { return fold_key(low, high); });
+}
+
+bool FlagShortTexts(Layout layout, const Chunk& chunk, size_t first, size_t count, SlotKey wanted,
+                    uint8_t* out) {
+  return MapShortTexts(layout, chunk, first, count, out, [wanted](uint64_t low, uint64_t high) HWY_ATTR {
+    return ((low ^ wanted.low) | (high ^ wanted.high)) == 0;
+  });
 }
 
 void FlagViews(const void* views, size_t count, uint64_t head, uint64_t tail, bool whole,
@@ -133,7 +187,8 @@ HWY_EXPORT(KeepDoublesWithin);
 HWY_EXPORT(KeepAmong);
 HWY_EXPORT(KeepInBitmap);
 HWY_EXPORT(KeepInFilter);
-HWY_EXPORT(FoldShortViews);
+HWY_EXPORT(FoldShortTexts);
+HWY_EXPORT(FlagShortTexts);
 HWY_EXPORT(FlagViews);
 HWY_EXPORT(Widen);
 
@@ -156,8 +211,12 @@ void keep_in_bitmap(const void* values, const uint32_t* bits, uint64_t least, ui
 void keep_in_filter(const void* values, const uint32_t* bits, int shift, size_t words, uint64_t* mask) {
   HWY_DYNAMIC_DISPATCH(KeepInFilter)(values, bits, shift, words, mask);
 }
-bool fold_short_views(const void* views, size_t count, uint64_t* out) {
-  return HWY_DYNAMIC_DISPATCH(FoldShortViews)(views, count, out);
+bool fold_short_texts(Layout layout, const Chunk& chunk, size_t first, size_t count, uint64_t* out) {
+  return HWY_DYNAMIC_DISPATCH(FoldShortTexts)(layout, chunk, first, count, out);
+}
+bool flag_short_texts(Layout layout, const Chunk& chunk, size_t first, size_t count, SlotKey wanted,
+                      uint8_t* out) {
+  return HWY_DYNAMIC_DISPATCH(FlagShortTexts)(layout, chunk, first, count, wanted, out);
 }
 void flag_views(const void* views, size_t count, uint64_t head, uint64_t tail, bool whole, uint8_t* flags) {
   HWY_DYNAMIC_DISPATCH(FlagViews)(views, count, head, tail, whole, flags);

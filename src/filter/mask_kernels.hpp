@@ -5,6 +5,9 @@
 #include <cstdint>
 #include <span>
 
+#include "column/read.hpp"
+#include "keys/slot_table.hpp"
+
 namespace condjoin {
 
 void keep_flagged(const uint8_t* flags, size_t words, uint64_t* mask);
@@ -25,10 +28,18 @@ void keep_in_filter(const void* values, const uint32_t* bits, int shift, size_t 
 inline uint64_t filter_bit(uint64_t value, int shift) { return value * 0x9E3779B97F4A7C15 >> shift; }
 
 // The halves of a text's key as one value for filter_bit.
-inline uint64_t fold_key(uint64_t low, uint32_t high) { return low + uint64_t{high} * 0xC2B2AE35; }
+inline uint64_t fold_key(uint64_t low, uint64_t high) { return low + high * 0xC2B2AE35; }
 
-// fold_key of the keys of 16-byte views. False, with `out` of no meaning, unless all are their own keys.
-bool fold_short_views(const void* views, size_t count, uint64_t* out);
+inline const char* views_from(const Chunk& chunk, size_t first) {
+  return static_cast<const char*>(chunk.buffers[1]) + (chunk.offset + first) * sizeof(StringView);
+}
+
+// These read `count` texts from position `first` of a chunk with views or offsets. They return false,
+// with `out` of no meaning, unless each text is its own key. One gives fold_key of each, and one flags
+// `wanted`.
+bool fold_short_texts(Layout layout, const Chunk& chunk, size_t first, size_t count, uint64_t* out);
+bool flag_short_texts(Layout layout, const Chunk& chunk, size_t first, size_t count, SlotKey wanted,
+                      uint8_t* out);
 
 // Flags the 16-byte views whose first half is `head` and, if `whole`, whose second is `tail`.
 void flag_views(const void* views, size_t count, uint64_t head, uint64_t tail, bool whole, uint8_t* flags);

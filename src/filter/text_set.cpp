@@ -8,17 +8,11 @@
 namespace condjoin {
 namespace {
 
-const char* views_from(const Chunk& chunk, size_t first) {
-  return static_cast<const char*>(chunk.buffers[1]) + (chunk.offset + first) * sizeof(StringView);
-}
-
 // What the bit filter hashes, for each row of a block.
 void fold_keys(const Column& column, size_t begin, size_t count, uint64_t* folded) {
   column.for_each_span(begin, count, [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
     uint64_t* out = folded + done;
-    const bool starts_short =
-        column.type().layout == Layout::view && chunk.value<StringView>(first).size <= kShortText;
-    if (starts_short && fold_short_views(views_from(chunk, first), length, out)) return;
+    if (fold_short_texts(column.type().layout, chunk, first, length, out)) return;
     for_each_text_key(column.type(), chunk, first, length,
                       [out](size_t i, SlotKey key) { out[i] = fold_key(key.low, key.high); });
   });
@@ -80,10 +74,11 @@ class SingleText final : public CellTest {
       if (type.layout == Layout::view) {
         flag_views(views_from(chunk, first), length, head_, tail_, flags_decide, out);
       } else if (flags_decide) {
-        for_each_text_key(type, chunk, first, length,
-                          [out, wanted = text_key(member_)](size_t i, SlotKey key) {
-                            out[i] = ((key.low ^ wanted.low) | (key.high ^ wanted.high)) == 0;
-                          });
+        const SlotKey wanted = text_key(member_);
+        if (flag_short_texts(type.layout, chunk, first, length, wanted, out)) return;
+        for_each_text_key(type, chunk, first, length, [out, wanted](size_t i, SlotKey key) {
+          out[i] = ((key.low ^ wanted.low) | (key.high ^ wanted.high)) == 0;
+        });
       } else {
         std::fill_n(out, length, 1);
       }

@@ -71,8 +71,12 @@ def check_partition(cells, column, listed):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_keeping_and_dropping_strings_partition_the_table(layout, instructions):
     rng = random.Random(layout)
-    for size, listed in itertools.product((0, 1, 65, 3000), (1, 1, 2, 40, 2000)):
-        pool = [None, *("".join(rng.choices("ab\0é", k=rng.randrange(16))) for _ in range(2 * listed))]
+    for size, listed in itertools.product((0, 1, 65, 3000, 3000), (1, 1, 1, 2, 40, 2000)):
+        letters, longest = rng.choice([("ab\0", 11), ("ab", 12), ("ab\0é", 30)])
+        pool = [
+            None,
+            *("".join(rng.choices(letters, k=rng.randint(0, longest))) for _ in range(2 * listed + 5)),
+        ]
         cells = rng.choices(pool, k=size)
         check_partition(cells, in_pieces(cells, LAYOUTS[layout], rng), rng.choices(pool, k=listed))
 
@@ -103,7 +107,8 @@ def test_every_payload_type_at_every_density(share):
             "float32": ids.astype("f4"),
             "bool": ids % 3 == 0,
             "string": text,
-            "large": text.cast("large_string"),
+            "large": pa.array(ids).cast("large_string"),
+            "no nulls": text.fill_null(""),
             "decimal": pa.array(ids).cast(pa.decimal128(30, 2)),
             "dictionary": pa.array(ids % 7, mask=nulls).dictionary_encode(),
             "list": pa.FixedSizeListArray.from_arrays(ids, 1),

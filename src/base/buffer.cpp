@@ -36,25 +36,31 @@ char* map_pages(size_t bytes) {
   return start;
 }
 
+// Moves a huge page that is in memory to another address, or frees it where the system cannot.
+void move_page(char* from, [[maybe_unused]] char* to) {
+#ifdef MREMAP_FIXED
+  if (mremap(from, kHugePage, kHugePage, MREMAP_MAYMOVE | MREMAP_FIXED, to) != MAP_FAILED) return;
+#endif
+  munmap(from, kHugePage);
+}
+
 // Freed pages, kept because the kernel zero-fills every fresh one. A request that no spare range can
-// serve unmaps as much as it maps, so the pool never raises the peak. The lock is only tried: a child
-// forked while another thread held it goes on without the pool.
+// serve is put together from spare pages first, so the pool never raises the peak. The lock is only tried:
+// a child forked while another thread held it goes on without the pool.
 class PagePool {
  public:
   char* take(size_t bytes) {
-    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) {
-      Range* best = nullptr;
-      for (Range& range : spare_) {
-        if (range.bytes >= bytes && (!best || range.bytes < best->bytes)) best = &range;
-      }
-      if (best) return cut(*best, bytes);
-      for (size_t dropped = 0; dropped < bytes && !spare_.empty();) {
-        const size_t part = std::min(bytes - dropped, spare_.back().bytes);
-        munmap(cut(spare_.back(), part), part);
-        dropped += part;
-      }
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) return map_pages(bytes);
+    Range* best = nullptr;
+    for (Range& range : spare_) {
+      if (range.bytes >= bytes && (!best || range.bytes < best->bytes)) best = &range;
     }
-    return map_pages(bytes);
+    if (best) return cut(*best, bytes);
+    char* start = map_pages(bytes);
+    for (size_t at = 0; at < bytes && !spare_.empty(); at += kHugePage)
+      move_page(cut(spare_.back(), kHugePage), start + at);
+    return start;
   }
 
   void give(char* start, size_t bytes) noexcept {

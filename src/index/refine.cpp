@@ -9,7 +9,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
-constexpr size_t kPrefetchAhead = 12;
+constexpr size_t kPrefetchAhead = 16;
 constexpr size_t kLongScan = size_t{1} << 17;
 
 // kTests is the number of dimensions tested, or 0 if that is known only at run time.
@@ -23,12 +23,13 @@ class Refiner {
     }
   }
 
+  template <size_t kUsual>
   void all(std::span<const Candidates> candidates, Pieces& out) const {
     const size_t first_row = out.first_row();
     Piece* next = out.open(first_row, 0);
     const Piece* room_end = out.room_end();
     for (size_t c = 0; c < candidates.size(); ++c) {
-      prefetch(candidates[std::min(c + kPrefetchAhead, candidates.size() - 1)]);
+      prefetch<kUsual>(candidates[std::min(c + kPrefetchAhead, candidates.size() - 1)]);
       const auto [box, begin, end] = candidates[c];
       const size_t row = first_row + box, most = (end - begin) / 64 + 1;
       if (HWY_UNLIKELY(next + most > room_end)) {
@@ -42,7 +43,7 @@ class Refiner {
         *next = Piece::word(row, at, inside<64>(box, at));
         next += next->content != 0;
       }
-      *next = Piece::word(row, at, inside_up_to(box, at, end - at));
+      *next = Piece::word(row, at, inside_up_to<kUsual>(box, at, end - at));
       next += next->content != 0;
     }
     out.commit(next);
@@ -58,7 +59,7 @@ class Refiner {
     for (size_t c = 0; c < candidates.size(); ++c) {
       auto [box, begin, end] = nth(c);
       if (box == answered) continue;
-      if (kGoal == Goal::first) prefetch(nth(std::min(c + kPrefetchAhead, candidates.size() - 1)));
+      if (kGoal == Goal::first) prefetch<16>(nth(std::min(c + kPrefetchAhead, candidates.size() - 1)));
       uint64_t bits = 0;
       size_t at = 0;
       for (size_t tested = 0; bits == 0 && end - begin > 64; tested += 64) {
@@ -66,7 +67,7 @@ class Refiner {
         at = kGoal == Goal::first ? std::exchange(begin, begin + 64) : end -= 64;
         bits = inside<64>(box, at);
       }
-      if (bits == 0) bits = inside_up_to(box, at = begin, end - begin);
+      if (bits == 0) bits = inside_up_to<32>(box, at = begin, end - begin);
       *next = Piece::run(out.first_row() + box,
                          at + (kGoal == Goal::first ? std::countr_zero(bits) : std::bit_width(bits) - 1), 1);
       next += bits != 0;
@@ -84,10 +85,12 @@ class Refiner {
 
   HWY_INLINE size_t count() const { return kTests ? kTests : count_; }
 
+  template <size_t kUsual>
   HWY_INLINE void prefetch(const Candidates& soon) const {
+    constexpr size_t kKeysOfLine = 64 / sizeof(Key);
     for (size_t t = 0; t < count(); ++t) {
-      __builtin_prefetch(tests_[t].keys + soon.begin);
-      __builtin_prefetch(tests_[t].keys + std::min(soon.end - 1, soon.begin + 15));
+      for (size_t i = 0; i < kUsual; i += kKeysOfLine) __builtin_prefetch(tests_[t].keys + soon.begin + i);
+      __builtin_prefetch(tests_[t].keys + soon.begin + kUsual - 1);
     }
   }
 
@@ -100,8 +103,10 @@ class Refiner {
   }
 
   // `length` is from 1 to 64.
+  template <size_t kUsual>
   HWY_INLINE uint64_t inside_up_to(size_t box, size_t at, size_t length) const {
-    return (length <= 32 ? inside<32>(box, at) : inside<64>(box, at)) & (~uint64_t{0} >> (64 - length));
+    return (length <= kUsual ? inside<kUsual>(box, at) : inside<64>(box, at)) &
+           (~uint64_t{0} >> (64 - length));
   }
 
   Test tests_[kTests ? kTests : kMaxDimensions];
@@ -112,7 +117,14 @@ template <class Key, size_t kTests>
 void RefineAs(std::span<const Candidates> candidates, const KeyColumns& keys, size_t settled,
               const Boxes& boxes, Goal goal, Pieces& out) {
   const Refiner<Key, kTests> refiner(keys, settled, boxes);
-  if (goal == Goal::all) return refiner.all(candidates, out);
+  if (goal == Goal::all) {
+    // The first test is as narrow as nearly all ranges allow: fewer cache lines, and still no branch to
+    // mispredict.
+    size_t longer = 0;
+    for (const Candidates& range : candidates) longer += range.end - range.begin > 16;
+    return 8 * longer < candidates.size() ? refiner.template all<16>(candidates, out)
+                                          : refiner.template all<32>(candidates, out);
+  }
   goal == Goal::first ? refiner.template one<Goal::first>(candidates, out)
                       : refiner.template one<Goal::last>(candidates, out);
 }

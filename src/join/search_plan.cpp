@@ -190,6 +190,7 @@ std::shared_ptr<const Prober> Search::prober(const Need& need) {
     release();
     return prober(need);
   }
+  bind_keys();
   if (plans_[0].strategy == Strategy::sweep) return nullptr;
   std::shared_ptr<const Index> built = index(plans_[0], need);
   if (Plan& chosen = plans_[0];

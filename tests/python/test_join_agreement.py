@@ -1,0 +1,93 @@
+"""Tables too large for an oracle reach code that small ones do not: parallel sorts, deep trees, layers, sliced
+sweeps and deferred chunks. There, every strategy must give what the scan gives, which the oracle tests vouch for."""
+
+import condjoin as cj
+import numpy as np
+import pyarrow as pa
+import pytest
+from condjoin.testing import STRATEGIES, forced
+
+AGGREGATES = {
+    "n": "count",
+    "sum": ("v", "sum"),
+    "exact": ("w", "sum"),
+    "low": ("v", "min"),
+    "last": ("w", "last"),
+}
+SELECTIVE = [
+    "l.a between r.a and r.end",
+    "[l.a, l.end) overlaps [r.a, coalesce(r.end, inf)) and l.k != r.k",
+    "l.a < r.a and l.end > r.end",
+    "r.a between l.a and l.end and l.b < r.b",
+    "l.a between r.a and r.end and l.b <= r.b and l.c > r.c",
+]
+BROAD = [
+    "l.a < r.a and l.b > r.b",
+    "l.a < r.a and l.b < r.b and l.c > r.c",
+    "l.k != r.k and l.a != r.a and l.j != r.j",
+]
+
+
+def table(random, rows, kind):
+    spread = {"narrow": 1, "wide": 2**36, "float": 1e-3, "clustered": 1}[kind]
+    a = random.integers(0, 4_000_000, rows)
+    if kind == "clustered":  # far apart, so that many keys tie in their leading bits
+        a = a // 16 + (a % 4 << 60)
+    length = np.where(random.random(rows) < 0.0003, 500_000, random.lognormal(3, 1, rows).astype(int))
+    columns = {
+        "a": pa.array(a * spread, mask=random.random(rows) < 0.01),
+        "end": pa.array((a + length) * spread, mask=random.random(rows) < 0.0001),
+        "b": random.integers(0, 1000, rows),
+        "c": random.integers(0, 10**6, rows),
+        "g": random.zipf(1.5, rows) % 500,
+        "k": random.integers(0, 5, rows),
+        "j": random.integers(0, 300, rows),
+        "v": random.integers(-999, 999, rows) / 4,
+        "w": pa.array(random.integers(-(2**40), 2**40, rows), mask=random.random(rows) < 0.3),
+    }
+    return pa.table(columns)
+
+
+def assert_strategies_agree(call, strategies):
+    with forced("scan"):
+        expected = call()
+    for strategy in (None, *strategies):
+        with forced(strategy):
+            assert call().equals(expected), strategy
+
+
+@pytest.mark.parametrize("kind", ["narrow", "wide", "float", "clustered"])
+@pytest.mark.parametrize("seed", range(len(SELECTIVE)))
+def test_pairs(seed, kind):
+    random = np.random.default_rng(seed)
+    left, right = table(random, 3000, kind), table(random, 140_000, kind)
+    options = {"by": "g" if seed % 2 else None, "how": "outer", "left_columns": [], "right_columns": []}
+    assert_strategies_agree(
+        lambda: cj.join(left, right, SELECTIVE[seed], positions=True, **options), STRATEGIES[1:]
+    )
+
+
+@pytest.mark.parametrize("by", [None, "g"])
+@pytest.mark.parametrize("on", BROAD)
+def test_folds_and_picks(on, by):
+    random = np.random.default_rng(len(on))
+    left, right = table(random, 20_000, "wide"), table(random, 2500, "wide")
+    others = ("sorted", "interval", "sweep", "tree")
+    assert_strategies_agree(lambda: cj.join_agg(left, right, on, AGGREGATES, by=by, columns=[]), others)
+    for keep in ("last", "smallest(r.a)", "largest(r.v)"):
+        assert_strategies_agree(lambda keep=keep: cj.join(left, right, on, by=by, keep=keep), others)
+    assert_strategies_agree(lambda: cj.join(left, right, on, by=by, how="anti"), others)
+
+
+def test_pairs_too_many_to_store_are_probed_again():
+    random = np.random.default_rng(0)
+    left, right = table(random, 3000, "narrow"), table(random, 60_000, "narrow")
+    columns = {"left_columns": [], "right_columns": ["byte"]}
+    right = right.append_column("byte", pa.array(np.arange(len(right)).astype("uint8")))
+    with forced("scan"):
+        result = cj.join(left, right, "l.j != r.j and r.c < l.c - 700000", **columns)["byte"].to_numpy()
+    j, c, byte = (right[name].to_numpy() for name in ("j", "c", "byte"))
+    rows = zip(left["j"].to_numpy(), left["c"].to_numpy(), strict=True)
+    assert np.array_equal(
+        result, np.concatenate([byte[(j != own) & (c < limit - 700_000)] for own, limit in rows])
+    )

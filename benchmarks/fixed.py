@@ -47,6 +47,7 @@ def _calls():
 def rows(budget):
     for name, call in _calls():
         try:
+            call()
             yield {"Cost": name, "ms": number(median_time(call, budget) * 1000)}
         except subprocess.CalledProcessError:
             yield {"Cost": name, "ms": "failed"}

@@ -38,7 +38,7 @@ class Settings:
 
     seed: int = 0
     scale: float = 1
-    cap: float = 10
+    cap: float = 6
     memory: float = 12
     budget: float = 0.2
     isolate: bool = True
@@ -114,7 +114,7 @@ def _isolate_peak(engine, folder, job, memory, runs):
     times = [run.get("seconds", float("inf")) for run in runs.values()]
     at = times.index(min(times)) if times else 0
     if at and times[at] > 0.02:
-        alone = _run_engine(engine, folder, job | {"start": at, "stop": at + 1, "budget": 0}, memory)
+        alone = _run_engine(engine, folder, job | {"start": at, "stop": at + 1, "slow": 0}, memory)
         for name in alone.keys() & runs.keys():
             runs[name]["peak"] = alone[name].get("peak", runs[name]["peak"])
 
@@ -155,7 +155,8 @@ def run(workload, engines, variants, settings):
             job = {
                 "query": workload.query,
                 "settings": {"variants": variants} if ours else {},
-                "cap": settings.cap if ours or engine.pinned else min(settings.cap, max(3, 5 * fastest)),
+                "cap": 2 * settings.cap if engine.pinned else min(settings.cap, max(3, 3 * fastest)),
+                "slow": min(1, max(0.2, 2 * fastest)),  # a longer call is timed once
                 "budget": settings.budget,
                 "start": 0,
                 "stop": None,

@@ -70,12 +70,12 @@ def speed_up(record, run, names=ENGINES):
 
 
 def verdict(record):
-    """Without measurements of all the pinned releases, the target is held against the newest."""
+    """The target refers to the pinned releases. The newest stands in for one that was not measured."""
     if (ratio := speed_up(record, ours(record))) is None:
         return "-"
     pinned = [name for name, engine in ENGINES.items() if engine.pinned]
-    measured = all(name in record["engines"] for name in pinned if not ENGINES[name].by_default)
-    against_pinned = (measured and speed_up(record, ours(record), pinned)) or ratio
+    peers = [name if name in record["engines"] else name.rpartition("-")[0] for name in pinned]
+    against_pinned = speed_up(record, ours(record), peers) or ratio
     if ratio < record["least"]:
         return f"missed {record['least']:g}x"
     return f"{'met' if against_pinned >= record['target'] else 'missed'} {record['target']:g}x"

@@ -19,8 +19,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-SLOW = 1.0  # seconds; a call this long is timed once
-BEHIND = 3  # a formulation this many times slower than the engine's best is stopped
+BEHIND = 2  # a formulation this many times slower than the engine's best is stopped
 
 
 def time_limit(cap, best):
@@ -88,7 +87,7 @@ def _measure(engine, call, job, right):
     result = engine.export(result)
     if isinstance(result, pa.Table):
         result = answer(result, job["query"], right) | {"result_bytes": result.nbytes}
-    if job["budget"] and seconds < SLOW and (job["best"] is None or seconds < 2 * job["best"] + 0.05):
+    if seconds < job["slow"] and (job["best"] is None or seconds < BEHIND * job["best"] + 0.05):
         seconds = median_time(call, job["budget"])
     return {"seconds": seconds, "peak": peak, **result}
 

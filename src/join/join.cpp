@@ -22,6 +22,8 @@ void require_counted(Search& search, const SizeLimit& limit, bool padded) {
   limit.require(static_cast<double>(rows));
 }
 
+}  // namespace
+
 Matches select_within(Joiner& joiner, Search& search, const SizeLimit& limit, double row_bytes) {
   const Need pairs{Need::Purpose::pairs};
   const bool padded = joiner.options().pads_right();
@@ -40,8 +42,6 @@ Matches select_within(Joiner& joiner, Search& search, const SizeLimit& limit, do
     limit.refuse_unknown();
   }
 }
-
-}  // namespace
 
 Table join(PreparedRight& prepared, const Input& left, const Input& right, const JoinOptions& options) {
   Search search(prepared, left.keys, right.keys);

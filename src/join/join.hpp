@@ -7,6 +7,13 @@
 
 namespace condjoin {
 
+class Joiner;
+class Search;
+class SizeLimit;
+
+// Joiner::select for a whole left table. Throws `result-too-large` before the pairs outgrow `limit`.
+Matches select_within(Joiner& joiner, Search& search, const SizeLimit& limit, double row_bytes);
+
 Table join(PreparedRight& prepared, const Input& left, const Input& right, const JoinOptions& options);
 
 // `how` is left or inner. The right payload has the columns of the aggregates that pick a value.

@@ -11,6 +11,21 @@
 
 namespace condjoin {
 
+ValueKeys::ValueKeys(const Column& column, bool missing_first) : keys(column.size()) {
+  const auto axis = Axis::make(bind_ranking(column), true);
+  const auto own_keys = axis->own_keys();
+  largest = axis->top() + 1;
+  const uint64_t if_missing = missing_first ? kMissingKey : largest;
+  std::atomic<size_t> found = 0;
+  parallel_blocks(keys.size(), [&](size_t begin, size_t count) {
+    Places places;
+    own_keys->locate(begin, count, places);
+    std::replace_copy(places.below, places.below + count, &keys[begin], kMissingKey, if_missing);
+    found += std::count(places.below, places.below + count, kMissingKey);
+  });
+  missing = found;
+}
+
 Ranking::Ranking(Keep::Rule rule, const Column* column, size_t rows) : ranks(rows), present(rows) {
   const Phase phase("keys");
   // `last` and `largest` are an ascending order read backwards, so missing values must sort first in it.
@@ -26,19 +41,9 @@ Ranking::Ranking(Keep::Rule rule, const Column* column, size_t rows) : ranks(row
       std::iota(order.begin(), order.end(), 0);
     }
   } else {
-    const auto axis = Axis::make(bind_ranking(*column), true);
-    const auto own_keys = axis->own_keys();
-    const uint64_t if_missing = backwards ? kMissingKey : axis->top() + 1;
-    Buffer<uint64_t> keys(rows);
-    std::atomic<size_t> missing = 0;
-    parallel_blocks(rows, [&](size_t begin, size_t count) {
-      Places places;
-      own_keys->locate(begin, count, places);
-      std::replace_copy(places.below, places.below + count, &keys[begin], kMissingKey, if_missing);
-      missing += std::count(places.below, places.below + count, kMissingKey);
-    });
-    present -= missing;
-    order = sort_rows({.rows = rows, .keys = {keys.data(), true}, .largest_key = axis->top() + 1});
+    const ValueKeys values(*column, backwards);
+    present -= values.missing;
+    order = sort_rows({.rows = rows, .keys = {values.keys.data(), true}, .largest_key = values.largest});
   }
   if (backwards) std::ranges::reverse(order);
   parallel_ranges(rows, kLightGrain, [&](size_t begin, size_t end) {

@@ -5,6 +5,15 @@
 
 namespace condjoin {
 
+// A column as unsigned keys in the order of its values.
+struct ValueKeys {
+  ValueKeys(const Column& column, bool missing_first);
+
+  Buffer<uint64_t> keys;
+  uint64_t largest = 0;  // above every value; the key of a missing one unless those come first
+  size_t missing = 0;
+};
+
 // A priority on right rows: of a left row's matches, the one with the lowest rank is kept.
 struct Ranking {
   // `rule` is first, last, smallest or largest. Rows where `column` is missing rank last; first and last need

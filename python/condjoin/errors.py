@@ -34,6 +34,10 @@ class MissingColumnError(Error, KeyError):
     """A named column does not exist."""
 
 
+class WrongLengthError(Error, IndexError):
+    """A mask does not have one value for each column."""
+
+
 class NumericOverflowError(Error, OverflowError):
     """An exact result does not fit its type."""
 

@@ -20,7 +20,7 @@ def unwrap(series: Any) -> Any:
     return series.values if isinstance(series.dtype, np.dtype) else series.array
 
 
-def _is_plain(array: Any) -> bool:
+def is_plain(array: Any) -> bool:
     return (
         isinstance(array, np.ndarray)
         and array.dtype.kind in "biufmM"
@@ -32,7 +32,7 @@ def _is_plain(array: Any) -> bool:
 def to_arrow(array: Any, name: str, nan_is_null: bool = False) -> Any:
     """The column with its real type."""
     try:
-        if _is_plain(array):
+        if is_plain(array):
             return pa.array(array, from_pandas=nan_is_null)
         if isinstance(array.dtype, pd.SparseDtype):
             array = array.to_dense()
@@ -50,7 +50,7 @@ def to_arrow(array: Any, name: str, nan_is_null: bool = False) -> Any:
 
 def to_carrier(array: Any) -> Any:
     """What the engine gathers for `from_carrier`: Arrow data, or None to ask for row numbers."""
-    if _is_plain(array):
+    if is_plain(array):
         return pa.array(array.view(f"u{array.itemsize}"))
     if isinstance(array, pd.Categorical):
         return pa.array(array.codes)
@@ -63,7 +63,7 @@ def to_carrier(array: Any) -> Any:
 
 def from_carrier(like: Any, result: _core.Table, at: int) -> Any:
     """Column `at` of the result, with the dtype of `like`, which it was gathered from."""
-    if _is_plain(like):
+    if is_plain(like):
         return _with_nulls(result.values(at).view(like.dtype), result.nulls(at))
     if isinstance(like, pd.Categorical):
         codes = _filled(result.values(at).view(like.codes.dtype), result.nulls(at), -1)
@@ -108,7 +108,7 @@ def from_arrow(result: _core.Table, at: int) -> Any:
 def from_key(like: Any, result: _core.Table, at: int) -> Any:
     """A column in the Arrow type that `to_arrow` gives `like`, with the dtype of `like` if that can hold it."""
     array = from_arrow(result, at)
-    if _is_plain(like) and isinstance(array, _MASKED):
+    if is_plain(like) and isinstance(array, _MASKED):
         return array if array.isna().any() else array.to_numpy(like.dtype)
     if isinstance(like, pd.Categorical):
         return (

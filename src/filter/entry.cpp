@@ -54,7 +54,7 @@ void check_list(const Entry& entry) {
                                  : entry.keys && entry.keys->values().size() == 0) {
     fail(ErrorKind::value, "comparison-membership-empty",
          "The list of {} is empty, so it would {} no row. Add an identifier, or remove the entry.",
-         entry.comparison, comparison_of(entry) == Comparison::join ? "keep" : "drop");
+         entry.comparison, comparison_of(entry) == EntryOp::join ? "keep" : "drop");
   }
   const auto bare = std::ranges::find(entry.comparator, false, &Spelled::is_string);
   if (bare == entry.comparator.end()) return;
@@ -85,13 +85,13 @@ void check_string(const Entry& entry) {
 }
 
 void check_comparator(const Entry& entry) {
-  const Comparison comparison = comparison_of(entry);
+  const EntryOp comparison = comparison_of(entry);
   if (is_membership(comparison)) return check_list(entry);
   return is_ordering(comparison) ? check_threshold(entry) : check_string(entry);
 }
 
 void check_regex_flag(const Entry& entry) {
-  if (!entry.regex || comparison_of(entry) <= Comparison::ne) return;
+  if (!entry.regex || comparison_of(entry) <= EntryOp::ne) return;
   fail(ErrorKind::value, "comparison-regex-requires-eq-ne",
        "regex is set on {}, and only eq and ne take a pattern. Remove regex, or use eq or ne.",
        entry.comparison);
@@ -112,9 +112,9 @@ std::vector<Error> check_entry(const Entry& entry) {
   return problems;
 }
 
-Comparison comparison_of(const Entry& entry) {
+EntryOp comparison_of(const Entry& entry) {
   static const std::vector<std::string> names{"eq", "ne", "lt", "le", "gt", "ge", "join", "antijoin"};
-  return static_cast<Comparison>(choose_option("comparison", entry.comparison, names));
+  return static_cast<EntryOp>(choose_option("comparison", entry.comparison, names));
 }
 
 std::optional<size_t> position_of_letters(std::string_view letters) {

@@ -18,7 +18,7 @@ struct Spelled {
   bool is_string = true;
 };
 
-enum class Comparison { eq, ne, lt, le, gt, ge, join, antijoin };
+enum class EntryOp { eq, ne, lt, le, gt, ge, join, antijoin };
 
 struct Entry {
   // `other` is a map, or anything else that no comparison takes. `file` stands for comparator_file.
@@ -39,12 +39,10 @@ struct Entry {
 std::vector<Error> check_entry(const Entry& entry);
 
 // The comparison of an entry that check_entry accepts.
-Comparison comparison_of(const Entry& entry);
+EntryOp comparison_of(const Entry& entry);
 
-inline bool is_membership(Comparison comparison) { return comparison >= Comparison::join; }
-inline bool is_ordering(Comparison comparison) {
-  return comparison >= Comparison::lt && comparison <= Comparison::ge;
-}
+inline bool is_membership(EntryOp comparison) { return comparison >= EntryOp::join; }
+inline bool is_ordering(EntryOp comparison) { return comparison >= EntryOp::lt && comparison <= EntryOp::ge; }
 
 // 0 for "A" and 26 for "AA", up to "ZZZ", in either case. Nothing for any other text.
 std::optional<size_t> position_of_letters(std::string_view letters);

@@ -48,7 +48,7 @@ class RowFilter::Operation {
     if (is_ordering(comparison))
       return {column, make_threshold(type, comparison, entry.comparator[0].text, met_non_number)};
     const CellTestPtr test = pattern_ ? pattern_ : keys_->cell_test(type);
-    return {column, comparison == Comparison::ne ? negated(test) : test};
+    return {column, comparison == EntryOp::ne ? negated(test) : test};
   }
 
   // Lists come first because they see every row anyway. Tests that cost by the cell come last, and skip the
@@ -60,7 +60,7 @@ class RowFilter::Operation {
   }
 
   Entry entry;
-  const Comparison comparison;
+  const EntryOp comparison;
   std::optional<ListAudit> audit;
   std::atomic<bool> met_non_number = false;
 
@@ -153,7 +153,7 @@ RowMask RowFilter::select(const Table& cells, size_t first_row, std::span<const 
       uint64_t* hits = &matched[i][begin / 64];
       set_rows(count, hits);
       tests[i].narrow(begin, count, hits);
-      const uint64_t flip = -uint64_t{operations_[i]->comparison == Comparison::antijoin};
+      const uint64_t flip = -uint64_t{operations_[i]->comparison == EntryOp::antijoin};
       for (size_t word = 0; word < ceil_div(count, 64); ++word) mask[word] &= hits[word] ^ flip;
     }
   });

@@ -11,11 +11,11 @@
 namespace condjoin {
 namespace {
 
-bool keeps_low(Comparison comparison) { return comparison <= Comparison::le; }
+bool keeps_low(EntryOp comparison) { return comparison <= EntryOp::le; }
 
 // `order` is the cell's against the number.
-bool holds(Comparison comparison, std::partial_ordering order) {
-  if (order == 0) return comparison == Comparison::le || comparison == Comparison::ge;
+bool holds(EntryOp comparison, std::partial_ordering order) {
+  if (order == 0) return comparison == EntryOp::le || comparison == EntryOp::ge;
   return keeps_low(comparison) ? order < 0 : order > 0;
 }
 
@@ -44,7 +44,7 @@ class IntegerRange final : public CellTest {
 };
 
 // Bisects the type's values for the last that passes, so no spelling of the number is too long or too large.
-CellTestPtr make_integer_range(const Type& type, Comparison comparison, const ExactNumber& number) {
+CellTestPtr make_integer_range(const Type& type, EntryOp comparison, const ExactNumber& number) {
   const TextForm form(type);
   const auto passes = [&](Int128 value) {
     std::string text;
@@ -93,7 +93,7 @@ double round_to_width(double value, size_t width) {
 }
 
 // As in a join's condition, a fraction takes the column's type and a whole number stays exact.
-CellTestPtr make_float_range(const Type& type, Comparison comparison, const std::string& number) {
+CellTestPtr make_float_range(const Type& type, EntryOp comparison, const std::string& number) {
   double edge = parse_number(number).value_or(0);
   std::partial_ordering order = std::partial_ordering::equivalent;
   if (std::isinf(edge) || number.find_first_of(".eE") == std::string::npos) {
@@ -111,7 +111,7 @@ CellTestPtr make_float_range(const Type& type, Comparison comparison, const std:
 
 class TextThreshold final : public CellTest {
  public:
-  TextThreshold(Comparison comparison, const std::string& number, std::atomic<bool>& met_non_number)
+  TextThreshold(EntryOp comparison, const std::string& number, std::atomic<bool>& met_non_number)
       : comparison_(comparison),
         exact_(number),
         nearest_(parse_number(number).value_or(0)),
@@ -133,7 +133,7 @@ class TextThreshold final : public CellTest {
   }
 
  private:
-  Comparison comparison_;
+  EntryOp comparison_;
   ExactNumber exact_;
   double nearest_;
   std::atomic<bool>& met_non_number_;
@@ -147,7 +147,7 @@ bool is_stored_number(const Type& type) {
          (type.kind == Kind::floating || type.kind == Kind::signed_integer || type.kind == Kind::decimal);
 }
 
-CellTestPtr make_threshold(const Type& type, Comparison comparison, const std::string& number,
+CellTestPtr make_threshold(const Type& type, EntryOp comparison, const std::string& number,
                            std::atomic<bool>& met_non_number) {
   if (!is_stored_number(type))
     return on_text_form(std::make_shared<TextThreshold>(comparison, number, met_non_number));

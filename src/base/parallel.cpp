@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <exception>
+#include <thread>
 #include <utility>
 
 #include "base/machine.hpp"
@@ -22,6 +23,30 @@ struct ThreadState {
 thread_local ThreadState state;
 
 struct SiblingFailed : std::exception {};
+
+#ifdef __SANITIZE_THREAD__
+// ThreadSanitizer cannot see how a prebuilt oneTBB orders its tasks, so it gets plain threads.
+struct TaskGroup {
+  void run(const std::function<void()>& task) { threads.emplace_back(task); }
+  void wait() { threads.clear(); }
+  std::vector<std::jthread> threads;
+};
+#else
+using TaskGroup = tbb::task_group;
+#endif
+
+// Only the calling thread can notice an interrupt, so it keeps looking while others finish their last tasks.
+void poll_until_idle(const std::atomic<size_t>& busy) {
+  const auto sleep_from = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+  while (busy > 0) {
+    check_interrupt();
+    if (std::chrono::steady_clock::now() < sleep_from) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+  }
+}
 
 }  // namespace
 
@@ -66,6 +91,7 @@ void parallel_tasks(size_t tasks, const std::function<void(size_t, size_t)>& bod
   // write to the same huge page, and two threads that fault on one both wait for it to be cleared.
   PerWorker<std::atomic<size_t>> taken;
   std::atomic<bool> failed{false};
+  std::atomic<size_t> busy_helpers{0};
   std::exception_ptr failure;
   const auto work = [&](size_t worker) {
     const ThreadState outer = std::exchange(state, {state.scope, 1, &failed});
@@ -78,14 +104,21 @@ void parallel_tasks(size_t tasks, const std::function<void(size_t, size_t)>& bod
           body(task, worker);
         }
       }
+      if (worker == 0) poll_until_idle(busy_helpers);
     } catch (...) {
       if (!failed.exchange(true)) failure = std::current_exception();
     }
     state = outer;
   };
   // The caller works too, so a loop finishes even where no other thread runs, as after a fork.
-  tbb::task_group group;
-  for (size_t worker = 1; worker < workers; ++worker) group.run([&work, worker] { work(worker); });
+  TaskGroup group;
+  for (size_t worker = 1; worker < workers; ++worker) {
+    group.run([&, worker] {
+      ++busy_helpers;
+      work(worker);
+      --busy_helpers;
+    });
+  }
   work(0);
   group.wait();
   if (failure) std::rethrow_exception(failure);

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <deque>
 
+#include "base/error.hpp"
 #include "column/arrow_import.hpp"
 
 namespace condjoin {
@@ -88,21 +89,34 @@ struct Producer {
   TypePtr batch_type;
   std::function<std::optional<Table>()> next;
   std::deque<Chunk> pending;
+  int status = 0;
   std::string error;
 
   static Producer& of(ArrowArrayStream* stream) { return *static_cast<Producer*>(stream->private_data); }
 
+  // A stream that has failed fails from then on: going on would skip rows, or pass for the end.
   template <class Work>
   int guard(const Work& work) noexcept {
     try {
-      work();
-      return 0;
+      if (status == 0) work();
     } catch (const std::bad_alloc&) {
-      error.clear();
-      return ENOMEM;
+      status = ENOMEM;
     } catch (const std::exception& failure) {
       error = failure.what();
-      return EINVAL;
+      status = EINVAL;
+    } catch (...) {
+      status = ECANCELED;
+    }
+    return status;
+  }
+
+  // Unifying the dictionaries of a batch can widen their indices, and a stream has only one schema.
+  void require_schema(const Table& table) const {
+    for (size_t i = 0; i < table.columns.size(); ++i) {
+      if (table.columns[i].type().same_storage(*batch_type->children[i].type)) continue;
+      fail(ErrorKind::overflow, "limit-exceeded",
+           "The labels of column '{}' outgrow their index type. Give it wider indices.",
+           table.columns[i].name);
     }
   }
 
@@ -111,6 +125,7 @@ struct Producer {
     while (pending.empty()) {
       const std::optional<Table> table = next();
       if (!table) return;
+      require_schema(*table);
       pending = record_batches(*table);
     }
     export_chunk(pending.front(), *batch_type, out);

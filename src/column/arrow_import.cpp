@@ -24,17 +24,31 @@ std::string copy_metadata(const char* metadata) {
   return {metadata, size};
 }
 
+// Whether the type has the children and the width that its format calls for.
+bool is_well_formed(const Type& type) {
+  if (type.labels && type.kind != Kind::signed_integer && type.kind != Kind::unsigned_integer) return false;
+  if (type.kind == Kind::decimal && (!std::has_single_bit(type.width) || type.width < 4 || type.width > 32))
+    return false;
+  if (type.width > INT32_MAX) return false;
+  if (type.layout == Layout::structure || type.layout == Layout::foreign) return true;
+  const bool is_list =
+      type.layout == Layout::list32 || type.layout == Layout::list64 || type.layout == Layout::fixed_list;
+  return type.children.size() == size_t{is_list};
+}
+
 Field import_field(const ArrowSchema& schema, int depth) {
   if (depth > kMaxNesting) {
     fail(ErrorKind::value, "limit-exceeded", "A column's type is nested over {} deep. Leave it out.",
          kMaxNesting);
   }
+  if (!schema.release || !schema.format) fail_malformed("its schema has been released");
   Type type = Type::parse(schema.format);
   type.flags = schema.flags;
   type.metadata = copy_metadata(schema.metadata);
   for (int64_t i = 0; i < schema.n_children; ++i)
     type.children.push_back(import_field(*schema.children[i], depth + 1));
   if (schema.dictionary) type.labels = import_field(*schema.dictionary, depth + 1).type;
+  if (!is_well_formed(type)) fail_malformed(fmt::format("a field of format '{}' is malformed", type.format));
   return {schema.name ? schema.name : "", std::make_shared<Type>(std::move(type))};
 }
 
@@ -55,6 +69,37 @@ int64_t least_buffers(Layout layout) {
   }
 }
 
+// Whether the buffers and children of a chunk with rows can hold them, as far as that shows in constant time.
+// The interface lets a buffer be null only if it would be empty, and does not give the sizes of the others.
+bool holds_its_rows(const Chunk& chunk, const Type& type) {
+  const auto children_reach = [&](size_t items) {
+    return std::ranges::all_of(chunk.children, [=](const Chunk& child) { return child.length >= items; });
+  };
+  const size_t end = chunk.offset + chunk.length;
+  switch (type.layout) {
+    case Layout::bits:
+      return chunk.buffers[1];
+    case Layout::fixed:
+      return chunk.buffers[1] || type.width == 0;
+    case Layout::view:
+      return chunk.buffers[1] && (chunk.buffers.size() == 3 || chunk.buffers.back());
+    case Layout::offsets32:
+      return chunk.buffers[1] && (chunk.buffers[2] || chunk.value<int32_t>(chunk.length) == 0);
+    case Layout::offsets64:
+      return chunk.buffers[1] && (chunk.buffers[2] || chunk.value<int64_t>(chunk.length) == 0);
+    case Layout::list32:
+      return chunk.buffers[1] && children_reach(chunk.value<int32_t>(chunk.length));
+    case Layout::list64:
+      return chunk.buffers[1] && children_reach(chunk.value<int64_t>(chunk.length));
+    case Layout::fixed_list:
+      return children_reach(end * type.width);
+    case Layout::structure:
+      return children_reach(end);
+    default:
+      return true;
+  }
+}
+
 Chunk import_chunk(const ArrowArray& array, const Type& type, const std::shared_ptr<const void>& owner) {
   if (array.length < 0 || array.offset < 0 || array.n_buffers < least_buffers(type.layout) ||
       array.n_children != std::ssize(type.children) || !array.dictionary != !type.labels) {
@@ -71,6 +116,9 @@ Chunk import_chunk(const ArrowArray& array, const Type& type, const std::shared_
   }
   if (type.labels)
     chunk.labels = std::make_shared<Chunk>(import_chunk(*array.dictionary, *type.labels, owner));
+  const bool lacks_bitmap = array.null_count > 0 && least_buffers(type.layout) > 0 && !chunk.validity();
+  if (chunk.length > 0 && (lacks_bitmap || !holds_its_rows(chunk, type)))
+    fail_malformed(fmt::format("an array of {} lacks a buffer, or has too short a child", type.describe()));
   return chunk;
 }
 
@@ -94,8 +142,9 @@ void StreamReader::check(int status) {
 
 std::optional<size_t> StreamReader::read_batch(std::vector<std::vector<Chunk>>& chunks) {
   const auto array = std::make_shared<Owned<ArrowArray>>();
-  check(stream_.get_next(&stream_, array.get()));
-  if (!array->release) return std::nullopt;
+  if (!ended_) check(stream_.get_next(&stream_, array.get()));
+  ended_ = !array->release;
+  if (ended_) return std::nullopt;
   Chunk batch = import_chunk(*array, *batch_type_, array);
   const size_t rows = batch.length;
   if (batch_type_->layout != Layout::structure) {
@@ -107,7 +156,6 @@ std::optional<size_t> StreamReader::read_batch(std::vector<std::vector<Chunk>>& 
   }
   for (size_t i = 0; i < fields_.size(); ++i) {
     Chunk& child = batch.children[i];
-    if (child.length < batch.offset + rows) fail_malformed("a column is shorter than its batch");
     child.offset += batch.offset;
     child.length = rows;
     chunks[i].push_back(std::move(child));

@@ -39,6 +39,7 @@ class StreamReader {
   Owned<ArrowArrayStream> stream_;
   TypePtr batch_type_;
   std::vector<Field> fields_;
+  bool ended_ = false;
 };
 
 }  // namespace condjoin

@@ -1,0 +1,170 @@
+// Seeded fuzzing of the condition parser and of binding to typed columns. CONDJOIN_FUZZ_CASES sets the
+// length.
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "join/join.hpp"
+#include "join_oracle.hpp"
+
+namespace condjoin::fixtures {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// A column for each kind of key, with the extremes of its storage.
+Table typed_table() {
+  const Integers wide{INT64_MIN, -1, 0, std::nullopt, 86'400, INT64_MAX};
+  const Integers narrow{INT32_MIN, -1, 0, std::nullopt, 7, INT32_MAX};
+  const std::vector<std::optional<double>> reals{-INFINITY, -0.0, 0.05, std::nullopt, NAN, 3e38};
+  const std::vector<std::string_view> texts{"", "a", {}, "2024-01-01", "\xff", "a longer piece of text"};
+  return {{column_of<int64_t>("i", "l", wide), column_of<uint64_t>("u", "L", wide),
+           column_of<int8_t>("c", "c", wide), column_of<double>("f", "g", reals),
+           column_of<float>("h", "f", reals), column_of<Int128>("m", "d:38,4", wide),
+           column_of<int32_t>("d", "tdD", narrow), column_of<int64_t>("t", "tsn:", wide),
+           column_of<int64_t>("e", "tss:", wide), column_of<int64_t>("z", "tsu:UTC", wide),
+           column_of<int64_t>("p", "tDm", wide), column_of<int32_t>("k", "tts", Integers(6, 3600)),
+           make_text_column("s", make_type("u"), texts), Column("n", make_type("n"), {Chunk{.length = 6}})},
+          6};
+}
+
+class Writer {
+ public:
+  explicit Writer(uint64_t seed) : random_(seed) {}
+
+  std::string conditions() {
+    std::string text = condition();
+    while (one_in(4)) text += " and " + condition();
+    while (one_in(4)) damage(text);
+    return text;
+  }
+
+ private:
+  bool one_in(size_t n) { return random_() % n == 0; }
+  std::string pick(const Words& words) { return words[random_() % words.size()]; }
+
+  std::string literal() {
+    static const Words kLiterals{"0",
+                                 "1",
+                                 "-1",
+                                 "0.05",
+                                 "2.5",
+                                 "1e3",
+                                 "1e-400",
+                                 "1e400",
+                                 "1e99999999999",
+                                 "inf",
+                                 "-inf",
+                                 "true",
+                                 "9223372036854775807",
+                                 "-9223372036854775808",
+                                 "18446744073709551616",
+                                 std::string(38, '9'),
+                                 std::string(90, '9'),
+                                 "0." + std::string(60, '0') + "1",
+                                 "5s",
+                                 "-30d",
+                                 "1.5h",
+                                 "1ns",
+                                 "0.1ns",
+                                 "99999999999999999999w",
+                                 "'a'",
+                                 "''",
+                                 "'it''s'",
+                                 "'2024-01-01'",
+                                 "'9999-12-31 23:59:59.999999999'",
+                                 "'2024-02-30'",
+                                 "'2024-01-01T00:00:00+02:00'",
+                                 "'12:30'"};
+    return pick(kLiterals);
+  }
+
+  // Columns of one family are mostly comparable, which gets past the type check.
+  std::string column(const char* side) {
+    static const Words kFamilies{"iucfhm", "iucm", "dte", "dtep", "z", "zp", "p", "k", "s", "iufmdtzpksn"};
+    const std::string& family = kFamilies[family_ % kFamilies.size()];
+    return std::string(side) + family[random_() % family.size()];
+  }
+
+  std::string operand(const char* side) {
+    if (one_in(10)) return literal();
+    std::string text = column(side);
+    if (one_in(6)) text = "coalesce(" + text + ", " + literal() + ")";
+    while (one_in(4)) text += pick({" + ", " - "}) + (one_in(2) ? literal() : column(side));
+    return text;
+  }
+
+  std::string interval(const char* side) {
+    return pick({"[", "("}) + operand(side) + ", " + operand(side) + pick({"]", ")"});
+  }
+
+  std::string condition() {
+    family_ = random_();
+    const char *a = "l.", *b = "r.";
+    if (one_in(2)) std::swap(a, b);
+    if (one_in(12)) b = a;
+    if (one_in(12)) return column("");
+    if (one_in(8)) return operand(a) + " between " + operand(b) + " and " + operand(b);
+    if (one_in(8)) return interval(a) + " overlaps " + interval(b);
+    if (one_in(6)) return "abs(" + column(a) + " - " + column(b) + pick({") <= ", ") < "}) + literal();
+    return operand(a) + pick({" == ", " != ", " < ", " <= ", " > ", " >= "}) + operand(b);
+  }
+
+  void damage(std::string& text) {
+    const size_t at = random_() % (text.size() + 1), length = random_() % 4;
+    if (one_in(3)) {
+      text.erase(at, length);
+    } else if (one_in(3)) {
+      text.insert(at, length, static_cast<char>(random_()));
+    } else {
+      text.insert(at, pick({"(", ")", "\"", "'", ".", ",", "-", " or ", "abs(", "l.", "e", "\n", "é"}));
+    }
+  }
+
+  std::mt19937_64 random_;
+  size_t family_ = 0;
+};
+
+TEST(ConditionFuzz, EveryTextJoinsConsistentlyOrGetsACodedError) {
+  const char* asked = std::getenv("CONDJOIN_FUZZ_CASES");
+  const size_t cases = asked ? std::stoul(asked) : 20'000;
+  const Table table = typed_table();
+  std::map<std::string, size_t> outcomes;
+  for (size_t seed = 0; seed < cases && !HasFailure(); ++seed) {
+    const std::string text = Writer(seed).conditions();
+    SCOPED_TRACE(text);
+    ++outcomes[code_of([&] {
+      const Conditions conditions = conditions_of(text);
+      PreparedRight prepared(conditions, false), mirrored(conditions.swapped(), false);
+      const uint64_t pairs = count_pairs(prepared, table, table);
+      EXPECT_EQ(code_of([&] {
+                  EXPECT_EQ(find_matches(prepared, table, table, {}).pairs(), pairs);
+                  EXPECT_EQ(count_pairs(mirrored, table, table), pairs);
+                }),
+                "");
+    })];
+  }
+  for (const char* code : {"", "condition-syntax", "column-missing", "types-incomparable"})
+    EXPECT_GT(outcomes[code], cases / 500) << code;
+}
+
+TEST(ConditionFuzz, HugeTextsAreRefused) {
+  const auto repeated = [](std::string_view piece) {
+    std::string text;
+    for (int i = 0; i < 200'000; ++i) text += piece;
+    return text;
+  };
+  const Table table = typed_table();
+  for (const std::string& text :
+       {repeated("("), repeated("abs("), repeated("coalesce("), "l.i < " + repeated("-"),
+        repeated("l.i < r.i and ") + "i", "l.i < r.i" + repeated(" + r.i")}) {
+    const std::string code = code_of([&] {
+      PreparedRight prepared(conditions_of(text), false);
+      count_pairs(prepared, table, table);
+    });
+    EXPECT_TRUE(code == "condition-syntax" || code == "limit-exceeded") << text.substr(0, 30) << code;
+  }
+}
+
+}  // namespace
+}  // namespace condjoin::fixtures

@@ -47,15 +47,12 @@ std::optional<Table> read_plain_list(const nb::list& values) {
 
 // `copy` is for a set that outlives the call, since the caller may then write to its array.
 std::shared_ptr<KeySet> make_key_set(const Table& values, bool copy) {
-  if (values.columns.size() != 1) {
-    fail(ErrorKind::type, "type-unsupported", "The values have {} columns. Give one column of identifiers.",
-         values.columns.size());
-  }
-  if (!copy) return std::make_shared<KeySet>(values.columns[0]);
+  const Column& column = only_column(values);
+  if (!copy) return std::make_shared<KeySet>(column);
   return run_released(0, [&] {
     Buffer<Row> rows(values.rows);
     std::iota(rows.begin(), rows.end(), 0);
-    return std::make_shared<KeySet>(take(values.columns[0], rows));
+    return std::make_shared<KeySet>(take(column, rows));
   });
 }
 

@@ -117,6 +117,14 @@ RowMask KeySet::equal_by_value(const Column& column) const {
   return mask;
 }
 
+const Column& only_column(const Table& values) {
+  if (values.columns.size() != 1) {
+    fail(ErrorKind::type, "type-unsupported", "The values have {} columns. Give one column of identifiers.",
+         values.columns.size());
+  }
+  return values.columns[0];
+}
+
 void require_text_form(const Column& column) {
   if (has_text_form(column.type())) return;
   fail(

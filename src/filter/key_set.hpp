@@ -40,6 +40,9 @@ class KeySet {
   mutable std::map<std::string, CellTestPtr> tests_;  // by Arrow format
 };
 
+// The identifiers of a table that is to be a list. Throws `type-unsupported` unless it has one column.
+const Column& only_column(const Table& values);
+
 // Throws `reindex-membership-column-dtype-unsupported` unless the column has a text form.
 void require_text_form(const Column& column);
 

@@ -63,8 +63,8 @@ ExactNumber::ExactNumber(std::string_view text) {
 
 std::strong_ordering ExactNumber::operator<=>(const ExactNumber& other) const {
   if (sign_ != other.sign_) return sign_ <=> other.sign_;
-  const auto by_size = std::tie(exponent_, digits_) <=> std::tie(other.exponent_, other.digits_);
-  return sign_ < 0 ? 0 <=> by_size : by_size;
+  const auto own = std::tie(exponent_, digits_), theirs = std::tie(other.exponent_, other.digits_);
+  return sign_ < 0 ? theirs <=> own : own <=> theirs;
 }
 
 }  // namespace condjoin

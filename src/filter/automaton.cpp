@@ -97,6 +97,12 @@ std::optional<Automaton> Automaton::build(const std::string& pattern) {
     std::fill(&next[0x80], &next[0xC0], state);
     std::fill(next.begin() + 0xC0, next.end(), other);
   }
+  for (size_t state = 0; state < states.size(); ++state) {
+    const auto& next = automaton.next_[state];
+    const auto leaves = [state](uint8_t to) { return to != state; };
+    const bool one = std::ranges::count_if(next, leaves) == 1;
+    automaton.only_exit_.push_back(one ? std::ranges::find_if(next, leaves) - next.begin() : -1);
+  }
   return automaton;
 }
 
@@ -105,6 +111,10 @@ inline Automaton::Verdict Automaton::finish(size_t state, std::string_view rest)
   const auto* next = next_.data();
   const auto byte = [&](size_t i) { return static_cast<uint8_t>(rest[i]); };
   for (size_t i = 0; i < rest.size() && state >= kStart; ++i) {
+    if (i + kLongRest < rest.size() && only_exit_[state] >= 0) {
+      i = rest.find(static_cast<char>(only_exit_[state]), i);
+      if (i == std::string_view::npos) break;
+    }
     // Lookups that leave the state as it is do not wait for each other.
     while (i + kLongRest < rest.size() && next[state][byte(i)] == state) ++i;
     state = next[state][byte(i)];
@@ -124,6 +134,8 @@ void Automaton::search(std::span<const std::string_view> texts, Verdict* verdict
       states[i] = kStart;
       shortest = std::min(shortest, group[i].size());
     }
+    // Skipping ahead gains more on long texts.
+    if (shortest > 48) shortest = 1;
     while (read < shortest && std::ranges::max(states) >= kStart) {
       for (const size_t pause = std::min(shortest, read + 12); read < pause; ++read) {
 #pragma GCC unroll 6

@@ -30,6 +30,8 @@ class Automaton {
 
   std::vector<std::array<uint8_t, 256>> next_;
   std::vector<Verdict> at_end_;
+  // For each state, the only byte that leaves it, or -1.
+  std::vector<int> only_exit_;
 };
 
 }  // namespace condjoin

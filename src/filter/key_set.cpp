@@ -37,13 +37,13 @@ CellTestPtr make_typed_word_set(const Column& values) {
   const Chunk& first = values.chunks().front();
   if (const void* stored = first.buffers[1];
       values.type().width == 8 && values.chunks().size() == 1 && reinterpret_cast<uintptr_t>(stored) % 8 == 0)
-    return make_word_set({static_cast<const uint64_t*>(stored) + first.offset, values.size()});
+    return make_word_set(values.type(), {static_cast<const uint64_t*>(stored) + first.offset, values.size()});
   Buffer<uint64_t> words(values.size());  // its slack takes the padding of the last block
   for (size_t begin = 0; begin < values.size(); begin += kMaskRows) {
     const size_t count = std::min(kMaskRows, values.size() - begin);
     std::memmove(&words[begin], read_words(values, begin, count, &words[begin]), count * sizeof(uint64_t));
   }
-  return make_word_set(words);
+  return make_word_set(values.type(), words);
 }
 
 }  // namespace
@@ -60,20 +60,20 @@ std::shared_ptr<const TextTable> KeySet::shared_distinct() const {
   return distinct_;
 }
 
-// Whether equal values of the list and of `type` have equal bits, once integers are widened.
+// Whether equal values of the list and of `type` have equal bits, once integers are widened, and but for
+// floats' zeros and NaNs.
 bool KeySet::matches_by_bits(const Type& type) const {
   const Type& own = values_.type();
   if (is_word_integer(own) && is_word_integer(type))
     return own.kind == type.kind || (own.kind == Kind::unsigned_integer ? own : type).width < 8;
-  return own.kind == Kind::binary ? type.kind == Kind::binary
-                                  : own.format == type.format && own.kind != Kind::floating;
+  return own.kind == Kind::binary ? type.kind == Kind::binary : own.format == type.format;
 }
 
 CellTestPtr KeySet::make_test(const Type& type) const {
   if (values_.size() == 0 || type.kind == Kind::null) return make_empty_set();
   if (type.is_text() || (!is_text() && type.width > 8)) return make_text_set(shared_distinct());
   if (!is_text()) return make_typed_word_set(values_);
-  if (type.width <= 8) return make_word_set(type, values_);
+  if (type.width <= 8) return make_text_form_set(type, values_);
   const Column parsed = make_column("", make_type(type.format), parse_text_forms(type, values_));
   return make_text_set(std::make_shared<TextTable>(parsed, nullptr));
 }

@@ -15,33 +15,23 @@ namespace {
 class PatternTest final : public CellTest {
  public:
   explicit PatternTest(const std::string& pattern)
-      : pattern_(pattern),
-        is_literal_(pattern.find_first_of("\\.+*?()|[]{}^$") == std::string::npos),
-        automaton_(Automaton::build(pattern)) {}
+      : pattern_(pattern), automaton_(Automaton::build(pattern)) {}
 
   void narrow(const Column& column, size_t begin, size_t count, uint64_t* mask) const override {
     std::string_view cells[kMaskRows];
     read_text(column, begin, count, cells);
-    // Only the cells that are still kept, and that the table is the quickest for.
-    std::string_view searched[kMaskRows];
-    Automaton::Verdict verdicts[kMaskRows];
+    // The cells that are still kept move to the front.
     size_t next = 0;
-    const auto uses_table = [&](std::string_view cell) {
-      return automaton_ && !(is_literal_ && cell.size() > kLongCell);
-    };
-    for (size_t at = 0; at < count; at += 64) {
-      for_each_bit(mask[at / 64], [&](uint32_t bit) {
-        searched[next] = cells[at + bit];
-        next += uses_table(cells[at + bit]);
-      });
-    }
-    if (automaton_) automaton_->search({searched, std::exchange(next, 0)}, verdicts);
+    for (size_t at = 0; at < count; at += 64)
+      for_each_bit(mask[at / 64], [&](uint32_t bit) { cells[next++] = cells[at + bit]; });
+    Automaton::Verdict verdicts[kMaskRows];
+    std::fill_n(verdicts, next, Automaton::kUnknown);
+    if (automaton_) automaton_->search({cells, next}, verdicts);
+    next = 0;
     std::unique_ptr<RE2> regex;
-    narrow_each(count, mask, [&](size_t i) {
-      const std::string_view cell = cells[i];
-      if (is_literal_ && !uses_table(cell))
-        return memmem(cell.data(), cell.size(), pattern_.data(), pattern_.size()) != nullptr;
-      const Automaton::Verdict verdict = automaton_ ? verdicts[next++] : Automaton::kUnknown;
+    narrow_each(count, mask, [&](size_t) {
+      const std::string_view cell = cells[next];
+      const Automaton::Verdict verdict = verdicts[next++];
       if (verdict != Automaton::kUnknown) return verdict == Automaton::kFound;
       if (!regex) regex = borrow();
       return regex->Match({cell.data(), cell.size()}, 0, cell.size(), RE2::UNANCHORED, nullptr, 0);
@@ -52,8 +42,6 @@ class PatternTest final : public CellTest {
   }
 
  private:
-  static constexpr size_t kLongCell = 32;
-
   // Threads that share an RE2 contend for its lock on every cell, so each block borrows its own.
   std::unique_ptr<RE2> borrow() const {
     const std::lock_guard lock(mutex_);
@@ -64,7 +52,7 @@ class PatternTest final : public CellTest {
   }
 
   std::string pattern_;
-  bool is_literal_;
+
   std::optional<Automaton> automaton_;
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<RE2>> spare_;

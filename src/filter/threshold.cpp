@@ -15,8 +15,8 @@ bool keeps_low(EntryOp comparison) { return comparison <= EntryOp::le; }
 
 // `order` is the cell's against the number.
 bool holds(EntryOp comparison, std::partial_ordering order) {
-  if (order == 0) return comparison == EntryOp::le || comparison == EntryOp::ge;
-  return keeps_low(comparison) ? order < 0 : order > 0;
+  if (std::is_eq(order)) return comparison == EntryOp::le || comparison == EntryOp::ge;
+  return keeps_low(comparison) ? std::is_lt(order) : std::is_gt(order);
 }
 
 // Integers and decimals, as stored, from `least` to `most`.

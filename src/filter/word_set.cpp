@@ -95,25 +95,44 @@ Buffer<uint64_t> parse_words(const Type& type, const Column& identifiers) {
   return words;
 }
 
+struct FloatBits {
+  explicit FloatBits(size_t width)
+      : magnitude(low_bits(8 * width - 1)),
+        infinity(magnitude & ~low_bits(width == 8   ? 52
+                                       : width == 4 ? 23
+                                                    : 10)) {}
+  bool is_nan(uint64_t bits) const { return (bits & magnitude) > infinity; }
+
+  uint64_t magnitude, infinity;
+};
+
 }  // namespace
 
-CellTestPtr make_word_set(std::span<const uint64_t> members) { return std::make_shared<WordSet>(members); }
+CellTestPtr make_word_set(const Type& type, std::span<const uint64_t> members) {
+  if (type.kind != Kind::floating) return std::make_shared<WordSet>(members);
+  const FloatBits floats(type.width);
+  std::vector<uint64_t> matching;
+  matching.reserve(members.size());
+  for (const uint64_t bits : members) {
+    if (!floats.is_nan(bits)) matching.push_back(bits);
+    if ((bits & floats.magnitude) == 0) matching.push_back(bits ^ ~floats.magnitude);  // the other zero
+  }
+  return std::make_shared<WordSet>(matching);
+}
 
-CellTestPtr make_word_set(const Type& type, const Column& identifiers) {
+CellTestPtr make_text_form_set(const Type& type, const Column& identifiers) {
   const Buffer<uint64_t> members = parse_words(type, identifiers);
   if (type.kind == Kind::time) {
     const uint64_t second = 1'000'000'000 / type.tick_ns;
     return make_canonical_set(members, [second](uint64_t ticks) { return ticks - ticks % second; });
   }
   if (type.kind == Kind::floating) {
-    const uint64_t magnitude = low_bits(8 * type.width - 1);
-    const uint64_t infinity = magnitude & ~low_bits(type.width == 8 ? 52 : type.width == 4 ? 23 : 10);
-    const auto is_nan = [=](uint64_t bits) { return (bits & magnitude) > infinity; };
+    const auto is_nan = [floats = FloatBits(type.width)](uint64_t bits) { return floats.is_nan(bits); };
     if (const auto* nan = std::ranges::find_if(members, is_nan); nan != members.end())
       return make_canonical_set(members,
                                 [is_nan, nan = *nan](uint64_t bits) { return is_nan(bits) ? nan : bits; });
   }
-  return make_word_set(members);
+  return std::make_shared<WordSet>(members);
 }
 
 }  // namespace condjoin

@@ -223,6 +223,7 @@ def test_a_key_set_is_a_copy_and_serves_any_type():
         ),
         (pa.array([1000, 1001], pa.duration("ns")), [pd.Timedelta(1001)], [1]),
         (pa.array([0, 1], pa.date32()), [np.datetime64("1970-01-02")], [1]),
+        (pa.array([0.0, math.nan, 2.0, -0.0], "f4"), pa.array([-0.0, math.nan], "f4"), [0, 3]),
         (pa.array([1, 2, 3]), [Decimal(1), 2.0], [0, 1]),
         (pa.array([True, None, False]), [False], [2]),
         (pa.array([b"a\0", b"a"], pa.binary_view()), [b"a\0"], [0]),
@@ -306,6 +307,23 @@ def test_entries_together_equal_each_in_turn():
             entries, tests = zip(*rng.sample(checks, rng.randint(1, 4)), strict=True)
             expected = [i for i in range(len(cells)) if all(test(cells[i], numbers[i]) for test in tests)]
             assert rows(cj.filter_rows(table, entries)) == expected
+
+
+@pytest.mark.parametrize(
+    "pattern", ["x1", "é", r"^a.*1$", r"\bx\d{2}", r"\Bx", "(?i)É1|XX", r"(?P<n>x)\x31", "[^a ]{3}"]
+)
+def test_patterns_on_short_and_long_cells(pattern):
+    rng = random.Random(pattern)
+    cells = [
+        "".join(rng.choices("a x1é", (size, 2, 2, 2, 1), k=rng.randint(size // 2, size)))
+        for size in (6, 30, 300)
+        for _ in range(700)
+    ]
+    # RE2's word characters are ASCII, and its letter cases are not.
+    flags = 0 if pattern.startswith("(?i)") else re.ASCII
+    for comparison, found in (("eq", True), ("ne", False)):
+        expected = [i for i, cell in enumerate(cells) if bool(re.search(pattern, cell, flags)) == found]
+        assert passing([*cells, None], entry(comparison, pattern, regex=True)) == expected
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "filter/mask_kernels.hpp"
 #include "filter/pattern_graph.hpp"
 
 namespace condjoin {
@@ -55,6 +56,18 @@ bool begins_anywhere(const PatternGraph& graph) {
   return reached[0];
 }
 
+std::string literal_prefix(const PatternGraph& graph) {
+  std::string prefix;
+  for (const auto* node = &graph.nodes[graph.start]; graph.others_alike && node->characters.count() == 1;
+       node = &graph.nodes[node->next]) {
+    size_t character = 0;
+    while (!node->characters[character]) ++character;
+    if (character == PatternGraph::kOtherCharacter) break;
+    prefix += static_cast<char>(character);
+  }
+  return prefix;
+}
+
 }  // namespace
 
 // The subset construction.
@@ -97,12 +110,7 @@ std::optional<Automaton> Automaton::build(const std::string& pattern) {
     std::fill(&next[0x80], &next[0xC0], state);
     std::fill(next.begin() + 0xC0, next.end(), other);
   }
-  for (size_t state = 0; state < states.size(); ++state) {
-    const auto& next = automaton.next_[state];
-    const auto leaves = [state](uint8_t to) { return to != state; };
-    const bool one = std::ranges::count_if(next, leaves) == 1;
-    automaton.only_exit_.push_back(one ? std::ranges::find_if(next, leaves) - next.begin() : -1);
-  }
+  automaton.prefix_ = literal_prefix(graph);
   return automaton;
 }
 
@@ -111,10 +119,6 @@ inline Automaton::Verdict Automaton::finish(size_t state, std::string_view rest)
   const auto* next = next_.data();
   const auto byte = [&](size_t i) { return static_cast<uint8_t>(rest[i]); };
   for (size_t i = 0; i < rest.size() && state >= kStart; ++i) {
-    if (i + kLongRest < rest.size() && only_exit_[state] >= 0) {
-      i = rest.find(static_cast<char>(only_exit_[state]), i);
-      if (i == std::string_view::npos) break;
-    }
     // Lookups that leave the state as it is do not wait for each other.
     while (i + kLongRest < rest.size() && next[state][byte(i)] == state) ++i;
     state = next[state][byte(i)];
@@ -122,9 +126,14 @@ inline Automaton::Verdict Automaton::finish(size_t state, std::string_view rest)
   return at_end_[state];
 }
 
+Automaton::Verdict Automaton::search_one(std::string_view text) const {
+  const size_t first = prefix_.empty() ? 0 : find_literal(text, prefix_);
+  return first == std::string_view::npos ? kMissing : finish(kStart, text.substr(first));
+}
+
 // Each lookup waits for the one before, so several texts advance together as far as the shortest goes.
 void Automaton::search(std::span<const std::string_view> texts, Verdict* verdicts) const {
-  constexpr size_t kTogether = 6;
+  constexpr size_t kTogether = 6, kLongText = 40;
   const auto* next = next_.data();
   size_t done = 0;
   for (; done + kTogether <= texts.size(); done += kTogether) {
@@ -134,8 +143,10 @@ void Automaton::search(std::span<const std::string_view> texts, Verdict* verdict
       states[i] = kStart;
       shortest = std::min(shortest, group[i].size());
     }
-    // Skipping ahead gains more on long texts.
-    if (shortest > 48) shortest = 1;
+    if (shortest > kLongText) {
+      for (size_t i = 0; i < kTogether; ++i) verdicts[done + i] = search_one(group[i]);
+      continue;
+    }
     while (read < shortest && std::ranges::max(states) >= kStart) {
       for (const size_t pause = std::min(shortest, read + 12); read < pause; ++read) {
 #pragma GCC unroll 6
@@ -147,7 +158,7 @@ void Automaton::search(std::span<const std::string_view> texts, Verdict* verdict
     for (size_t i = 0; i < kTogether; ++i)
       verdicts[done + i] = finish(states[i], {group[i].data() + read, group[i].size() - read});
   }
-  for (; done < texts.size(); ++done) verdicts[done] = finish(kStart, texts[done]);
+  for (; done < texts.size(); ++done) verdicts[done] = search_one(texts[done]);
 }
 
 }  // namespace condjoin

@@ -24,14 +24,14 @@ class Automaton {
   void search(std::span<const std::string_view> texts, Verdict* verdicts) const;
 
  private:
+  Verdict search_one(std::string_view text) const;
   Verdict finish(size_t state, std::string_view rest) const;
 
   static constexpr uint8_t kStart = 3;
 
   std::vector<std::array<uint8_t, 256>> next_;
   std::vector<Verdict> at_end_;
-  // For each state, the only byte that leaves it, or -1.
-  std::vector<int> only_exit_;
+  std::string prefix_;  // of every match
 };
 
 }  // namespace condjoin

@@ -33,6 +33,33 @@ bool is_word_integer(const Type& type) {
   return (type.kind == Kind::signed_integer || type.kind == Kind::unsigned_integer) && type.width <= 8;
 }
 
+// Whether near_values can convert from one to the other.
+bool converts(const Type& from, const Type& to) {
+  if (from.tick_ns > 0) return to.tick_ns > 0;
+  return is_word_integer(from) && (is_word_integer(to) || (to.kind == Kind::floating && to.width > 2));
+}
+
+// For each value, the equal value of `type` if there is one, and otherwise any.
+Column near_values(const Column& values, const Type& type) {
+  const Type& own = values.type();
+  Buffer<char> near(values.size() * type.width);
+  for (size_t begin = 0; begin < values.size(); begin += kMaskRows) {
+    uint64_t scratch[kMaskRows];
+    const size_t count = std::min(kMaskRows, values.size() - begin);
+    const void* words = read_words(values, begin, count, scratch);
+    for (size_t i = 0; i < count; ++i) {
+      Int128 value = own.kind == Kind::unsigned_integer ? Int128{load_at<uint64_t>(words, i)}
+                                                        : load_at<int64_t>(words, i);
+      if (own.tick_ns > 0) value = value * own.tick_ns / type.tick_ns;
+      if (type.kind == Kind::floating)
+        value = type.width == 8 ? std::bit_cast<uint64_t>(static_cast<double>(value))
+                                : std::bit_cast<uint32_t>(static_cast<float>(value));
+      std::memcpy(&near[(begin + i) * type.width], &value, type.width);
+    }
+  }
+  return make_column("", make_type(type.format), std::move(near));
+}
+
 CellTestPtr make_typed_word_set(const Column& values) {
   const Chunk& first = values.chunks().front();
   if (const void* stored = first.buffers[1];
@@ -72,7 +99,12 @@ bool KeySet::matches_by_bits(const Type& type) const {
 CellTestPtr KeySet::make_test(const Type& type) const {
   if (values_.size() == 0 || type.kind == Kind::null) return make_empty_set();
   if (type.is_text() || (!is_text() && type.width > 8)) return make_text_set(shared_distinct());
-  if (!is_text()) return make_typed_word_set(values_);
+  if (!is_text() && matches_by_bits(type)) return make_typed_word_set(values_);
+  if (!is_text()) {
+    // The join still decides what is equal, but it reads the list and not the column.
+    const Column near = near_values(values_, type), equal = take_where(near, equal_by_value(near));
+    return equal.size() == 0 ? make_empty_set() : make_typed_word_set(equal);
+  }
   if (type.width <= 8) return make_text_form_set(type, values_);
   const Column parsed = make_column("", make_type(type.format), parse_text_forms(type, values_));
   return make_text_set(std::make_shared<TextTable>(parsed, nullptr));
@@ -91,7 +123,8 @@ RowMask KeySet::members_in(const Column& column) const {
   if (is_text() || values_.size() == 0 || type.kind == Kind::null || matches_by_bits(type))
     return ColumnTest(column, cell_test(type)).run();
   try {
-    return equal_by_value(column);
+    const bool by_list = converts(values_.type(), type) && values_.size() <= column.size();
+    return by_list ? ColumnTest(column, cell_test(type)).run() : equal_by_value(column);
   } catch (const Error& error) {
     if (error.code() != "types-incomparable") throw;
     fail(ErrorKind::type, "types-incomparable",

@@ -24,7 +24,7 @@ class KeySet {
 
   // The rows of `column` that are in the list.
   RowMask members_in(const Column& column) const;
-  // The same for a list of strings, as a test of any cells of `type`, which has a text form.
+  // The same as a test of any cells of `type`. For a list of strings, that is any type with a text form.
   CellTestPtr cell_test(const Type& type) const;
 
  private:

@@ -163,6 +163,28 @@ void FlagViews(const void* views, size_t count, uint64_t head, uint64_t tail, bo
                 ((load_at<uint64_t>(views, 2 * i + 1) ^ tail) & tail_bits)) == 0;
 }
 
+// Compares a vector of positions at a time on the literal's first and last byte.
+size_t FindLiteral(std::string_view text, std::string_view literal) {
+  const hn::CappedTag<uint8_t, 32> tag;
+  const size_t lanes = hn::Lanes(tag), last = literal.size() - 1;
+  if (text.size() < last + lanes) return text.find(literal);
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  const auto head = hn::Set(tag, literal.front()), tail = hn::Set(tag, literal.back());
+  for (size_t next = 0; next + last < text.size(); next += lanes) {
+    const size_t at = std::min(next, text.size() - last - lanes);
+    uint8_t bits[8] = {};
+    hn::StoreMaskBits(
+        tag,
+        hn::And(hn::Eq(hn::LoadU(tag, bytes + at), head), hn::Eq(hn::LoadU(tag, bytes + at + last), tail)),
+        bits);
+    for (auto hits = load_at<uint64_t>(bits, 0); hits != 0; hits &= hits - 1) {
+      const size_t found = at + std::countr_zero(hits);
+      if (std::memcmp(bytes + found, literal.data(), last) == 0) return found;
+    }
+  }
+  return std::string_view::npos;
+}
+
 template <class T>
 void WidenFrom(const void* values, bool is_signed, size_t count, uint64_t* HWY_RESTRICT out) {
   const uint64_t kept = is_signed ? ~uint64_t{0} : low_bits(8 * sizeof(T));
@@ -190,6 +212,7 @@ HWY_EXPORT(KeepInFilter);
 HWY_EXPORT(FoldShortTexts);
 HWY_EXPORT(FlagShortTexts);
 HWY_EXPORT(FlagViews);
+HWY_EXPORT(FindLiteral);
 HWY_EXPORT(Widen);
 
 void keep_flagged(const uint8_t* flags, size_t words, uint64_t* mask) {
@@ -220,6 +243,9 @@ bool flag_short_texts(Layout layout, const Chunk& chunk, size_t first, size_t co
 }
 void flag_views(const void* views, size_t count, uint64_t head, uint64_t tail, bool whole, uint8_t* flags) {
   HWY_DYNAMIC_DISPATCH(FlagViews)(views, count, head, tail, whole, flags);
+}
+size_t find_literal(std::string_view text, std::string_view literal) {
+  return HWY_DYNAMIC_DISPATCH(FindLiteral)(text, literal);
 }
 void widen(const void* values, size_t width, bool is_signed, size_t count, uint64_t* out) {
   HWY_DYNAMIC_DISPATCH(Widen)(values, width, is_signed, count, out);

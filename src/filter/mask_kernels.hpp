@@ -44,6 +44,9 @@ bool flag_short_texts(Layout layout, const Chunk& chunk, size_t first, size_t co
 // Flags the 16-byte views whose first half is `head` and, if `whole`, whose second is `tail`.
 void flag_views(const void* views, size_t count, uint64_t head, uint64_t tail, bool whole, uint8_t* flags);
 
+// The first position of `literal` in `text`, or npos.
+size_t find_literal(std::string_view text, std::string_view literal);
+
 // `count` integers of `width` bytes as 64-bit ones.
 void widen(const void* values, size_t width, bool is_signed, size_t count, uint64_t* out);
 

@@ -190,7 +190,14 @@ def test_a_key_set_is_a_copy_and_serves_any_type():
     keys = cj.KeySet(values)
     values[:] = 9
     assert len(keys) == 2
-    assert rows(cj.filter_in(numbered(x=[9, 2]), "x", keys)) == [1]
+    for column in (
+        [9, 2],
+        [1.5, 2.0],
+        [9.0, 2.0, 0.5],
+        [Decimal("1.5"), Decimal(2)],
+        np.array([9, 2, 0], "u8"),
+    ):
+        assert rows(cj.filter_in(numbered(x=column), "x", keys)) == [1]
     text = cj.KeySet(["1", "2.0"])
     for column, expected in (([1, 2], [0]), ([1.0, 2.0], [1]), (["2.0", "1"], [0, 1])):
         assert passing(column, entry("join", text)) == expected
@@ -224,13 +231,19 @@ def test_a_key_set_is_a_copy_and_serves_any_type():
         (pa.array([1000, 1001], pa.duration("ns")), [pd.Timedelta(1001)], [1]),
         (pa.array([0, 1], pa.date32()), [np.datetime64("1970-01-02")], [1]),
         (pa.array([0.0, math.nan, 2.0, -0.0], "f4"), pa.array([-0.0, math.nan], "f4"), [0, 3]),
+        (pa.array([2.0**24, 3.0], "f4"), [2**24 + 1, 3], [1]),
+        (pa.array([0, 1], pa.timestamp("s")), pa.array([999, 1000], pa.timestamp("ms")), [1]),
+        (pa.array([0], pa.timestamp("ns")), pa.array([2**61], pa.timestamp("us")), []),
         (pa.array([1, 2, 3]), [Decimal(1), 2.0], [0, 1]),
         (pa.array([True, None, False]), [False], [2]),
         (pa.array([b"a\0", b"a"], pa.binary_view()), [b"a\0"], [0]),
         (pa.nulls(2), [1], []),
     ],
 )
-def test_typed_values_match_by_value(column, values, expected):
+@pytest.mark.parametrize("repeats", [1, 5])
+def test_typed_values_match_by_value(column, values, expected, repeats):
+    expected = [i for i in range(repeats * len(column)) if i % len(column) in expected]
+    column = pa.concat_arrays([column] * repeats)
     table = numbered(x=column)
     assert rows(cj.filter_in(table, "x", values)) == expected
     assert rows(cj.filter_in(table, "x", values, anti=True)) == sorted(
@@ -310,9 +323,10 @@ def test_entries_together_equal_each_in_turn():
 
 
 @pytest.mark.parametrize(
-    "pattern", ["x1", "é", r"^a.*1$", r"\bx\d{2}", r"\Bx", "(?i)É1|XX", r"(?P<n>x)\x31", "[^a ]{3}"]
+    "pattern",
+    ["x1", "x1a+ ", "aaaaax", "é", r"^a.*1$", r"\bx\d{2}", r"\Bx", "(?i)É1|XX", r"(?P<n>x)\x31", "[^a ]{3}"],
 )
-def test_patterns_on_short_and_long_cells(pattern):
+def test_patterns_on_short_and_long_cells(pattern, instructions):
     rng = random.Random(pattern)
     cells = [
         "".join(rng.choices("a x1é", (size, 2, 2, 2, 1), k=rng.randint(size // 2, size)))
@@ -360,6 +374,11 @@ def test_a_cell_that_is_no_number_is_an_error_only_if_its_row_is_kept(layout):
         ({"comparator": "a"}, "entry-invalid", "neither"),
         ({"name": "x", "comparater": "a"}, "entry-invalid", "Did you mean 'comparator'"),
         ("x", "entry-invalid", "dict"),
+        (
+            {"name": "x", "comparison": "join", "comparator_file": {"local": "a.csv"}},
+            "entry-invalid",
+            "job files",
+        ),
         (entry("in", ["a"]), "option-invalid", "antijoin"),
         (entry("eq", "\ud800"), "option-invalid", "Unicode"),
     ],
@@ -391,6 +410,12 @@ def test_bad_values(values, code):
     with pytest.raises(cj.Error) as raised:
         cj.filter_in(numbered(x=["a"]), "x", values)
     assert raised.value.code == code
+
+
+def test_zoned_and_plain_times_do_not_compare():
+    table = numbered(x=pa.array([0, 1], pa.timestamp("s", "UTC")))
+    with pytest.raises(TypeError, match="types-incomparable"):
+        cj.filter_in(table, "x", [dt.datetime(1970, 1, 1)])
 
 
 @pytest.mark.parametrize(

@@ -151,17 +151,17 @@ class CostModel {
     const double near_matches = 8 * k * std::pow(1 + seen_.matches / kLeafRows, 1 - 1 / k);
     const double border = std::min({leaves, 1.5 + faces * std::pow(leaves, 1 - 1 / k), near_matches});
     const double visit = 4 + kLeafRows * test_cost(right_, dimensions_) * 2,
-                 descent = depth * (8 + 2 * visit);
+                 descent = depth * (7 + visit);
     const double build = rows_ * (4 + 2.2 * std::log2(leaves) + 1.6 * static_cast<double>(dimensions_));
     if (plan.goal != Goal::all) {
       const double opened =
           std::min(border, plan.ranked ? 2 * k : 1) * seen_.matched + border * (1 - seen_.matched);
-      return add(plan, build, seen_.live * (descent * (plan.ranked ? 1.5 : 1) + 3 * opened * visit));
+      return add(plan, build, seen_.live * (descent * (plan.ranked ? 1.5 : 1) + 1.5 * opened * visit));
     }
     const double in_words = std::min(seen_.matches, border * kLeafRows / 2),
                  runs = seen_.matches > in_words ? border / 2 : 0;
     add(plan, build,
-        seen_.live * (descent + 1.7 * border * visit) + sink(runs, in_words, border * 64, false));
+        seen_.live * (descent + 0.9 * border * visit) + sink(runs, in_words, border * 64, false));
   }
 
   void sweep() {
@@ -173,12 +173,12 @@ class CostModel {
       const double distinct = seen_.group / std::max(seen_.group - seen_.passing[d], 1.0);
       const double depth = differs(d) ? std::min(levels, 1 + std::log2(std::max(distinct, 1.0))) : levels;
       halvings += rounds * depth;
-      rounds *= 1 + depth * 0.6;
+      rounds *= 1 + depth;
     }
     const double passes = (roles.time && differs(*roles.time) ? 2 : 1) * (differs(roles.slots) ? 1.4 : 1);
     const double each = rounds * passes * std::log2(group_ + 1) * (0.6 + 1.2 * folds_) *
                             (group_ > 100'000 && rounds == 1 ? 1.6 : 1) +
-                        12 * halvings;
+                        16 * halvings;
     add({Strategy::sweep}, rows_ * (2 * kSortRow + 6 + each),
         3 * search() + kSortRow + 6 + seen_.live * each);
   }

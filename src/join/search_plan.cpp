@@ -19,6 +19,12 @@ constexpr size_t kLeastSwappedRight = 20'000;
 constexpr size_t kLeastSwappedLeft = 48;  // fewer rows scan the right faster, unless it must be hashed first
 constexpr double kSwappedPairsPerRow = 1.25;
 
+// In the planner's nanoseconds: what indexing a right row is likely to cost, and what probing with it does.
+bool swapping_pays(const Plan& swapped, bool has_groups, bool needs_all_pairs) {
+  const double indexing = 10 + (has_groups ? 10 : 0) + (swapped.strategy == Strategy::tree ? 30 : 0) + (needs_all_pairs ? 6 : 0);
+  return swapped.matches_per_row <= kSwappedPairsPerRow && swapped.row_cost + 10 * swapped.matches_per_row < indexing;
+}
+
 struct TooManyToSwap : std::exception {};
 
 }  // namespace
@@ -75,18 +81,16 @@ const Ranking* Search::ranking(const Need& need) {
 
 bool Search::try_swapping(const Need& need) {
   const bool forced = forced_strategy() == Strategy::swapped;
+  const bool has_groups = std::ranges::any_of(comparisons_, is_group_key);
   const bool lopsided = !forced_strategy() && !prepared_.reused() &&
                         right_.rows >= std::max(kLeastSwappedRight, kSwapRatio * left_.rows) &&
-                        (left_.rows >= kLeastSwappedLeft || std::ranges::any_of(comparisons_, is_group_key));
+                        (left_.rows >= kLeastSwappedLeft || has_groups);
   if (!may_swap_ || !(forced || lopsided)) return false;
   swapped_prepared_ = std::make_unique<PreparedRight>(prepared_.conditions().swapped(), false);
   swapped_ = std::make_unique<Search>(*swapped_prepared_, right_, left_);
   swapped_->may_swap_ = false;
   const Plan& inner = swapped_->plan({Purpose::pairs});
-  // Without equalities, one match a row or a run a row is found sooner than every pair.
-  const bool needs_all = need.purpose == Purpose::pairs || std::ranges::any_of(comparisons_, is_group_key);
-  if (!forced && inner.matches_per_row > (needs_all ? kSwappedPairsPerRow : kSwappedPairsPerRow / 8))
-    return may_swap_ = false;
+  if (!forced && !swapping_pays(inner, has_groups, need.purpose == Purpose::pairs)) return may_swap_ = false;
   const double pairs = inner.matches_per_row * static_cast<double>(right_.rows);
   plans_ = {{.strategy = Strategy::swapped,
              .cost = inner.cost + 8 * pairs,

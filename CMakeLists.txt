@@ -29,6 +29,9 @@ target_include_directories(condjoin_engine PUBLIC src include)
 target_link_libraries(condjoin_engine PUBLIC ${CONDJOIN_DEPENDENCIES})
 # Fused multiply-adds would change how conditions and compensated sums round.
 target_compile_options(condjoin_engine PUBLIC -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+# For loops that must be vectorised; no OpenMP runtime is linked, and nothing reads floating-point flags.
+target_compile_options(condjoin_engine PRIVATE -fopenmp-simd -fno-trapping-math)
+target_compile_definitions(condjoin_engine PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC 12 warns falsely inside std::string.
   target_compile_options(condjoin_engine PUBLIC -Wno-restrict)

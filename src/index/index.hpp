@@ -47,6 +47,7 @@ std::unique_ptr<Index> make_tree_index(const RightKeys& right, std::span<const s
                                        const Ranking* ranking);
 
 // The positions of each box's group; empty for a row that matches nothing.
-void group_ranges(const Boxes& boxes, const uint32_t* group_starts, uint32_t* begins, uint32_t* ends);
+void group_ranges(const Boxes& boxes, std::span<const uint32_t> group_starts, uint32_t* begins,
+                  uint32_t* ends);
 
 }  // namespace condjoin

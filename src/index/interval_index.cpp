@@ -144,7 +144,7 @@ class LayeredIntervals final : public IntervalIndex {
         end_blocks[kBlockRows];
     for (size_t layer = 0; layer < layers(); ++layer) {
       uint32_t *begin = begins[layer], *end = ends[layer];
-      group_ranges(boxes, &starts_[layer * groups_], begin, end_blocks);
+      group_ranges(boxes, {&starts_[layer * groups_], groups_ + 1}, begin, end_blocks);
       std::copy_n(begin, count, end);
       by_key_->skip_up_to(count, last_keys, end, end_blocks);
       // The answer is nearly always among the last 16 blocks, which one step searches.

@@ -27,11 +27,11 @@ class SortedIndex final : public Index {
   void probe(const Boxes& boxes, Goal goal, Pieces& out) const override {
     const Shape shape = right_.dimensions[dimension_].shape;
     uint32_t begins[kBlockRows], ends[kBlockRows], firsts[kBlockRows], lasts[kBlockRows];
-    group_ranges(boxes, right_.group_starts.data(), begins, ends);
+    group_ranges(boxes, right_.group_starts, begins, ends);
     search_.narrow(boxes, dimension_, shape, begins, ends);
     Candidates candidates[2 * kBlockRows + 1], *next = candidates;
     if (shape == Shape::all_but_one) {
-      group_ranges(boxes, right_.group_starts.data(), firsts, lasts);
+      group_ranges(boxes, right_.group_starts, firsts, lasts);
       for (size_t i = 0; i < boxes.count; ++i) {
         add_candidates(next, i, firsts[i], ends[i]);
         add_candidates(next, i, begins[i], lasts[i]);

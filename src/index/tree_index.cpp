@@ -63,7 +63,7 @@ class TreeIndex final : public Index {
 
   void probe(const Boxes& boxes, Goal goal, Pieces& out) const override {
     uint32_t begins[kBlockRows], ends[kBlockRows];
-    group_ranges(boxes, right_.group_starts.data(), begins, ends);
+    group_ranges(boxes, right_.group_starts, begins, ends);
     tree_.search(boxes, begins, ends, goal, out);
   }
 

@@ -9,6 +9,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
+constexpr size_t kWaitingPieces = 256;
+constexpr size_t kPrefetchAhead = 4;
+constexpr size_t kCachedBytes = size_t{1} << 20;
+
 // Whether a node's keys pass through `low` on their way from the least to the greatest.
 template <class Key>
 struct WrapsTest {
@@ -43,7 +47,8 @@ class TreeSearch {
       size_t level = 0;
       while (((end_ - 1) >> shift_of(level)) - (begin_ >> shift_of(level)) >= kFanOut) ++level;
       if (goal == Goal::all) {
-        all(level, begin_ >> shift_of(level), out);
+        all(level, begin_ >> shift_of(level));
+        if (waiting_ >= kWaitingPieces) test_waiting(boxes, out);
         continue;
       }
       best_rank_ = UINT32_MAX;
@@ -52,6 +57,7 @@ class TreeSearch {
       *next = Piece::run(row_, best_position_, 1);
       out.commit(next + (best_rank_ != UINT32_MAX));
     }
+    test_waiting(boxes, out);
   }
 
  private:
@@ -96,23 +102,43 @@ class TreeSearch {
     return bits;
   }
 
-  void all(size_t level, size_t first, Pieces& out) const {
+  // Lists the runs inside the box, and the leaves on its border as words that are yet to be tested.
+  void all(size_t level, size_t first) {
     auto [inside, border] = classify(level, first);
     if (inside != 0 || level == 0) {
-      Piece* next = out.open(row_, kFanOut);
+      pieces_.grow(waiting_ + kFanOut, waiting_);
+      Piece* next = &pieces_[waiting_];
       for (; inside != 0; inside &= inside + (inside & -inside)) {
         const size_t node = std::countr_zero(inside), count = std::countr_one(inside >> node);
         *next++ = Piece::run(row_, (first + node) << shift_of(level), count << shift_of(level));
       }
       for (; level == 0 && border != 0; border &= border - 1) {
-        const size_t leaf = first + std::countr_zero(border);
-        *next = Piece::word(row_, leaf * kLeafRows, leaf_matches(leaf));
-        next += next->content != 0;
+        const size_t begin = (first + std::countr_zero(border)) * kLeafRows;
+        *next++ = Piece::word(row_, begin, window(begin_, end_, begin, kLeafRows));
       }
-      out.commit(next);
+      waiting_ = next - pieces_.data();
     }
-    for (; border != 0; border &= border - 1)
-      all(level - 1, (first + std::countr_zero(border)) * kFanOut, out);
+    for (; border != 0; border &= border - 1) all(level - 1, (first + std::countr_zero(border)) * kFanOut);
+  }
+
+  // Leaves are most of a tree's memory. Testing many in one pass lets them be fetched ahead.
+  void test_waiting(const Boxes& boxes, Pieces& out) {
+    for (size_t p = 0; p < waiting_; ++p) {
+      const size_t soon = pieces_[std::min(p + kPrefetchAhead, waiting_ - 1)].begin;
+      for (size_t d = 0; prefetches_ && d < dimensions_; ++d) {
+        for (size_t i = 0; i < kLeafRows; i += 64 / sizeof(Key))
+          __builtin_prefetch(tests_[d].keys + soon + i);
+      }
+      Piece piece = pieces_[p];
+      const size_t box = piece.row() - out.first_row();
+      for (size_t d = 0; !piece.is_run() && d < dimensions_; ++d)
+        piece.content &=
+            ~Outside<kLeafRows>(tests_[d].keys + piece.begin, boxes.low(d)[box], boxes.width(d)[box]);
+      Piece* next = out.open(piece.row(), 1);
+      *next = piece;
+      out.commit(next + (piece.content != 0));
+    }
+    waiting_ = 0;
   }
 
   void any(size_t level, size_t first) {
@@ -169,6 +195,9 @@ class TreeSearch {
   size_t dimensions_;
   size_t begin_ = 0, end_ = 0, row_ = 0, best_position_ = 0;
   uint32_t best_rank_ = 0;
+  bool prefetches_ = tree_.keys.arrays[0]->size() * dimensions_ > kCachedBytes;
+  Buffer<Piece> pieces_{2 * kWaitingPieces};
+  size_t waiting_ = 0;
   Test tests_[kMaxDimensions];
 };
 

@@ -30,20 +30,21 @@ class Aggregation {
     if (aggregate.function == Function::prod)
       return is_float || column.type().values().kind == Kind::decimal ? float_product(column)
                                                                       : exact_product(aggregate.name, column);
-    const FoldOf<Tally>* divisors = aggregate.function == Function::mean ? &present(column) : nullptr;
+    const Folded<Tally>* divisors = aggregate.function == Function::mean ? &present(column) : nullptr;
     return is_float ? float_sum(column, divisors) : exact_sum(aggregate.name, column, divisors);
   }
 
-  const FoldOf<Tally>& matches() {
-    if (!matches_) matches_ = std::make_unique<FoldOf<Tally>>(nullptr, search_.left_rows());
+  const Folded<Tally>& matches() {
+    if (!matches_) matches_ = std::make_unique<Folded<Tally>>(nullptr, search_.left_rows());
     return *matches_;
   }
 
   void run() {
     std::vector<Fold*> all;
-    for (const auto& [key, fold] : folds_) all.push_back(fold.get());
-    if (matches_) all.push_back(matches_.get());
+    for (const FoldEntry& entry : folds_) all.push_back(entry.fold->get());
+    if (matches_) all.push_back(matches_->fold.get());
     search_.fold(all, folds_.size());
+    for (const FoldEntry& entry : folds_) entry.fold->reset();
     inputs_.clear();
   }
 
@@ -73,20 +74,21 @@ class Aggregation {
 
   // Aggregates that fold the same values share the fold.
   template <class Monoid>
-  FoldOf<Monoid>& fold(const typename Monoid::Value* values) {
-    auto known = std::ranges::find(folds_, static_cast<const void*>(values), &FoldEntry::first);
-    if (known == folds_.end())
-      known = folds_.emplace(known, values, std::make_unique<FoldOf<Monoid>>(values, search_.left_rows()));
-    return static_cast<FoldOf<Monoid>&>(*known->second);
+  Folded<Monoid>& fold(const typename Monoid::Value* values) {
+    const auto known = std::ranges::find(folds_, static_cast<const void*>(values), &FoldEntry::values);
+    if (known != folds_.end()) return *static_cast<Folded<Monoid>*>(known->folded.get());
+    const auto made = std::make_shared<Folded<Monoid>>(values, search_.left_rows());
+    folds_.push_back({values, made, &made->fold});
+    return *made;
   }
 
-  const FoldOf<Tally>& present(const Column& column) {
+  const Folded<Tally>& present(const Column& column) {
     if (!may_have_missing(column)) return matches();
     const auto& ones = input<Buffer<uint32_t>>("present", column, [&] { return ones_where_present(column); });
     return ones.empty() ? matches() : fold<Tally>(ones.data());
   }
 
-  static Finish counts(const FoldOf<Tally>& tally) {
+  static Finish counts(const Folded<Tally>& tally) {
     return [&tally](auto) {
       return compute_column<int64_t>("l", tally.totals.size(), nullptr,
                                      [&](size_t row) { return tally.totals[row]; });
@@ -98,7 +100,7 @@ class Aggregation {
                                      Keep::Rule::last};
     const auto ranking =
         search_.ranking(kRules[static_cast<int>(function) - static_cast<int>(Function::min)], column.name);
-    const FoldOf<LowestRank>& lowest = fold<LowestRank>(ranking->ranks.data());
+    const Folded<LowestRank>& lowest = fold<LowestRank>(ranking->ranks.data());
     const Column& source = right_payload_.column(column.name, table_name(Side::right));
     return [this, ranking, &lowest, &source](std::span<const Row> kept) {
       const Buffer<Row> rows = ranking->rows_of(Buffer<uint32_t>(std::span(lowest.totals)), ranking->present);
@@ -107,14 +109,14 @@ class Aggregation {
     };
   }
 
-  Finish float_sum(const Column& column, const FoldOf<Tally>* divisors) {
+  Finish float_sum(const Column& column, const Folded<Tally>* divisors) {
     const auto& sums =
         fold<FloatSum>(input<Buffer<double>>("addends", column, [&] { return floats_or(column, 0); }).data())
             .totals;
     return [&sums, divisors](auto) {
       const uint32_t* counts = divisors ? divisors->totals.data() : nullptr;
       return compute_column<double>("g", sums.size(), counts, [&](size_t row) {
-        return counts ? sums[row].value() / counts[row] : sums[row].value();
+        return FloatSum::result(sums[row]) / (counts ? counts[row] : 1);
       });
     };
   }
@@ -126,19 +128,19 @@ class Aggregation {
             .totals;
     return [&products](auto) {
       return compute_column<double>("g", products.size(), nullptr,
-                                    [&](size_t row) { return products[row].value(); });
+                                    [&](size_t row) { return FloatProduct::result(products[row]); });
     };
   }
 
-  Finish exact_sum(const std::string& name, const Column& column, const FoldOf<Tally>* divisors) {
-    std::vector<std::span<const Int128>> limbs;
+  Finish exact_sum(const std::string& name, const Column& column, const Folded<Tally>* divisors) {
+    std::vector<std::span<const ExactSum::State>> limbs;
     for (const Buffer<int64_t>& limb :
          input<std::vector<Buffer<int64_t>>>("limbs", column, [&] { return split_into_limbs(column); })) {
       limbs.emplace_back(fold<ExactSum>(limb.data()).totals);
     }
     return [name, limbs, divisors, &column](auto) {
       return divisors ? exact_means(limbs, divisors->totals.data(), column.type().values())
-                      : exact_results(name, limbs, column.type().values());
+                      : exact_sums(name, limbs, column.type().values());
     };
   }
 
@@ -147,16 +149,20 @@ class Aggregation {
         fold<ExactProduct>(
             input<Buffer<Int128>>("exact factors", column, [&] { return exact_factors(column); }).data())
             .totals;
-    return [name, &products, &column](auto) {
-      return exact_results(name, std::array{std::span<const Int128>(products)}, column.type().values());
-    };
+    return
+        [name, &products, &column](auto) { return exact_products(name, products, column.type().values()); };
   }
 
-  using FoldEntry = std::pair<const void*, std::unique_ptr<Fold>>;
+  struct FoldEntry {
+    const void* values;
+    std::shared_ptr<void> folded;
+    std::unique_ptr<Fold>* fold;  // inside `folded`
+  };
+
   Search& search_;
   const Table& right_payload_;
   bool pads_;
-  std::unique_ptr<FoldOf<Tally>> matches_;
+  std::unique_ptr<Folded<Tally>> matches_;
   std::vector<FoldEntry> folds_;
   std::vector<std::shared_ptr<const void>> inputs_;
 };
@@ -177,7 +183,7 @@ Table join_aggregate(PreparedRight& prepared, const Input& left, const Input& ri
   Aggregation aggregation(search, right.payload, how == How::left);
   std::vector<Finish> finishes;
   for (const Aggregate& aggregate : aggregates) finishes.push_back(aggregation.add(aggregate));
-  const FoldOf<Tally>* matches = how == How::inner ? &aggregation.matches() : nullptr;
+  const Folded<Tally>* matches = how == How::inner ? &aggregation.matches() : nullptr;
   aggregation.run();
 
   const Phase phase("gather");

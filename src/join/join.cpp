@@ -10,7 +10,7 @@ namespace condjoin {
 namespace {
 
 // A refusal gives the exact size if counting is estimated to take less than this, in nanoseconds.
-constexpr double kPromptCount = 1.5e9;
+constexpr double kPromptCount = 6e8;
 
 struct OverLimit : std::exception {};
 

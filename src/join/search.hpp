@@ -47,6 +47,8 @@ class Search {
   std::shared_ptr<const Index> index(const Plan& plan, const Need& need);
   void run_folds(const Need& need, const Prober* prober, std::span<Fold* const> folds);
   Buffer<Row> pick_nearest(const Keep& keep);
+  std::optional<Buffer<Row>> pick_near_end(const Keep& keep);
+  Buffer<Row> pick_by_plan(const Keep& keep);
   // Lets go of the keys, so that the memory is free for the result.
   void release();
 

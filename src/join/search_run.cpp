@@ -5,6 +5,13 @@
 #include "keys/distances.hpp"
 
 namespace condjoin {
+namespace {
+
+constexpr size_t kLeastTriedRight = 65536;
+constexpr size_t kTriedShare = 128;
+constexpr size_t kTriedLeftRows = 32;
+
+}  // namespace
 
 void Search::run_folds(const Need& need, const Prober* prober, std::span<Fold* const> folds) {
   const Phase phase("probe");
@@ -27,14 +34,48 @@ void Search::fold(std::span<Fold* const> folds, size_t value_folds) {
 }
 
 Buffer<uint32_t> Search::counts() {
-  FoldOf<Tally> tally(nullptr, left_.rows);
-  fold(std::array<Fold*, 1>{&tally}, 0);
+  Folded<Tally> tally(nullptr, left_.rows);
+  fold(std::array<Fold*, 1>{tally.fold.get()}, 0);
   return std::move(tally.totals);
 }
 
 Buffer<Row> Search::pick(const Keep& keep) {
   if (keep.rule == Keep::Rule::nearest) return pick_nearest(keep);
-  Need need = need_of(keep);
+  std::optional<Buffer<Row>> picks = pick_near_end(keep);
+  return picks ? std::move(*picks) : pick_by_plan(keep);
+}
+
+// Where matches are plentiful, most left rows have one among the first few right rows (for `last`, the last
+// few). Only the others go on to the whole table, which often then needs no index, or no reading at all.
+std::optional<Buffer<Row>> Search::pick_near_end(const Keep& keep) {
+  if (keep.rule >= Keep::Rule::smallest || right_.rows < kLeastTriedRight || left_.rows == 0 ||
+      prepared_.reused() || forced_strategy())
+    return std::nullopt;
+  const size_t rows = right_.rows / kTriedShare,
+               first = keep.rule == Keep::Rule::last ? right_.rows - rows : 0;
+  const Table end = right_.slice(first, rows);
+  Table compared{.rows = left_.rows};
+  const std::vector<std::string> names = prepared_.conditions().columns(Side::left);
+  std::ranges::copy_if(left_.columns, std::back_inserter(compared.columns),
+                       [&](const Column& column) { return std::ranges::count(names, column.name) > 0; });
+
+  std::array<Row, kTriedLeftRows> sample;
+  for (size_t i = 0; i < sample.size(); ++i) sample[i] = scattered(i, left_.rows);
+  PreparedRight for_end(prepared_.conditions(), false);
+  const Buffer<Row> tried = Search(for_end, take(compared, sample), end).pick_by_plan(keep);
+  if (4 * std::ranges::count(tried, kNoRow) > std::ssize(tried)) return std::nullopt;
+
+  Buffer<Row> picks = Search(for_end, left_, end).pick_by_plan(keep);
+  const Buffer<Row> rest = rows_where(picks.size(), [&](size_t row) { return picks[row] == kNoRow; });
+  for (size_t row = 0; first > 0 && row < picks.size(); ++row) picks[row] += first;
+  if (rest.empty()) return picks;
+  const Buffer<Row> others = Search(prepared_, take(compared, rest), right_).pick_by_plan(keep);
+  for (size_t i = 0; i < rest.size(); ++i) picks[rest[i]] = others[i];
+  return picks;
+}
+
+Buffer<Row> Search::pick_by_plan(const Keep& keep) {
+  const Need need = need_of(keep);
   const std::shared_ptr<const Prober> source = prober(need);
   Buffer<Row> picks;
   if (const Goal goal = plan(need).goal; goal != Goal::all) {
@@ -47,8 +88,8 @@ Buffer<Row> Search::pick(const Keep& keep) {
   } else {
     const auto ranks =
         ranking(keep.rule == Keep::Rule::any ? Keep::Rule::first : keep.rule, need.ranked_column);
-    FoldOf<LowestRank> lowest(ranks->ranks.data(), left_.rows);
-    run_folds(need, source.get(), std::array<Fold*, 1>{&lowest});
+    Folded<LowestRank> lowest(ranks->ranks.data(), left_.rows);
+    run_folds(need, source.get(), std::array<Fold*, 1>{lowest.fold.get()});
     picks = ranks->rows_of(std::move(lowest.totals), right_.rows);
   }
   release();

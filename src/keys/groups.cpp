@@ -1,5 +1,6 @@
 #include "keys/groups.hpp"
 
+#include "keys/key_kernels.hpp"
 #include "keys/sort_rows.hpp"
 
 namespace condjoin {
@@ -75,21 +76,17 @@ void Groups::find(std::span<const std::unique_ptr<Locator>> locators, size_t beg
                   uint32_t* groups) const {
   uint64_t numbers[kBlockRows];
   Places places;
-  std::fill_n(groups, count, 0);
   for (size_t d = 0; d < digits_.size(); ++d) {
     const Digit& digit = digits_[d];
     locators[d]->locate(begin, count, places);
-    // A missing key needs no test: if it matches nothing, no right row is in its group. The two places of a
-    // value differ by at most 1, so their low halves tell.
-    for (size_t i = 0; i < count; ++i)
-      groups[i] |= static_cast<uint32_t>(places.below[i]) - static_cast<uint32_t>(places.above[i]);
     if (digit.earlier_ids) look_up(*digit.earlier_ids, numbers, count, groups);
-    if (digit.key_ids) look_up(*digit.key_ids, places.below, count, groups);
-    if (d == 0) {
-      std::copy_n(places.below, count, numbers);
-    } else {
-      for (size_t i = 0; i < count; ++i) numbers[i] = numbers[i] * digit.base + places.below[i];
+    if (digit.key_ids) {
+      for (size_t i = 0; i < count; ++i) groups[i] |= -uint32_t{places.below[i] != places.above[i]};
+      look_up(*digit.key_ids, places.below, count, groups);
+      std::copy_n(places.below, count, places.above);
     }
+    // A missing key needs no test: if it matches nothing, no right row is in its group.
+    append_digits(places, count, d == 0, digit.base, numbers, groups);
   }
   if (ids_) look_up(*ids_, numbers, count, groups);
   for (size_t i = 0; i < count; ++i) groups[i] |= static_cast<uint32_t>(numbers[i]);

@@ -2,6 +2,7 @@
 #include "keys/key_kernels.hpp"
 
 #include "keys/float_order.hpp"
+#include "keys/slot_table.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "keys/key_kernels.cpp"
@@ -56,6 +57,28 @@ void FloatOrdinals(const double* HWY_RESTRICT values, size_t count, int64_t* HWY
   }
 }
 
+void PlaceIds(const uint32_t* HWY_RESTRICT ids, size_t count, uint64_t if_null, Places& out) {
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t id = ids[i];
+    out.set(i, id == kAbsentId ? kLowestKey : id == kNullId ? if_null : id + kFirstKey, id == kAbsentId);
+  }
+}
+
+void AppendDigits(const Places& places, size_t count, bool first, uint64_t base,
+                  uint64_t* HWY_RESTRICT numbers, uint32_t* HWY_RESTRICT groups) {
+  for (size_t i = 0; i < count; ++i) {
+    groups[i] = (first ? 0 : groups[i]) | -uint32_t{places.below[i] != places.above[i]};
+    numbers[i] = (first ? 0 : numbers[i] * base) + places.below[i];
+  }
+}
+
+void StartRanges(size_t count, uint64_t top, uint64_t* HWY_RESTRICT low, uint64_t* HWY_RESTRICT high) {
+  for (size_t i = 0; i < count; ++i) {
+    low[i] = kLowestKey;
+    high[i] = top;
+  }
+}
+
 void NarrowRanges(const Places& places, Op op, size_t count, uint64_t* HWY_RESTRICT low,
                   uint64_t* HWY_RESTRICT high) {
   const uint64_t strict = op == Op::lt || op == Op::gt;
@@ -79,6 +102,17 @@ void FinishRanges(size_t count, const uint64_t* HWY_RESTRICT low, uint64_t* HWY_
   }
 }
 
+void ExcludeKeys(const Places& places, size_t count, bool missing_differs, uint64_t* HWY_RESTRICT low,
+                 uint64_t* HWY_RESTRICT width, uint32_t* HWY_RESTRICT groups) {
+  const uint32_t if_missing = missing_differs ? 0 : UINT32_MAX;
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t key = places.below[i], excludes = (key == places.above[i]) & (key != kMissingKey);
+    low[i] = (key + 1) & -excludes;
+    width[i] = UINT64_MAX - excludes;
+    groups[i] |= if_missing & -uint32_t{key == kMissingKey};
+  }
+}
+
 bool StoreKeys(const uint64_t* HWY_RESTRICT keys, size_t count, bool wide, void* HWY_RESTRICT out) {
   if (wide) {
     std::copy_n(keys, count, static_cast<uint64_t*>(out));
@@ -99,8 +133,12 @@ namespace condjoin {
 HWY_EXPORT(ExtentOf);
 HWY_EXPORT(PlaceOnLine);
 HWY_EXPORT(FloatOrdinals);
+HWY_EXPORT(PlaceIds);
+HWY_EXPORT(AppendDigits);
+HWY_EXPORT(StartRanges);
 HWY_EXPORT(NarrowRanges);
 HWY_EXPORT(FinishRanges);
+HWY_EXPORT(ExcludeKeys);
 HWY_EXPORT(StoreKeys);
 
 Extent extent_of(const int64_t* values, const uint8_t* states, size_t count) {
@@ -116,12 +154,30 @@ void float_ordinals(const double* values, size_t count, int64_t* ordinals, uint8
   HWY_DYNAMIC_DISPATCH(FloatOrdinals)(values, count, ordinals, states);
 }
 
+void place_ids(const uint32_t* ids, size_t count, uint64_t if_null, Places& out) {
+  HWY_DYNAMIC_DISPATCH(PlaceIds)(ids, count, if_null, out);
+}
+
+void append_digits(const Places& places, size_t count, bool first, uint64_t base, uint64_t* numbers,
+                   uint32_t* groups) {
+  HWY_DYNAMIC_DISPATCH(AppendDigits)(places, count, first, base, numbers, groups);
+}
+
+void start_ranges(size_t count, uint64_t top, uint64_t* low, uint64_t* high) {
+  HWY_DYNAMIC_DISPATCH(StartRanges)(count, top, low, high);
+}
+
 void narrow_ranges(const Places& places, Op op, size_t count, uint64_t* low, uint64_t* high) {
   HWY_DYNAMIC_DISPATCH(NarrowRanges)(places, op, count, low, high);
 }
 
 void finish_ranges(size_t count, const uint64_t* low, uint64_t* high, uint32_t* groups) {
   HWY_DYNAMIC_DISPATCH(FinishRanges)(count, low, high, groups);
+}
+
+void exclude_keys(const Places& places, size_t count, bool missing_differs, uint64_t* low, uint64_t* width,
+                  uint32_t* groups) {
+  HWY_DYNAMIC_DISPATCH(ExcludeKeys)(places, count, missing_differs, low, width, groups);
 }
 
 bool store_keys(const uint64_t* keys, size_t count, bool wide, void* out) {

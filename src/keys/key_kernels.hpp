@@ -33,11 +33,27 @@ void place_on_line(const int64_t* values, const uint8_t* states, size_t count, c
 // ordinal_of each value; the state of a NaN is 1.
 void float_ordinals(const double* values, size_t count, int64_t* ordinals, uint8_t* states);
 
+// The places of ids from a hash table, which have no order. A null gets `if_null`.
+void place_ids(const uint32_t* ids, size_t count, uint64_t if_null, Places& out);
+
+// Appends each value's key to its number as a digit in `base`. A value without a key sets its row's group to
+// all ones. If `first`, numbers and groups start from 0.
+void append_digits(const Places& places, size_t count, bool first, uint64_t base, uint64_t* numbers,
+                   uint32_t* groups);
+
+// Starts each range as all keys up to `top`.
+void start_ranges(size_t count, uint64_t top, uint64_t* low, uint64_t* high);
+
 // Narrows each range [low, high] to the keys k with `k op value`; a missing value empties it. Not for `ne`.
 void narrow_ranges(const Places& places, Op op, size_t count, uint64_t* low, uint64_t* high);
 
 // Turns each `high` into the width high - low. An empty range sets the row's group to all ones.
 void finish_ranges(size_t count, const uint64_t* low, uint64_t* high, uint32_t* groups);
+
+// The ranges that go round all keys but each value's own. Unless `missing_differs`, a missing value sets its
+// group to all ones.
+void exclude_keys(const Places& places, size_t count, bool missing_differs, uint64_t* low, uint64_t* width,
+                  uint32_t* groups);
 
 // Stores the keys in 32 or 64 bits, and says whether any is missing.
 bool store_keys(const uint64_t* keys, size_t count, bool wide, void* out);

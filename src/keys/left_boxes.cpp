@@ -33,17 +33,10 @@ void LeftBoxes::fill(size_t begin, size_t count, Boxes& out, size_t at) const {
     uint64_t *low = out.low(d) + at, *width = out.width(d) + at;
     if (const Bound& bound = bounds_[d][0]; bound.op == Op::ne) {
       bound.locator->locate(begin, count, places);
-      const uint32_t if_missing = bound.missing_differs ? 0 : kNoGroup;
-      for (size_t i = 0; i < count; ++i) {
-        const uint64_t key = places.below[i], excludes = (key == places.above[i]) & (key != kMissingKey);
-        low[i] = (key + 1) & -excludes;
-        width[i] = UINT64_MAX - excludes;
-        groups[i] |= if_missing & -uint32_t{key == kMissingKey};
-      }
+      exclude_keys(places, count, bound.missing_differs, low, width, groups);
       continue;
     }
-    std::fill_n(low, count, kLowestKey);
-    std::fill_n(width, count, right_.dimensions[d].axis->top());
+    start_ranges(count, right_.dimensions[d].axis->top(), low, width);
     for (const Bound& bound : bounds_[d]) {
       bound.locator->locate(begin, count, places);
       narrow_ranges(places, bound.op, count, low, width);

@@ -1,6 +1,7 @@
 // Strings and binaries. A key is the id of a distinct value or, where order matters, its rank.
 #include "column/read.hpp"
 #include "keys/axis.hpp"
+#include "keys/key_kernels.hpp"
 #include "keys/sorted_texts.hpp"
 #include "keys/text_table.hpp"
 #include "keys/values.hpp"
@@ -33,6 +34,7 @@ class TextAxis final : public Axis {
   std::unique_ptr<Locator> own_keys() const override {
     return make_locator([this](size_t begin, size_t count, Places& out) {
       if (!own_.column) return (void)std::fill_n(out.below, count, null_key_);
+      if (!sorted_) return place_ids(&ids_[begin], count, null_key_, out);
       for (size_t i = 0; i < count; ++i)
         out.below[i] = ids_[begin + i] == kNullId ? null_key_ : key_of(ids_[begin + i]);
     });
@@ -59,15 +61,8 @@ class TextAxis final : public Axis {
         return locate_by_text(*values, begin, count, out);
       }
       const uint64_t if_null = special_key(fallback.state);
-      if (sorted_) {
-        for (size_t i = 0; i < count; ++i) out.set(i, ids[i] == kNullId ? if_null : key_of(ids[i]));
-        return;
-      }
-      for (size_t i = 0; i < count; ++i) {
-        const uint64_t id = ids[i], absent = -uint64_t{id == kAbsentId}, null = -uint64_t{id == kNullId};
-        out.set(i, ((id + kFirstKey) & ~(absent | null)) | (kLowestKey & absent) | (if_null & null),
-                absent != 0);
-      }
+      if (!sorted_) return place_ids(ids, count, if_null, out);
+      for (size_t i = 0; i < count; ++i) out.set(i, ids[i] == kNullId ? if_null : key_of(ids[i]));
     });
   }
 

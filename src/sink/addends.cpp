@@ -5,13 +5,11 @@
 #include "base/error.hpp"
 #include "keys/ranking.hpp"
 #include "keys/typing.hpp"
-#include "sink/fold.hpp"
 
 namespace condjoin {
 namespace {
 
 constexpr int kLimbBits = 62;
-using Limbs = std::span<const std::span<const Int128>>;
 
 // Calls use(first row, ticks, block) for each block, in parallel.
 template <class Use>
@@ -27,9 +25,10 @@ void for_each_exact(const Column& column, const Use& use) {
 // Returns use(the row's total), in 128 bits if there is one limb.
 template <class Use>
 auto with_total(Limbs limbs, size_t row, const Use& use) {
-  if (limbs.size() == 1) return use(limbs[0][row]);
+  if (limbs.size() == 1) return use(ExactSum::result(limbs[0][row]));
   BigInt total;
-  for (size_t limb = limbs.size(); limb-- > 0;) total = total * (int64_t{1} << kLimbBits) + limbs[limb][row];
+  for (size_t limb = limbs.size(); limb-- > 0;)
+    total = total * (int64_t{1} << kLimbBits) + ExactSum::result(limbs[limb][row]);
   return use(total);
 }
 
@@ -37,12 +36,13 @@ struct Decimal256 {
   Int128 low, high;
 };
 
-template <class T>
-Column checked_results(std::string_view name, Limbs limbs, const std::string& format, const BigInt& least,
-                       const BigInt& most) {
+// with_row(row, use) returns use(the row's result).
+template <class T, class WithRow>
+Column checked_results(std::string_view name, size_t rows, const WithRow& with_row, const std::string& format,
+                       const BigInt& least, const BigInt& most) {
   const Int128 narrow_least = wrap(least), narrow_most = wrap(most);
-  return compute_column<T>(format, limbs[0].size(), nullptr, [&](size_t row) {
-    return with_total(limbs, row, [&]<class Int>(const Int& total) {
+  return compute_column<T>(format, rows, nullptr, [&](size_t row) {
+    return with_row(row, [&]<class Int>(const Int& total) {
       constexpr bool kWide = std::is_same_v<T, Decimal256>;
       if (std::is_same_v<Int, BigInt> ? total < least || total > most
                                       : !kWide && (total < narrow_least || total > narrow_most)) {
@@ -58,6 +58,14 @@ Column checked_results(std::string_view name, Limbs limbs, const std::string& fo
       }
     });
   });
+}
+
+template <class WithRow>
+Column whole_results(std::string_view name, size_t rows, const WithRow& with_row, const Type& type) {
+  if (type.kind == Kind::unsigned_integer)
+    return checked_results<uint64_t>(name, rows, with_row, "L", 0, UINT64_MAX);
+  return checked_results<int64_t>(name, rows, with_row, type.kind == Kind::duration ? type.format : "l",
+                                  INT64_MIN, INT64_MAX);
 }
 
 }  // namespace
@@ -116,21 +124,27 @@ std::vector<Buffer<int64_t>> split_into_limbs(const Column& column) {
   return limbs;
 }
 
-Column exact_results(std::string_view name, Limbs limbs, const Type& type) {
-  if (type.kind == Kind::unsigned_integer) return checked_results<uint64_t>(name, limbs, "L", 0, UINT64_MAX);
-  if (type.kind != Kind::decimal)
-    return checked_results<int64_t>(name, limbs, type.kind == Kind::duration ? type.format : "l", INT64_MIN,
-                                    INT64_MAX);
+Column exact_products(std::string_view name, std::span<const Int128> products, const Type& type) {
+  return whole_results(
+      name, products.size(), [=](size_t row, const auto& use) { return use(products[row]); }, type);
+}
+
+Column exact_sums(std::string_view name, Limbs limbs, const Type& type) {
+  const size_t rows = limbs[0].size();
+  const auto with_row = [=](size_t row, const auto& use) { return with_total(limbs, row, use); };
+  if (type.kind != Kind::decimal) return whole_results(name, rows, with_row, type);
   const bool wide = type.precision > 38;
   const BigInt most = numerator(power_of_ten(wide ? 76 : 38)) - 1;
-  return wide ? checked_results<Decimal256>(name, limbs, fmt::format("d:76,{},256", type.scale), -most, most)
-              : checked_results<Int128>(name, limbs, fmt::format("d:38,{}", type.scale), -most, most);
+  return wide
+             ? checked_results<Decimal256>(name, rows, with_row, fmt::format("d:76,{},256", type.scale),
+                                           -most, most)
+             : checked_results<Int128>(name, rows, with_row, fmt::format("d:38,{}", type.scale), -most, most);
 }
 
 Column exact_means(Limbs limbs, const uint32_t* counts, const Type& type) {
   if (type.tick_ns) {
     return compute_column<int64_t>(type.format, limbs[0].size(), counts,
-                                   [&](size_t row) { return limbs[0][row] / counts[row]; });
+                                   [&](size_t row) { return ExactSum::result(limbs[0][row]) / counts[row]; });
   }
   const auto ticks_in_one = static_cast<double>(power_of_ten(type.scale));
   return compute_column<double>("g", limbs[0].size(), counts, [&](size_t row) {

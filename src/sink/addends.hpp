@@ -3,6 +3,7 @@
 
 #include "base/parallel.hpp"
 #include "column/column.hpp"
+#include "sink/monoids.hpp"
 
 namespace condjoin {
 
@@ -19,10 +20,13 @@ Buffer<Int128> exact_factors(const Column& column);
 // need. Each digit is summed on its own, so that no sum overflows on the way.
 std::vector<Buffer<int64_t>> split_into_limbs(const Column& column);
 
-// From the totals of each limb of a column of `type`. A result that does not fit is an `aggregate-overflow`.
-Column exact_results(std::string_view name, std::span<const std::span<const Int128>> limbs, const Type& type);
+using Limbs = std::span<const std::span<const ExactSum::State>>;
+
+// From the totals for a column of `type`. A result that does not fit is an `aggregate-overflow`.
+Column exact_sums(std::string_view name, Limbs limbs, const Type& type);
+Column exact_products(std::string_view name, std::span<const Int128> products, const Type& type);
 // Null where the count is 0. Times keep their type, rounded towards zero; numbers become float64.
-Column exact_means(std::span<const std::span<const Int128>> limbs, const uint32_t* counts, const Type& type);
+Column exact_means(Limbs limbs, const uint32_t* counts, const Type& type);
 
 // value(row) for each row, in parallel. With `counts`, a row whose count is 0 is null.
 template <class T, class Value>

@@ -2,167 +2,161 @@
 
 #include "keys/sort_rows.hpp"
 
-namespace condjoin {
-namespace {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sink/fold.cpp"
+#include <hwy/foreach_target.h>
 
-constexpr size_t kLeafValues = 8;
+#include "sink/range_tree-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace condjoin::HWY_NAMESPACE {
+
 constexpr size_t kPrefetchAhead = 12;
 
-// A binary tree in an array: the leaves are the second half, node i has the children 2i and 2i + 1, and node
-// 0 is neutral.
 template <class Monoid>
-struct RangeTree {
+class FoldOf final : public Fold {
+ public:
+  using Value = typename Monoid::Value;
   using State = typename Monoid::State;
 
-  static void build(std::span<State> nodes) {
-    for (size_t i = nodes.size() / 2; i-- > 1;) nodes[i] = Monoid::combine(nodes[2 * i], nodes[2 * i + 1]);
-    nodes[0] = Monoid::lift(Monoid::kNeutral);
-  }
+  FoldOf(const void* values, void* totals)
+      : values_(static_cast<const Value*>(values)), totals_(static_cast<State*>(totals)) {}
 
-  static void insert(std::span<State> nodes, size_t leaf, State state) {
-    for (size_t i = nodes.size() / 2 + leaf; i > 0; i /= 2) nodes[i] = Monoid::combine(nodes[i], state);
-  }
-
-  // A node that is not wanted is replaced by node 0, since a branch on it would be a coin toss.
-  static State fold(std::span<const State> nodes, size_t begin, size_t end) {
-    State low = nodes[0], high = nodes[0];
-    for (begin += nodes.size() / 2, end += nodes.size() / 2; begin < end; begin = (begin + 1) / 2, end /= 2) {
-      low = Monoid::combine(low, nodes[begin & -(begin & 1)]);
-      high = Monoid::combine(high, nodes[(end - 1) & -(end & 1)]);
+  void use_index(std::span<const Row> rows, bool summarize) override {
+    rows_ = rows.data();
+    if (!summarize || !values_) return;
+    Value* ordered = tree_.emplace(rows.size()).leaves();
+    permute(values_, rows, ordered);
+    if constexpr (kInvertible) {
+      prefixes_ = Buffer<State>(rows.size() + 1);
+      State sum = prefixes_[0] = Monoid::lift(Monoid::kNeutral);
+      for (size_t i = 0; i < rows.size(); ++i)
+        prefixes_[i + 1] = sum = Monoid::combine(sum, Monoid::lift(ordered[i]));
+    } else {
+      tree_->build();
     }
-    return Monoid::combine(low, high);
   }
+
+  void add(std::span<const Piece> pieces) override {
+    if (!tree_) return add_listed(pieces, rows_);
+    const RangeTree<Monoid>& tree = *tree_;
+    for (size_t p = 0; p < pieces.size(); ++p) {
+      const Piece &piece = pieces[p], &soon = pieces[std::min(p + kPrefetchAhead, pieces.size() - 1)];
+      for (const size_t position : {size_t{soon.begin}, soon.end()}) {
+        soon.is_run() && !kInvertible ? tree.prefetch(position)
+        : soon.is_run()               ? __builtin_prefetch(&prefixes_[position])
+                                      : __builtin_prefetch(tree.leaves() + position);
+      }
+      State state = totals_[piece.row()];
+      if (!piece.is_run()) {
+        for (uint64_t bits = piece.content; bits != 0; bits &= bits - 1)
+          state = Monoid::combine(state, Monoid::lift(tree.leaves()[piece.begin + std::countr_zero(bits)]));
+      } else if constexpr (kInvertible) {
+        state = Monoid::combine(state, Monoid::without(prefixes_[piece.end()], prefixes_[piece.begin]));
+      } else {
+        state = Monoid::combine(state, tree.fold(piece.begin, piece.end()));
+      }
+      totals_[piece.row()] = state;
+    }
+  }
+
+  void add_listed(std::span<const Piece> pieces, const Row* rows) override {
+    for (const Piece& piece : pieces) {
+      State state = totals_[piece.row()];
+      if (counts_matches()) {
+        state = Monoid::combine(state, Monoid::lift(piece.count()));
+      } else {
+        piece.for_each_position([&](uint32_t position) {
+          state = Monoid::combine(state, Monoid::lift(values_[rows[position]]));
+        });
+      }
+      totals_[piece.row()] = state;
+    }
+  }
+
+  // One pass for the items before each query's time, and one in reverse for those after it.
+  void add_round(const Round& round) override {
+    RangeTree<Monoid> tree(round.items.size());
+    if (round.queries.back().until > 0) pass<true>(round, tree);
+    if (round.queries.front().from < round.items.size()) pass<false>(round, tree);
+  }
+
+ private:
+  static constexpr bool kInvertible = requires(State state) { Monoid::without(state, state); };
+
+  bool counts_matches() const { return std::is_same_v<Monoid, Tally> && !values_; }
+  Value value_of(Row row) const { return counts_matches() ? 1 : values_[row]; }
+
+  template <bool kForwards, class T>
+  static const T& nth(std::span<const T> all, size_t i) {
+    i = std::min(i, all.size() - 1);
+    return all[kForwards ? i : all.size() - 1 - i];
+  }
+
+  template <bool kForwards>
+  void pass(const Round& round, RangeTree<Monoid>& tree) const {
+    const size_t size = round.items.size();
+    const auto due = [size](const Round::Query& query) {
+      return kForwards ? query.until : size - query.from;
+    };
+    std::fill_n(tree.leaves(), size, Monoid::kNeutral);
+    size_t entered = 0;
+    for (const size_t first = due(nth<kForwards>(round.queries, 0)); entered < first; ++entered) {
+      const Round::Item item = nth<kForwards>(round.items, entered);
+      tree.leaves()[item.slot] = value_of(item.row);
+    }
+    tree.build();
+    for (size_t i = 0; i < round.queries.size(); ++i) {
+      if (i % kLightGrain == kLightGrain - 1) check_interrupt();
+      const Round::Query &query = nth<kForwards>(round.queries, i),
+                         &soon = nth<kForwards>(round.queries, i + kPrefetchAhead);
+      __builtin_prefetch(&totals_[soon.row]);
+      tree.prefetch(soon.slot_begin);
+      tree.prefetch(soon.slot_end);
+      for (; entered < due(query); ++entered) {
+        const Round::Item item = nth<kForwards>(round.items, entered),
+                          later = nth<kForwards>(round.items, entered + kPrefetchAhead);
+        if (values_) __builtin_prefetch(values_ + later.row);
+        tree.prefetch(later.slot);
+        tree.insert(item.slot, value_of(item.row));
+      }
+      State& total = totals_[query.row];
+      if (round.slots_around) total = Monoid::combine(total, tree.fold(0, query.slot_end));
+      total = Monoid::combine(total, tree.fold(query.slot_begin, round.slots_around ? size : query.slot_end));
+    }
+  }
+
+  const Value* values_;
+  State* totals_;
+  const Row* rows_ = nullptr;
+  // The values in the index's order. An invertible monoid has the sums of their prefixes, and leaves the tree
+  // unbuilt.
+  std::optional<RangeTree<Monoid>> tree_;
+  Buffer<State> prefixes_;
 };
 
-}  // namespace
-
-template <class Monoid>
-FoldOf<Monoid>::FoldOf(const Value* values, size_t left_rows) : totals(left_rows), values_(values) {
-  parallel_blocks(left_rows, [&](size_t begin, size_t count) {
-    std::fill_n(&totals[begin], count, Monoid::lift(Monoid::kNeutral));
-  });
+template <class... Monoids>
+std::unique_ptr<Fold> MakeAmong(MonoidKind kind, const void* values, void* totals) {
+  std::unique_ptr<Fold> made;
+  ((Monoids::kKind == kind ? (void)(made = std::make_unique<FoldOf<Monoids>>(values, totals)) : void()), ...);
+  return made;
 }
 
-template <class Monoid>
-auto FoldOf<Monoid>::of_row(Row row) const -> State {
-  return Monoid::lift(std::is_same_v<Monoid, Tally> && !values_ ? 1 : values_[row]);
+std::unique_ptr<Fold> MakeFold(MonoidKind kind, const void* values, void* totals) {
+  return MakeAmong<Tally, ExactSum, FloatSum, ExactProduct, FloatProduct, LowestRank>(kind, values, totals);
 }
 
-template <class Monoid>
-void FoldOf<Monoid>::use_index(std::span<const Row> rows, bool summarize) {
-  rows_ = rows.data();
-  if (!summarize || !values_ || rows.empty()) return;
-  ordered_ = permute(values_, rows);
-  if constexpr (Monoid::kInvertible) {
-    summary_ = Buffer<State>(rows.size() + 1);
-    State sum = summary_[0] = 0;
-    for (size_t i = 0; i < rows.size(); ++i) summary_[i + 1] = sum += ordered_[i];
-  } else {
-    const size_t leaves = rows.size() / kLeafValues;
-    summary_ = Buffer<State>(2 * leaves);
-    parallel_ranges(leaves, kLightGrain / kLeafValues, [&](size_t begin, size_t end) {
-      for (size_t leaf = begin; leaf < end; ++leaf)
-        summary_[leaves + leaf] = of_run(leaf * kLeafValues, (leaf + 1) * kLeafValues);
-    });
-    RangeTree<Monoid>::build(summary_);
-  }
-}
+}  // namespace condjoin::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
 
-template <class Monoid>
-auto FoldOf<Monoid>::of_run(size_t begin, size_t end) const -> State {
-  if constexpr (Monoid::kInvertible) {
-    return summary_[end] - summary_[begin];
-  } else {
-    const auto directly = [&](size_t from, size_t to) {
-      State state = Monoid::lift(Monoid::kNeutral);
-      for (size_t i = from; i < to; ++i) state = Monoid::combine(state, Monoid::lift(ordered_[i]));
-      return state;
-    };
-    if (end - begin < 2 * kLeafValues) return directly(begin, end);
-    const size_t first = ceil_div(begin, kLeafValues), last = end / kLeafValues;
-    const State edges =
-        Monoid::combine(directly(begin, first * kLeafValues), directly(last * kLeafValues, end));
-    return Monoid::combine(edges, RangeTree<Monoid>::fold(summary_, first, last));
-  }
-}
+#if HWY_ONCE
+namespace condjoin {
 
-template <class Monoid>
-void FoldOf<Monoid>::add(std::span<const Piece> pieces) {
-  if (ordered_.empty()) return add_listed(pieces, rows_);
-  for (size_t p = 0; p < pieces.size(); ++p) {
-    const Piece& soon = pieces[std::min(p + kPrefetchAhead, pieces.size() - 1)];
-    for (const size_t position : {size_t{soon.begin}, soon.end()}) {
-      if (!Monoid::kInvertible || !soon.is_run()) __builtin_prefetch(&ordered_[position]);
-      if (soon.is_run())
-        __builtin_prefetch(summary_.data() +
-                           (Monoid::kInvertible ? position : summary_.size() / 2 + position / kLeafValues));
-    }
-    const Piece piece = pieces[p];
-    State state = totals[piece.row()];
-    if (piece.is_run()) {
-      state = Monoid::combine(state, of_run(piece.begin, piece.end()));
-    } else {
-      for_each_bit(piece.content, [&](uint32_t bit) {
-        state = Monoid::combine(state, Monoid::lift(ordered_[piece.begin + bit]));
-      });
-    }
-    totals[piece.row()] = state;
-  }
-}
+HWY_EXPORT(MakeFold);
 
-template <class Monoid>
-void FoldOf<Monoid>::add_listed(std::span<const Piece> pieces, const Row* rows) {
-  if constexpr (std::is_same_v<Monoid, Tally>) {
-    if (!values_) {
-      for (const Piece& piece : pieces) totals[piece.row()] += piece.count();
-      return;
-    }
-  }
-  for (const Piece& piece : pieces) {
-    State state = totals[piece.row()];
-    piece.for_each_position(
-        [&](uint32_t position) { state = Monoid::combine(state, of_row(rows[position])); });
-    totals[piece.row()] = state;
-  }
+std::unique_ptr<Fold> make_fold(MonoidKind kind, const void* values, void* totals) {
+  return HWY_DYNAMIC_DISPATCH(MakeFold)(kind, values, totals);
 }
-
-// One pass for the items before each query's time, and one in reverse for those after it.
-template <class Monoid>
-void FoldOf<Monoid>::add_round(const Round& round) {
-  using Tree = RangeTree<Monoid>;
-  const size_t size = round.items.size(), asked = round.queries.size();
-  Buffer<State> nodes(2 * size);
-  for (const bool forwards : {true, false}) {
-    const auto query_at = [&](size_t i) { return round.queries[forwards ? i : asked - 1 - i]; };
-    const auto item_at = [&](size_t i) { return round.items[forwards ? i : size - 1 - i]; };
-    const auto due = [&](const Round::Query& query) { return forwards ? query.until : size - query.from; };
-    if (due(query_at(asked - 1)) == 0) continue;
-    std::fill_n(&nodes[size], size, Monoid::lift(Monoid::kNeutral));
-    size_t entered = 0;
-    for (; entered < due(query_at(0)); ++entered)
-      nodes[size + item_at(entered).slot] = of_row(item_at(entered).row);
-    Tree::build(nodes);
-    for (size_t i = 0; i < asked; ++i) {
-      if (i % kLightGrain == kLightGrain - 1) check_interrupt();
-      const Round::Query query = query_at(i), soon = query_at(std::min(i + kPrefetchAhead, asked - 1));
-      __builtin_prefetch(&totals[soon.row]);
-      for (; entered < due(query); ++entered) {
-        if (values_) __builtin_prefetch(values_ + item_at(std::min(entered + kPrefetchAhead, size - 1)).row);
-        Tree::insert(nodes, item_at(entered).slot, of_row(item_at(entered).row));
-      }
-      const State found = round.slots_around ? Monoid::combine(Tree::fold(nodes, 0, query.slot_end),
-                                                               Tree::fold(nodes, query.slot_begin, size))
-                                             : Tree::fold(nodes, query.slot_begin, query.slot_end);
-      totals[query.row] = Monoid::combine(totals[query.row], found);
-    }
-  }
-}
-
-template class FoldOf<Tally>;
-template class FoldOf<ExactSum>;
-template class FoldOf<FloatSum>;
-template class FoldOf<ExactProduct>;
-template class FoldOf<FloatProduct>;
-template class FoldOf<LowestRank>;
 
 }  // namespace condjoin
+#endif

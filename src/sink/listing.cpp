@@ -79,8 +79,9 @@ void ListPositions(std::span<const Piece> pieces, const Row* rows, Row* out) {
   }
 }
 
-void RepeatRows(std::span<const uint32_t> counts, size_t first_row, uint32_t least, Row* out) {
-  const hn::CappedTag<uint32_t, 16> tag;
+template <size_t kAtOnce>
+void RepeatBy(std::span<const uint32_t> counts, size_t first_row, uint32_t least, Row* out) {
+  const hn::CappedTag<uint32_t, kAtOnce> tag;
   for (size_t i = 0; i < counts.size(); ++i) {
     const size_t count = std::max(counts[i], least);
     const auto row = hn::Set(tag, first_row + i);
@@ -88,6 +89,19 @@ void RepeatRows(std::span<const uint32_t> counts, size_t first_row, uint32_t lea
     for (size_t done = hn::Lanes(tag); done < count; done += hn::Lanes(tag)) hn::StoreU(row, tag, out + done);
     out += count;
   }
+}
+
+// A wider store is slower, but a second one is a mispredicted branch.
+void RepeatRows(std::span<const uint32_t> counts, size_t first_row, uint32_t least, size_t total, Row* out) {
+  (total <= counts.size()       ? RepeatBy<4>
+   : total <= 4 * counts.size() ? RepeatBy<8>
+                                : RepeatBy<16>)(counts, first_row, least, out);
+}
+
+uint32_t Longest(std::span<const uint32_t> counts) {
+  uint32_t longest = 0;
+  for (const uint32_t count : counts) longest = std::max(longest, count);
+  return longest;
 }
 
 // A value moves right by its owner's smaller values after it, and left by the larger ones before it. That is
@@ -127,21 +141,21 @@ namespace condjoin {
 
 HWY_EXPORT(ListPositions);
 HWY_EXPORT(RepeatRows);
+HWY_EXPORT(Longest);
 HWY_EXPORT(SortShortLists);
 
 void list_positions(std::span<const Piece> pieces, const Row* rows, Row* out) {
   HWY_DYNAMIC_DISPATCH(ListPositions)(pieces, rows, out);
 }
 
-void repeat_rows(std::span<const uint32_t> counts, size_t first_row, uint32_t least, Row* out) {
-  HWY_DYNAMIC_DISPATCH(RepeatRows)(counts, first_row, least, out);
+void repeat_rows(std::span<const uint32_t> counts, size_t first_row, uint32_t least, size_t total, Row* out) {
+  HWY_DYNAMIC_DISPATCH(RepeatRows)(counts, first_row, least, total, out);
 }
 
 void RowLister::list(std::span<const Piece> pieces, std::span<const uint32_t> counts, size_t total,
                      const RowOrder& order, Row* out) {
-  uint32_t longest = 0;
-  for (const uint32_t count : counts) longest = std::max(longest, count);
-  if (order.ascending || longest <= 1) return list_positions(pieces, order.rows.data(), out);
+  const uint32_t longest = order.ascending ? 0 : HWY_DYNAMIC_DISPATCH(Longest)(counts);
+  if (longest <= 1) return list_positions(pieces, order.rows.data(), out);
   if (total == longest) {
     list_positions(pieces, order.rows.data(), out);
     return sort_numbers({out, total});
@@ -150,7 +164,7 @@ void RowLister::list(std::span<const Piece> pieces, std::span<const uint32_t> co
   unsorted_.grow(total + 2 * kMargin);
   Row *owners = &owners_[kMargin], *values = &unsorted_[kMargin];
   list_positions(pieces, order.rows.data(), values);
-  repeat_rows(counts, 0, 0, owners);
+  repeat_rows(counts, 0, 0, total, owners);
   // The margins belong to owners of one value each.
   for (size_t i = 0; i < kMargin; ++i) {
     owners_[i] = owners[total + i] = ~Row{0} - i;

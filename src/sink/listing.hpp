@@ -8,8 +8,8 @@ namespace condjoin {
 // The right row of every position, in the order of the pieces.
 void list_positions(std::span<const Piece> pieces, const Row* rows, Row* out);
 
-// first_row + i, max(counts[i], least) times for each i.
-void repeat_rows(std::span<const uint32_t> counts, size_t first_row, uint32_t least, Row* out);
+// first_row + i, max(counts[i], least) times for each i, which makes `total`.
+void repeat_rows(std::span<const uint32_t> counts, size_t first_row, uint32_t least, size_t total, Row* out);
 
 class RowLister {
  public:

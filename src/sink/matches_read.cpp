@@ -56,7 +56,7 @@ class Matches::Reader {
                                                               bool padded) {
     const std::span<const Row> right = right_rows(matches, part);
     left_.grow(part.size);
-    repeat_rows(matches.counts().subspan(part.begin, part.end - part.begin), part.begin, padded,
+    repeat_rows(matches.counts().subspan(part.begin, part.end - part.begin), part.begin, padded, part.size,
                 left_.data());
     if (right.size() == part.size) return {{left_.data(), part.size}, right};
     padded_.grow(part.size);

@@ -91,3 +91,11 @@ def test_pairs_too_many_to_store_are_probed_again():
     assert np.array_equal(
         result, np.concatenate([byte[(j != own) & (c < limit - 700_000)] for own, limit in rows])
     )
+
+
+@pytest.mark.parametrize("options", [{"keep": "first", "how": "left"}, {"keep": "last"}, {"how": "anti"}])
+@pytest.mark.parametrize("on", BROAD)
+def test_matches_near_one_end_of_a_large_table(on, options):
+    random = np.random.default_rng(1)
+    left, right = table(random, 5000, "narrow"), table(random, 70_000, "narrow")
+    assert_strategies_agree(lambda: cj.join(left, right, on, positions=True, **options), ())

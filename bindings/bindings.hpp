@@ -22,6 +22,7 @@ using namespace nb::literals;
 void bind_tables(nb::module_& module);
 void bind_filters(nb::module_& module);
 void bind_joins(nb::module_& module);
+void bind_shards(nb::module_& module);
 void bind_janitor(nb::module_& module);
 
 // The stream inside an "arrow_array_stream" capsule.

@@ -24,6 +24,7 @@ void bind_requests(nb::module_& module) {
             added.missing_b_differs = missing_right_differs;
           },
           "left"_a, "right"_a, "op"_a, "missing_left_differs"_a = false, "missing_right_differs"_a = false)
+      .def_ro("by", &Conditions::by)
       .def("__len__", [](const Conditions& self) { return self.on.size() + self.by.size(); })
       .def_prop_ro("left_columns", [](const Conditions& self) { return self.columns(Side::left); })
       .def_prop_ro("right_columns", [](const Conditions& self) { return self.columns(Side::right); });
@@ -56,6 +57,10 @@ void bind_requests(nb::module_& module) {
           },
           "name"_a, "function"_a, "column"_a = nb::none())
       .def_ro("column", &Aggregate::column)
+      .def_prop_ro("adds_up",
+                   [](const Aggregate& self) {
+                     return self.function != Aggregate::Function::count && !self.picks_value();
+                   })
       .def_prop_ro("picks_value", &Aggregate::picks_value);
 
   nb::class_<Input>(module, "Input").def(nb::init<Table, Table>(), "keys"_a, "payload"_a);

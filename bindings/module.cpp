@@ -37,6 +37,7 @@ NB_MODULE(_core, module) {
   bind_tables(module);
   bind_filters(module);
   bind_joins(module);
+  bind_shards(module);
   bind_janitor(module);
 }
 

@@ -1,0 +1,82 @@
+#include "bindings.hpp"
+#include "shard/partials.hpp"
+#include "shard/placement.hpp"
+#include "shard/tally.hpp"
+
+namespace condjoin::python {
+namespace {
+
+template <class T>
+using Given = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Aggregates = std::vector<Aggregate>;
+
+template <class T>
+std::span<const T> span_of(const Given<T>& array) {
+  return {array.data(), array.size()};
+}
+
+// Python numbers the sides 0 and 1.
+Side side_of(int number) { return number == 0 ? Side::left : Side::right; }
+
+// A placement travels as its words and its two tables.
+auto plan(const Conditions& conditions, const Table& left, const Given<double>& left_weights,
+          const Table& right, const Given<double>& right_weights, size_t cells) {
+  const Placement placement = run_released(1, [&] {
+    return plan_placement(conditions, {left, span_of(left_weights)}, {right, span_of(right_weights)}, cells);
+  });
+  return std::tuple(to_numpy(Buffer<uint64_t>(placement.encode())), placement.left, placement.right);
+}
+
+auto route_rows(const Conditions& conditions, const Given<uint64_t>& words, const Table& left,
+                const Table& right, int side, const Table& rows, size_t partition, size_t threads) {
+  Routes routes = run_released(threads, [&] {
+    return route(conditions, Placement::decode(span_of(words), left, right), side_of(side), rows, partition);
+  });
+  return std::tuple(to_numpy(std::move(routes.starts)), to_numpy(std::move(routes.rows)),
+                    to_numpy(std::move(routes.repeated)));
+}
+
+auto partly(PreparedRight& prepared, const Table& left, const Given<int64_t>& left_ids, const Table& right,
+            const Given<int64_t>& right_ids, const Aggregates& aggregates, size_t threads) {
+  Partials partials = run_released(threads, [&] {
+    return aggregate_partly(prepared, {left, span_of(left_ids)}, {right, span_of(right_ids)}, aggregates);
+  });
+  return std::tuple(to_numpy(std::move(partials.ids)), to_numpy(std::move(partials.records)),
+                    to_numpy(std::move(partials.picks)));
+}
+
+Table merge(const Table& left_payload, int64_t first_id, const Given<uint8_t>& records, const Table& right,
+            const Given<int64_t>& right_ids, const Table& right_payload, const Aggregates& aggregates,
+            const JoinOptions& options, size_t threads) {
+  return run_released(threads, [&] {
+    return merge_partials(left_payload, first_id, span_of(records), {right, span_of(right_ids)},
+                          right_payload, aggregates, options.how);
+  });
+}
+
+}  // namespace
+
+void bind_shards(nb::module_& module) {
+  module.def("rows_to_sample", [](size_t rows, size_t partitions, size_t cells) {
+    return to_numpy(rows_to_sample(rows, partitions, cells));
+  });
+  module.def("plan_placement", plan);
+  module.def("route", route_rows);
+  module.def("aggregate_partly", partly);
+  module.def("merge_partials", merge);
+  module.def("count_matches",
+             [](PreparedRight& prepared, const Table& left, const Table& right, int side, size_t threads) {
+               return to_numpy(run_released(
+                   threads, [&] { return count_matches(prepared, left, right, side_of(side)); }));
+             });
+  module.def("require_one_match", [](int side, const Given<int64_t>& ids, const Given<uint32_t>& counts) {
+    require_one_match(side_of(side), span_of(ids), span_of(counts));
+  });
+  module.def("join_traits", [](const JoinOptions& options) {
+    return std::tuple(std::pair(options.pads_right(), options.pads_left()),
+                      std::pair(options.validate.one_per_left_row, options.validate.one_per_right_row),
+                      options.keep.rule == Keep::Rule::all && !options.left_only());
+  });
+}
+
+}  // namespace condjoin::python

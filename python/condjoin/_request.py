@@ -32,6 +32,11 @@ def _is_comparison(value: Any) -> bool:
     return value[2] in _OPERATORS or (isinstance(value, tuple) and "." not in value[2])
 
 
+def listed(on: Any) -> list[Any]:
+    several = isinstance(on, (list, tuple)) and not _is_comparison(on)
+    return [] if on is None else list(on) if several else [on]
+
+
 def conditions(on: On, by: By, nulls_equal: bool, right_names: Sequence[str]) -> _core.Conditions:
     result = _core.Conditions(bool(nulls_equal))
     if isinstance(by, Mapping):
@@ -40,9 +45,7 @@ def conditions(on: On, by: By, nulls_equal: bool, right_names: Sequence[str]) ->
     elif by is not None:
         for name in by if isinstance(by, (list, tuple)) else [by]:
             result.add_by(str(name), str(name))
-    several = isinstance(on, (list, tuple)) and not _is_comparison(on)
-    items: Any = [] if on is None else on if several else [on]
-    for item in items:
+    for item in listed(on):
         if _is_comparison(item):
             result.add_comparison(str(item[0]), str(item[1]), item[2])
         elif not isinstance(item, str):

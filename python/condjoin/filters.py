@@ -38,9 +38,13 @@ def filter_in(table: Any, column: Any, values: Any, *, anti: bool = False, threa
     Strings match a cell's text form, and other values match by value. A null matches nothing.
     """
     frame, workers = adapt(table, to_filter=True), thread_count(threads)
+    return _where(frame, select_in(frame, column, values, anti, workers), workers)
+
+
+def select_in(frame: Frame, column: Any, values: Any, anti: bool, threads: int) -> _core.Selection:
     keys = _keys_of(values, copy=False)
     cells = _cells(frame, [frame.find(str(column))], [keys.is_text])
-    return _where(frame, _core.select_in(cells, keys, _flag("anti", anti), workers), workers)
+    return _core.select_in(cells, keys, _flag("anti", anti), threads)
 
 
 def filter_rows(table: Any, entries: Iterable[Mapping[str, Any]], *, threads: int | None = None) -> Any:

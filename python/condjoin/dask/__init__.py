@@ -1,0 +1,207 @@
+"""Joins and filters on Dask frames. docs/clusters.md is their reference.
+
+Each function takes the arguments of its namesake in `condjoin`, checks them at once, and returns a lazy result.
+`broadcast` sends the whole right side to every worker; that is the default for a local table or a single
+partition. Otherwise both sides are shuffled into `npartitions` cells. `threads` is for each task.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import dask.dataframe as dd
+import pandas as pd
+
+import condjoin
+from condjoin import _core, _request, filters
+from condjoin._options import thread_count, whole_number
+from condjoin._request import Aggregates, By, Columns, On
+from condjoin.dask._exchange import constant
+from condjoin.dask._graph import Graph
+from condjoin.dask._tasks import Job
+from condjoin.errors import InvalidTypeError, InvalidValueError
+from condjoin.frames import adapt
+
+__all__ = ["count", "filter_in", "join", "join_agg"]
+
+_WHOSE = ("the left table", "the right table")
+_TYPED_BY = 1000  # the rows of a local table that give its object columns their types
+_MOST_CELLS = 1 << 20
+
+
+def join(
+    left: Any,
+    right: Any,
+    on: On = None,
+    *,
+    by: By = None,
+    how: str = "inner",
+    keep: str = "all",
+    left_columns: Columns = None,
+    right_columns: Columns = None,
+    suffix: str = "_right",
+    indicator: bool = False,
+    positions: bool = False,
+    validate: str | None = None,
+    max_rows: int | None = None,
+    nulls_equal: bool = False,
+    threads: int | None = None,
+    broadcast: bool | None = None,
+    npartitions: int | None = None,
+) -> Any:
+    """The rows of `condjoin.join`, as a Dask frame. Their order is promised only for a broadcast."""
+    shaping: dict[str, Any] = {"how": how, "keep": keep, "suffix": suffix, "indicator": indicator}
+    options = {**shaping, "positions": positions, "validate": validate, "max_rows": max_rows}
+    parsed = _request.options(**options)
+    call = _Call(left, right, on, by, nulls_equal, threads)
+    carried = [call.names(0, left_columns), call.names(1, right_columns)[: 0 if parsed.left_only else None]]
+    job = call.narrow(carried[0] + parsed.left_columns, carried[1] + parsed.right_columns)
+    job.options, job.carried = shaping, carried
+    job.meta = call.index.join(
+        job.shapes[0], left_columns=carried[0], right_columns=carried[1], positions=positions, **shaping
+    ).iloc[:0]
+    merged = _merged_columns(job, call.conditions) if all(_core.join_traits(parsed)[0]) else []
+    return call.graph(job, broadcast, npartitions, positions or validate is not None).join(options, merged)
+
+
+def join_agg(
+    left: Any,
+    right: Any,
+    on: On,
+    aggs: Aggregates,
+    *,
+    by: By = None,
+    how: str = "left",
+    columns: Columns = None,
+    nulls_equal: bool = False,
+    threads: int | None = None,
+    broadcast: bool | None = None,
+    npartitions: int | None = None,
+) -> Any:
+    """The rows of `condjoin.join_agg`, as a Dask frame with the left's partitions, order and index."""
+    read = [each for each in _request.aggregates(aggs) if each.column is not None]
+    call = _Call(left, right, on, by, nulls_equal, threads)
+    carried = call.names(0, columns)
+    job = call.narrow(carried, [each.column for each in read])
+    job.options, job.carried, job.aggs = {"how": how}, [carried], dict(aggs)
+    job.meta = call.index.join_agg(job.shapes[0], aggs, how=how, columns=carried)
+    summed = {each.column for each in read if each.adds_up}
+    job.summed = [label for label in job.shapes[1] if str(label) in summed]
+    for label in job.summed:
+        if job.shapes[1][label].dtype == object and isinstance(right, dd.DataFrame):
+            raise InvalidTypeError(
+                "type-unsupported",
+                f"Column '{label}' holds Python objects, so the type of its aggregate is not known in advance. "
+                "Cast it to a number type, or to a pandas.ArrowDtype for decimals.",
+            )
+    return call.graph(job, broadcast, npartitions).join_agg()
+
+
+def count(
+    left: Any,
+    right: Any,
+    on: On = None,
+    *,
+    by: By = None,
+    nulls_equal: bool = False,
+    threads: int | None = None,
+    broadcast: bool | None = None,
+    npartitions: int | None = None,
+) -> Any:
+    """The number of matching pairs, as a `dask.delayed` int."""
+    call = _Call(left, right, on, by, nulls_equal, threads)
+    job = call.narrow([], [])
+    call.index.count(job.shapes[0])
+    return call.graph(job, broadcast, npartitions).count()
+
+
+def filter_in(table: Any, column: Any, values: Any, *, anti: bool = False, threads: int | None = None) -> Any:
+    """The rows of `condjoin.filter_in`, as a Dask frame with the same partitions, order and index."""
+    keys = values if isinstance(values, condjoin.KeySet) else condjoin.KeySet(values)
+    arguments = (str(column), anti, thread_count(threads) or 1)
+    meta = _filter(_shape(table, "the table"), keys, *arguments)
+    return table.map_partitions(_filter, constant(keys), *arguments, meta=meta, enforce_metadata=False)
+
+
+def _merged_columns(job: Job, conditions: _core.Conditions) -> list[Any]:
+    """The `by` columns of an outer join, which hold values of both sides. Corrects their categories in the meta."""
+    labels = []
+    for names in conditions.by:
+        shown = [name for name, carried in zip(names, job.carried, strict=True) if name in carried]
+        for label in (label for label in job.meta if [str(label)] == shown[:1]):
+            labels.append(label)
+            keys = [
+                shape.iloc[:, [adapt(shape).find(name)]]
+                for shape, name in zip(job.shapes, names, strict=True)
+            ]
+            if all(
+                key.dtypes.iloc[0] == "category" for key in keys
+            ):  # without rows, Arrow drops the categories
+                both = condjoin.join(*map(dd.utils.meta_nonempty, keys), by=dict([names]), how="outer")
+                job.meta[label] = both.iloc[:0, 0]
+    return labels
+
+
+def _filter(part: Any, keys: condjoin.KeySet, column: str, anti: bool, threads: int) -> Any:
+    """Gives no warning: a partition without a listed row is ordinary."""
+    frame = adapt(part)
+    return frame.where(filters.select_in(frame, column, keys, anti, threads), threads)
+
+
+def _shape(table: Any, whose: str) -> Any:
+    if not isinstance(table, dd.DataFrame):
+        raise InvalidTypeError(
+            "table-unsupported",
+            f"{whose.capitalize()} is a {type(table).__name__}. Pass a Dask frame, or use the function of the "
+            "same name in condjoin.",
+        )
+    return dd.utils.make_meta(table)
+
+
+class _Call:
+    """The two sides of a call, cut down to the columns that it needs."""
+
+    def __init__(self, left: Any, right: Any, on: On, by: By, nulls_equal: bool, threads: int | None) -> None:
+        self.tables = [left, right]
+        local = not isinstance(right, dd.DataFrame)
+        shapes = [_shape(left, _WHOSE[0]), right if local else _shape(right, _WHOSE[1])]
+        self.frames = [adapt(shape, whose) for shape, whose in zip(shapes, _WHOSE, strict=True)]
+        self.conditions = _request.conditions(on, by, nulls_equal, self.frames[1].names)
+        self.on = _request.listed(on)
+        self.settings: dict[str, Any] = {
+            "by": by,
+            "nulls_equal": nulls_equal,
+            "threads": thread_count(threads) or 1,
+        }
+
+    def names(self, side: int, columns: Columns) -> list[str]:
+        return [self.frames[side].names[at] for at in self.frames[side].select(columns)]
+
+    def narrow(self, left_names: Sequence[Any], right_names: Sequence[Any]) -> Job:
+        """Keeps the key columns and these. `index` then gives the errors and the dtypes of the local call."""
+        needed = [*self.conditions.left_columns, *left_names], [*self.conditions.right_columns, *right_names]
+        for side, (table, frame) in enumerate(zip(self.tables, self.frames, strict=True)):
+            positions = sorted(frame.select(needed[side]))
+            if isinstance(table, (dd.DataFrame, pd.DataFrame)):
+                self.tables[side] = table[list(table.columns[positions])]
+            else:
+                left = self.frames[0]
+                self.tables[side] = left.build(frame.payload(positions, 1, left), (left, frame))
+        left, right = self.tables
+        typed = right.head(_TYPED_BY) if isinstance(right, pd.DataFrame) else _shape(right, _WHOSE[1])
+        self.index = condjoin.Index(typed, self.on, **self.settings)
+        return Job(self.on, self.settings, [_shape(left, _WHOSE[0]), typed.iloc[:0].copy()])
+
+    def graph(self, job: Job, broadcast: bool | None, cells: int | None, numbered: bool = False) -> Graph:
+        left, right = self.tables
+        if cells is not None and whole_number("npartitions", cells, 1) > _MOST_CELLS:
+            raise InvalidValueError(
+                "option-invalid", f"npartitions is {cells}. Give at most {_MOST_CELLS:,}."
+            )
+        if broadcast not in (None, True, False):
+            raise InvalidTypeError("option-invalid", f"broadcast is {broadcast!r}. Give True, False or None.")
+        right_parts = right.npartitions if isinstance(right, dd.DataFrame) else 1
+        if broadcast or (broadcast is None and right_parts == 1 and cells is None):
+            return Graph(job, left, right, None, numbered)
+        return Graph(job, left, right, int(cells or left.npartitions + right_parts), numbered)

@@ -1,0 +1,276 @@
+"""What runs on the workers. Sides are numbered 0 (left) and 1 (right), and a row's id is its position in its side.
+
+A task gets the rows of a side from a `Home` tuple, from a `Broadcast`, or as packets from `_exchange`.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from dask.dataframe.dispatch import concat
+from dask.dataframe.utils import has_known_categories
+from dask.sizeof import sizeof
+
+from condjoin import _core, _request
+from condjoin._index import Index, OneCall
+from condjoin.dask._exchange import pack, runs, unpack
+from condjoin.errors import InvalidTypeError, NumericOverflowError, TooLargeError
+from condjoin.frames import adapt
+from condjoin.frames.arrow import read, to_pyarrow
+
+ID = ("__condjoin_left__", "__condjoin_right__")
+_REPEATED = "__condjoin_repeated__"
+_MEET_ONCE = f"l.{_REPEATED} <= 1 - r.{_REPEATED}"
+
+# An input partition, the first id of each partition and then the total (or None: ids start at 0), its number.
+Home = tuple[Any, Any, int]
+
+
+def stack(frames: Sequence[Any], empty: Any) -> Any:
+    filled = [frame for frame in frames if len(frame)]
+    return concat(filled, uniform=True, ignore_index=True) if filled else empty
+
+
+def first_ids(lengths: Sequence[int]) -> Any:
+    return np.cumsum([0, *lengths])
+
+
+def _ids(frame: Any, side: int) -> Any:
+    return np.ascontiguousarray(frame[ID[side]].dropna(), "int64")
+
+
+def _homes(ids: Any, starts: Any) -> Iterator[tuple[int, slice]]:
+    """The input partition of each run of ascending ids."""
+    return runs(np.searchsorted(ids, starts))
+
+
+@contextmanager
+def _counting_within(partition: int) -> Iterator[None]:
+    try:
+        yield
+    except NumericOverflowError as error:
+        detail = f"{error.detail} Rows are counted within left partition {partition}."
+        raise NumericOverflowError(error.code, detail) from None
+
+
+class Broadcast:
+    """A whole right side. Dask keeps one copy on each worker, whose first task builds the index."""
+
+    def __init__(self, job: Job, home: Home) -> None:
+        self.job, self.home = job, home
+        self.rows = job.rows(1, home)
+        self._lock = threading.Lock()
+        self._index: Index | None = None
+
+    def index(self) -> Index:
+        with self._lock:
+            self._index = self._index or Index(self.rows, self.job.on, **self.job.settings)
+            return self._index
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Broadcast, (self.job, self.home)
+
+    def __sizeof__(self) -> int:
+        return int(sizeof(self.rows))
+
+
+class Job:
+    """The checked arguments of one call. Its public methods are tasks."""
+
+    def __init__(self, on: list[Any], settings: dict[str, Any], shapes: Sequence[Any]) -> None:
+        self.on, self.settings, self.shapes = on, settings, shapes
+        self.threads: int = settings["threads"]
+        # Set by the kinds of call that have them.
+        self.options: dict[str, Any] = {}
+        self.carried: list[list[str]] = []
+        self.aggs: _request.Aggregates = {}
+        self.summed: list[Any] = []
+        self.meta: Any = None
+
+    def _conditions(self) -> _core.Conditions:
+        names = adapt(self.shapes[1]).names
+        return _request.conditions(self.on, self.settings["by"], self.settings["nulls_equal"], names)
+
+    def _key_names(self, side: int) -> list[str]:
+        return self._conditions().right_columns if side else self._conditions().left_columns
+
+    def _keys(self, side: int, frame: Any) -> _core.Table:
+        return adapt(frame).keys(self._key_names(side))
+
+    def rows(self, side: int, source: Any) -> Any:
+        """A frame with ascending ids."""
+        if isinstance(source, Broadcast):
+            return source.rows
+        if isinstance(source, tuple):
+            frame, starts, number = source
+            first = 0 if starts is None else starts[number]
+            return frame.assign(**{ID[side]: np.arange(first, first + len(frame), dtype="int64")})
+        return self._distinct(side, unpack(source))
+
+    def _distinct(self, side: int, frames: Sequence[Any]) -> Any:
+        frame = stack(frames, self.rows(side, (self.shapes[side], None, 0)))
+        ids = _ids(frame, side)
+        return frame if (ids[1:] > ids[:-1]).all() else frame.take(np.unique(ids, return_index=True)[1])
+
+    def _meet(self, left: Any, right: Any) -> tuple[Any, Any, Index]:
+        frames = self.rows(0, left), self.rows(1, right)
+        if isinstance(right, Broadcast):
+            return *frames, right.index()
+        met_before = all(_REPEATED in frame and frame[_REPEATED].any() for frame in frames)
+        return *frames, OneCall(frames[1], [*self.on, *[_MEET_ONCE] * met_before], **self.settings)
+
+    def sample(self, side: int, frame: Any, partitions: int, cells: int) -> tuple[Any, Any]:
+        rows = _core.rows_to_sample(len(frame), partitions, cells)
+        keys = frame.iloc[:, adapt(frame).select(self._key_names(side))]
+        return keys.take(rows), np.full(len(rows), len(frame) / max(len(rows), 1))
+
+    def place(self, samples: Sequence[Sequence[tuple[Any, Any]]], cells: int) -> tuple[Any, Any, Any]:
+        sides = []
+        for side, parts in enumerate(samples):
+            frames, weights = zip(*parts, strict=True)
+            sides.append((self._keys(side, stack(frames, self.shapes[side])), np.concatenate(weights)))
+        words, left, right = _core.plan_placement(self._conditions(), *sides[0], *sides[1], cells)
+        return words, to_pyarrow(left), to_pyarrow(right)
+
+    def routes(self, side: int, frame: Any, number: int, placement: Any) -> tuple[Any, Any, Any]:
+        words, left, right = placement
+        keys = self._keys(side, frame)
+        return _core.route(
+            self._conditions(), words, read(left), read(right), side, keys, number, self.threads
+        )
+
+    def scatter(self, side: int, home: Home, placement: Any) -> Any:
+        frame = self.rows(side, home)
+        for label in self.summed if side and len(frame) else ():
+            if frame[label].dtype != self.shapes[1][label].dtype:
+                raise InvalidTypeError(
+                    "type-unsupported",
+                    f"Column '{label}' is {frame[label].dtype} in right partition {home[2]}, but the "
+                    f"Dask frame says {self.shapes[1][label].dtype}. Correct its meta, or cast the column.",
+                )
+        bounds, rows, repeated = self.routes(side, frame, home[2], placement)
+        frame = frame.reset_index(drop=True).assign(**{_REPEATED: np.uint8(0)})
+
+        def piece(run: slice) -> Any:
+            taken = frame.take(rows[run]).reset_index(drop=True)
+            return taken.assign(**{_REPEATED: repeated[run]}) if repeated[run].any() else taken
+
+        return pack(home[2], ((cell, piece(run)) for cell, run in runs(bounds)))
+
+    def count(self, left: Any, right: Any) -> int:
+        frame, _, index = self._meet(left, right)
+        return index.count(frame)
+
+    def limit(self, sizes: Sequence[int], max_rows: int, precision: str) -> None:
+        if sum(sizes) > max_rows:
+            raise TooLargeError(
+                "result-too-large",
+                f"The result has {precision}{sum(sizes):,} rows, but max_rows is {max_rows:,}. Raise it, "
+                "pick one match a row with keep, or summarise with join_agg.",
+            )
+
+    def tally(self, left: Any, right: Any, number: int, side: int, starts: Any) -> Any:
+        """Tells each row's input partition how many matches the row has here."""
+        *frames, index = self._meet(left, right)
+        keys = adapt(frames[0]).keys(index._left_keys), index._keys(())
+        counts = _core.count_matches(index._prepared, *keys, side, self.threads)
+        ids, counts = _ids(frames[side], side)[counts > 0], counts[counts > 0]
+        return pack(number, ((home, (ids[run], counts[run])) for home, run in _homes(ids, starts)))
+
+    def validate(self, side: int, packets: Any) -> None:
+        if tallies := unpack(packets):
+            _core.require_one_match(side, *map(np.concatenate, zip(*tallies, strict=True)))
+
+    def nominate(self, left: Any, right: Any, number: int, keep: str, starts: Any) -> Any:
+        """Sends the right rows that are best here to the left rows' partitions, which join them again."""
+        left, right, index = self._meet(left, right)
+        left_rows, picks = index.matches(left, keep=keep).pairs()
+        homes = _homes(_ids(left, 0)[left_rows], starts)
+        return pack(number, ((home, right.take(np.unique(picks[run]))) for home, run in homes))
+
+    def _join(self, left: Any, index: Index) -> Any:
+        left_columns, right_columns = ([*self.carried[side], ID[side]] for side in (0, 1))
+        return index.join(left, left_columns=left_columns, right_columns=right_columns, **self.options)
+
+    def join(self, left: Any, right: Any, dropped: Sequence[int], *_checks: Any) -> Any:
+        """The unmatched rows of the sides in `dropped` are left out, since they may match elsewhere."""
+        frame, _, index = self._meet(left, right)
+        result = self._join(frame, index)
+        if dropped:
+            result = result.dropna(subset=[ID[1 - side] for side in dropped], ignore_index=True)
+        return result
+
+    def shown(self, joined: Any, number: int, side: int, starts: Any) -> Any:
+        ids = np.unique(_ids(joined, side))
+        return pack(number, ((home, ids[run]) for home, run in _homes(ids, starts)))
+
+    def unmatched(self, side: int, home: Home, packets: Any) -> Any:
+        frames = [self._distinct(0, []), self._distinct(1, [])]
+        wanted = np.ones(len(home[0]), bool)
+        for ids in unpack(packets):
+            wanted[ids - home[1][home[2]]] = False
+        frames[side] = self.rows(side, home)[wanted]
+        return self._join(frames[0], OneCall(frames[1], self.on, **self.settings))
+
+    def finish(self, joined: Any, positions: bool, merged: Sequence[Any], *_checks: Any) -> Any:
+        """`merged` are the columns whose type the engine chooses by their values."""
+        if not len(joined):
+            return self.meta
+        if positions:
+            joined = joined.rename(columns={ID[0]: "left_row", ID[1]: "right_row"})
+        for label in merged:
+            kind, wanted = joined[label].dtype, self.meta[label].dtype
+            if "category" in (kind, wanted):
+                unknown = wanted == "category" and not has_known_categories(self.meta[label])
+                joined = joined.astype({label: "category" if unknown else wanted})
+            elif wanted not in (kind, "object"):
+                raise InvalidTypeError(
+                    "types-incomparable",
+                    f"{wanted} cannot hold every value of the by column '{label}'. Cast one side "
+                    "to the other's type, or keep both columns by writing the equality in `on`.",
+                )
+        return joined[list(self.meta.columns)].set_axis(self.meta.columns, axis=1)
+
+    def aggregate(self, home: Home, right: Broadcast) -> Any:
+        with _counting_within(home[2]):
+            return right.index().join_agg(home[0], self.aggs, columns=self.carried[0], **self.options)
+
+    def aggregate_partly(self, left: Any, right: Any, number: int, starts: Any) -> Any:
+        left, right, index = self._meet(left, right)
+        aggregates = _request.aggregates(self.aggs)
+        left_keys = adapt(left).keys(index._left_keys)
+        right_keys = index._keys(each.column for each in aggregates if each.column is not None)
+        ids, records, picks = _core.aggregate_partly(
+            index._prepared, left_keys, _ids(left, 0), right_keys, _ids(right, 1), aggregates, self.threads
+        )
+
+        def parcel(run: slice) -> tuple[Any, Any]:
+            picked = np.unique(picks.reshape(len(ids), -1)[run])
+            return records.reshape(len(ids), -1)[run].ravel(), right.take(picked[picked < len(right)])
+
+        return pack(number, ((home, parcel(run)) for home, run in _homes(ids, starts)))
+
+    def merge(self, home: Home, packets: Any) -> Any:
+        parcels, aggregates = unpack(packets), _request.aggregates(self.aggs)
+        records = np.concatenate([np.empty(0, "uint8"), *(records for records, _ in parcels)])
+        picked = self._distinct(1, [rows for _, rows in parcels])
+        left, right = adapt(home[0]), adapt(picked)
+        with _counting_within(home[2]):
+            result = _core.merge_partials(
+                left.payload(left.select(self.carried[0]), 0, left, keep_index=True),
+                home[1][home[2]],
+                records,
+                right.keys(each.column for each in aggregates if each.column is not None),
+                _ids(picked, 1),
+                right.payload(
+                    right.select([each.column for each in aggregates if each.picks_value]), 1, left
+                ),
+                aggregates,
+                _request.options(**self.options),
+                self.threads,
+            )
+        return left.build(result, (left, right))

@@ -10,15 +10,16 @@ namespace {
 constexpr size_t kPreferredListLength = 32;
 constexpr size_t kKernelOverrun = 32;  // words that listing may write past a chunk's end
 
-// Hands out words from blocks that grow up to a huge page.
+// Hands out words from blocks that grow up to a huge page: fast, or if `frugal` so that little is left unused.
 class Arena {
  public:
-  uint32_t* take(size_t words) {
+  uint32_t* take(size_t words, bool frugal) {
     if (blocks.empty() || used_ + words > blocks.back().size()) {
-      const size_t usual = blocks.empty() ? 0 : std::min(4 * blocks.back().size(), kBlockWords);
-      blocks.emplace_back(std::max(words, usual));
+      const size_t size = std::max(words, std::min(frugal ? taken_ / 8 : 4 * taken_, kBlockWords));
+      blocks.emplace_back(size);
       used_ = 0;
     }
+    taken_ += words;
     return &blocks.back()[std::exchange(used_, used_ + words)];
   }
 
@@ -27,7 +28,7 @@ class Arena {
  private:
   static constexpr size_t kBlockWords = ((size_t{2} << 20) - kBufferSlack) / sizeof(uint32_t);
   static_assert(kKernelOverrun * sizeof(uint32_t) <= kBufferSlack);
-  size_t used_ = 0;
+  size_t used_ = 0, taken_ = 0;
 };
 
 // Calls visit(a row's pieces, its first position, the words that span its matches) for each matched row.
@@ -117,7 +118,7 @@ class Matches::Builder {
         4.0 * static_cast<double>(words_ + words) <=
             static_cast<double>(policy_.bytes) + policy_.bytes_per_pair * static_cast<double>(found)) {
       words_ += words;
-      uint32_t* data = own.arena.take(words);
+      uint32_t* data = own.arena.take(words, !policy_.prefers_lists);
       if (form == Form::list) own.lister.list(pieces, counts, chunk.pairs, *matches_.order_, data);
       if (form == Form::runs) store_runs(pieces, data);
       if (form == Form::mask) store_masks(pieces, data);

@@ -77,9 +77,7 @@ class Writer {
 
   Partials write(const RecordFormat& format) {
     for (const Slot& slot : format.slots) add(slot);
-    std::vector<Fold*> all{&matches_};
-    for (const auto& fold : folds_) all.push_back(fold.get());
-    search_.fold(all, folds_.size());
+    search_.fold(folds_, folds_.size() - 1);
     matched_ = rows_where(left_.keys.rows, [&](size_t row) { return matches_.totals[row] > 0; });
     out_ = {format.bytes, Buffer<uint8_t>(matched_.size() * format.bytes, 0),
             permute(left_.ids.data(), matched_), Buffer<Row>(matched_.size() * picks_)};
@@ -96,9 +94,11 @@ class Writer {
   }
 
   template <class Monoid>
-  const FoldOf<Monoid>& fold(const typename Monoid::Value* values) {
-    folds_.push_back(std::make_unique<FoldOf<Monoid>>(values, left_.keys.rows));
-    return static_cast<FoldOf<Monoid>&>(*folds_.back());
+  const Folded<Monoid>& fold(const typename Monoid::Value* values) {
+    const auto made = std::make_shared<Folded<Monoid>>(values, left_.keys.rows);
+    inputs_.push_back(made);
+    folds_.push_back(made->fold.get());
+    return *made;
   }
 
   template <class Value>
@@ -110,20 +110,20 @@ class Writer {
 
   template <class Monoid>
   void add_state(size_t at, Buffer<typename Monoid::Value> values) {
-    const FoldOf<Monoid>* folded = &fold<Monoid>(hold(std::move(values)));
+    const Folded<Monoid>* folded = &fold<Monoid>(hold(std::move(values)));
     steps_.emplace_back([=, this] { write_field(at, [=](Row row) { return folded->totals[row]; }); });
   }
 
   void add_count(const Slot& slot) {
     Buffer<uint32_t> ones = slot.column ? ones_where_present(*slot.column) : Buffer<uint32_t>();
-    const FoldOf<Tally>* tally = ones.empty() ? &matches_ : &fold<Tally>(hold(std::move(ones)));
+    const Folded<Tally>* tally = ones.empty() ? &matches_ : &fold<Tally>(hold(std::move(ones)));
     steps_.emplace_back(
         [=, this] { write_field(slot.count_at, [=](Row row) { return int64_t{tally->totals[row]}; }); });
   }
 
   void add_pick(const Slot& slot) {
     const auto ranking = search_.ranking(slot.rule(), slot.column->name);
-    const FoldOf<LowestRank>* lowest = &fold<LowestRank>(ranking->ranks.data());
+    const Folded<LowestRank>* lowest = &fold<LowestRank>(ranking->ranks.data());
     steps_.emplace_back([=, this, number = picks_++] {
       const Buffer<Row> rows =
           ranking->rows_of(Buffer<uint32_t>(std::span(lowest->totals)), ranking->present);
@@ -155,9 +155,9 @@ class Writer {
 
   Search search_;
   const Numbered &left_, &right_;
-  FoldOf<Tally> matches_;
+  Folded<Tally> matches_;
   std::vector<std::shared_ptr<const void>> inputs_;
-  std::vector<std::unique_ptr<Fold>> folds_;
+  std::vector<Fold*> folds_{matches_.fold.get()};
   std::vector<std::function<void()>> steps_;  // each writes one field of every record
   size_t picks_ = 0;
   Buffer<Row> matched_;
@@ -192,17 +192,18 @@ class Merger {
     const Type& type = slot.column->type().values();
     if (slot.method == Method::exact_product) {
       const Buffer<Int128> products = states<ExactProduct>(slot.states_at);
-      return exact_results(slot.aggregate->name, std::array{std::span<const Int128>(products)}, type);
+      return exact_products(slot.aggregate->name, products, type);
     }
     if (slot.method == Method::float_product) {
       const auto products = states<FloatProduct>(slot.states_at);
-      return compute_column<double>("g", rows_, nullptr, [&](size_t row) { return products[row].value(); });
+      return compute_column<double>("g", rows_, nullptr,
+                                    [&](size_t row) { return FloatProduct::result(products[row]); });
     }
     const Buffer<uint32_t> narrow = divisors(slot, counts);
-    if (slot.method == Method::exact_sum) return exact_sums(slot, narrow);
+    if (slot.method == Method::exact_sum) return limb_sums(slot, narrow);
     const auto sums = states<FloatSum>(slot.states_at);
     return compute_column<double>("g", rows_, slot.counted ? narrow.data() : nullptr, [&](size_t row) {
-      return slot.counted ? sums[row].value() / narrow[row] : sums[row].value();
+      return FloatSum::result(sums[row]) / (slot.counted ? narrow[row] : 1);
     });
   }
 
@@ -236,16 +237,22 @@ class Merger {
     return narrow;
   }
 
-  Column exact_sums(const Slot& slot, const Buffer<uint32_t>& counts) const {
-    std::vector<Buffer<Int128>> totals;
+  Column limb_sums(const Slot& slot, const Buffer<uint32_t>& counts) const {
+    using State = ExactSum::State;
+    // A whole frame may have over 2^31 rows, so the low half is carried as it grows.
+    const auto carrying = [](State a, State b) {
+      return ExactSum::combine({a.first + (a.second >> 32), a.second & UINT32_MAX}, b);
+    };
+    std::vector<Buffer<State>> totals;
     for (size_t limb = 0; limb < slot.states; ++limb)
-      totals.push_back(states<ExactSum>(slot.states_at + limb * kStateBytes));
-    while (totals.size() > 1 && std::ranges::all_of(totals.back(), [](Int128 total) { return total == 0; }))
+      totals.push_back(merge<State>(slot.states_at + limb * kStateBytes, State{}, carrying));
+    while (totals.size() > 1 &&
+           std::ranges::all_of(totals.back(), [](State total) { return ExactSum::result(total) == 0; }))
       totals.pop_back();
-    const std::vector<std::span<const Int128>> limbs(totals.begin(), totals.end());
+    const std::vector<std::span<const State>> limbs(totals.begin(), totals.end());
     const Type& type = slot.column->type().values();
     return slot.counted ? exact_means(limbs, counts.data(), type)
-                        : exact_results(slot.aggregate->name, limbs, type);
+                        : exact_sums(slot.aggregate->name, limbs, type);
   }
 
   std::span<const uint8_t> records_;

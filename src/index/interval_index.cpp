@@ -14,49 +14,75 @@ constexpr size_t kMostLayers = 6;
 constexpr size_t kStride = 16;  // the running maximum is kept at the last of each this many positions
 constexpr size_t kSamples = 128;
 
-// Rows sorted within groups, with their reaches.
+// Rows sorted within groups. A row's reach is its key xor `turn`.
 template <class Key>
 struct Layer {
-  Buffer<Row> rows;
-  Buffer<Key> reaches;
-  std::vector<uint32_t> starts;
+  const Row* rows;
+  const Key* keys;
+  Key turn;
+  std::span<const uint32_t> starts;
 
   size_t size() const { return starts.back(); }
+  Key reach(size_t at) const { return keys[at] ^ turn; }
+
+  Key highest_of(size_t begin, size_t end) const {
+    Key most = 0;
+    for (size_t i = begin; i < end; ++i) most = std::max(most, reach(i));
+    return most;
+  }
+
+  // For the last position of each block, the greatest reach in its group so far.
+  Buffer<Key> running_highest() const {
+    Buffer<Key> highest(size() / kStride);
+    parallel_ranges(highest.size(), kLightGrain / kStride, [&](size_t begin, size_t end) {
+      for (size_t block = begin; block < end; ++block)
+        highest[block] = highest_of(block * kStride, block * kStride + kStride);
+    });
+    for (size_t group = 0; group + 1 < starts.size(); ++group) {
+      const size_t first = starts[group] / kStride, end = starts[group + 1] / kStride;
+      if (first < end) highest[first] = highest_of(starts[group], (first + 1) * kStride);
+      for (size_t block = first + 1; block < end; ++block)
+        highest[block] = std::max(highest[block], highest[block - 1]);
+    }
+    return highest;
+  }
 
   // How many positions a row may reach past before it is worth moving, or 0 if the layer is good as it is.
   // Compares the rows that a search must test with those that it finds, at sampled rows.
-  size_t tolerated_reach() const {
+  size_t tolerated_reach(const Buffer<Key>& highest) const {
     if (size() < 8 * kStride) return 0;
-    Buffer<Key> highest(size());
-    for (size_t group = 0; group + 1 < starts.size(); ++group) {
-      Key most = 0;
-      for (size_t i = starts[group]; i < starts[group + 1]; ++i)
-        highest[i] = most = std::max(most, reaches[i]);
-    }
     double tested = 0, found = 0;
     for (size_t sample = 0; sample < kSamples; ++sample) {
       const size_t at = scattered(sample, size()), start = *(std::ranges::upper_bound(starts, at) - 1);
-      const size_t first = std::lower_bound(&highest[start], &highest[at], reaches[at]) - highest.data(),
-                   step = 1 + (at - first) / 256;
+      const size_t block =
+          std::lower_bound(&highest[start / kStride], &highest[at / kStride], reach(at)) - highest.data();
+      const size_t first = std::max(start, block * kStride), step = 1 + (at - first) / 256;
       tested += static_cast<double>(at - first) / kSamples;
       for (size_t i = first + step / 2; i < at; i += step)
-        found += reaches[i] >= reaches[at] ? static_cast<double>(step) / kSamples : 0;
+        found += reach(i) >= reach(at) ? static_cast<double>(step) / kSamples : 0;
     }
-    return tested > 48 + 16 * found ? static_cast<size_t>(24 + 6 * found) : 0;
+    return tested > 96 + 16 * found ? static_cast<size_t>(24 + 6 * found) : 0;
   }
 
+  struct Moved {
+    Buffer<Row> rows;
+    Buffer<Key> keys;
+    std::vector<uint32_t> starts;
+  };
+
   // Appends the rows that stay to `kept`, with their groups' starts, and returns the others.
-  Layer split(size_t tolerated, Row* kept, std::vector<uint32_t>& kept_starts) const {
-    Layer moved{Buffer<Row>(size()), Buffer<Key>(size()), {0}};
+  Moved split(size_t tolerated, Row* kept, std::vector<uint32_t>& kept_starts) const {
+    Moved moved{Buffer<Row>(size()), Buffer<Key>(size()), {0}};
     size_t stay = kept_starts.back(), go = 0;
     for (size_t group = 0; group + 1 < starts.size(); ++group) {
       const size_t end = starts[group + 1];
       size_t i = starts[group];
       for (; i + tolerated + 4 <= end; ++i) {
-        const Key* later = &reaches[i + tolerated];
-        const bool far = reaches[i] > std::min(std::min(later[0], later[1]), std::min(later[2], later[3]));
+        const size_t later = i + tolerated;
+        const bool far = reach(i) > std::min(std::min(reach(later), reach(later + 1)),
+                                             std::min(reach(later + 2), reach(later + 3)));
         kept[stay] = moved.rows[go] = rows[i];
-        moved.reaches[go] = reaches[i];
+        moved.keys[go] = keys[i];
         go += far;
         stay += !far;
       }
@@ -80,16 +106,12 @@ class LayeredIntervals final : public IntervalIndex {
     Buffer<Row> rows = right.sorted_by(sorted, descending_);
     starts_.assign(right.group_starts.begin(), right.group_starts.end());
     keys_ = right.keys.permuted(rows);
-    if (layered && move_far_rows(rows)) keys_ = right.keys.permuted(rows);
-    highest_ = Buffer<Key>(rows.size() / kStride);
-    const Key* keys = static_cast<const Key*>(keys_[reach].data);
-    for (size_t stretch = 0; stretch + 1 < starts_.size(); ++stretch) {
-      Key most = 0;
-      for (size_t i = starts_[stretch], block = i / kStride; block < starts_[stretch + 1] / kStride;
-           ++block) {
-        for (; i < (block + 1) * kStride; ++i) most = std::max<Key>(most, keys[i] ^ turn_);
-        highest_[block] = most;
-      }
+    highest_ = whole(rows).running_highest();
+    if (const size_t tolerated = layered ? whole(rows).tolerated_reach(highest_) : 0) {
+      rows = in_layers(whole(rows), tolerated);
+      keys_ = {};
+      keys_ = right.keys.permuted(rows);
+      highest_ = whole(rows).running_highest();
     }
     by_key_.emplace(keys_[sorted], rows.size(), descending_);
     by_reach_.emplace(KeyArray{highest_.data(), keys_.wide}, highest_.size());
@@ -109,25 +131,25 @@ class LayeredIntervals final : public IntervalIndex {
   }
 
  private:
+  Layer<Key> whole(const Buffer<Row>& rows) const {
+    return {rows.data(), static_cast<const Key*>(keys_[reach_].data), turn_, starts_};
+  }
+
   // Lays the layers out one after another, each with its own start for every group.
-  bool move_far_rows(Buffer<Row>& rows) {
-    Layer<Key> layer{std::move(rows), Buffer<Key>(starts_.back()), std::exchange(starts_, {0})};
-    std::transform(static_cast<const Key*>(keys_[reach_].data),
-                   static_cast<const Key*>(keys_[reach_].data) + layer.size(), layer.reaches.data(),
-                   [turn = turn_](Key key) { return key ^ turn; });
-    for (size_t tolerated; layers() + 1 < kMostLayers && (tolerated = layer.tolerated_reach()) > 0;) {
-      if (layers() == 0) rows = Buffer<Row>(layer.size());
-      layer = layer.split(tolerated, rows.data(), starts_);
-      check_interrupt();
+  Buffer<Row> in_layers(Layer<Key> layer, size_t tolerated) {
+    Buffer<Row> rows(layer.size());
+    std::vector<uint32_t> starts{0};
+    typename Layer<Key>::Moved moved;
+    for (size_t done = 1; done < kMostLayers && tolerated > 0; ++done) {
+      moved = layer.split(tolerated, rows.data(), starts);
+      layer = {moved.rows.data(), moved.keys.data(), turn_, moved.starts};
+      tolerated = layer.tolerated_reach(layer.running_highest());
     }
-    const uint32_t base = starts_.back();
-    if (layers() == 0) {
-      rows = std::move(layer.rows);
-    } else {
-      std::copy_n(layer.rows.data(), layer.size(), &rows[base]);
-    }
-    for (size_t group = 1; group <= groups_; ++group) starts_.push_back(base + layer.starts[group]);
-    return layers() > 1;
+    const uint32_t base = starts.back();
+    std::copy_n(layer.rows, layer.size(), &rows[base]);
+    for (size_t group = 1; group <= groups_; ++group) starts.push_back(base + layer.starts[group]);
+    starts_ = std::move(starts);
+    return rows;
   }
 
   size_t layers() const { return (starts_.size() - 1) / groups_; }

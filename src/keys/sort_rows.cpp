@@ -1,6 +1,6 @@
 // Group, key and row are packed into one 64-bit number, so that a vector sort does the work. Where they do
 // not fit, the key loses its low bits, and the few rows that then tie are sorted again. Large inputs are
-// first dealt into buckets between sampled splitters, which are sorted in parallel and inside the cache.
+// first dealt into buckets by their leading bits, which are then sorted in parallel and inside the cache.
 #include "keys/sort_rows.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
@@ -10,10 +10,10 @@
 namespace condjoin {
 namespace {
 
-constexpr size_t kBucketRows = size_t{1} << 19;
-constexpr size_t kLeastDealt = size_t{1} << 16;
-constexpr size_t kMostBuckets = 256;
-constexpr size_t kSamplesPerBucket = 128;
+constexpr size_t kBucketRows = 256;
+constexpr size_t kLeastDealt = size_t{1} << 15;
+constexpr size_t kMostBuckets = 2048;
+constexpr size_t kSampledRows = 128;
 constexpr uint64_t kLeftOut = UINT64_MAX;
 
 const hwy::Sorter& sorter() {
@@ -32,19 +32,18 @@ class RowSorter {
   }
 
   Buffer<Row> sort() {
-    const size_t wanted = by_.rows < kLeastDealt ? 1
-                                                 : std::max(thread_count() == 1 ? 1 : 2 * thread_count(),
-                                                            by_.rows / kBucketRows);
-    const size_t buckets = std::min(kMostBuckets, std::bit_ceil(wanted));
     Buffer<uint64_t> packed(by_.rows);
-    const std::vector<size_t> starts = buckets == 1 ? pack_all(packed) : deal(buckets, packed);
+    const std::vector<size_t> starts = by_.rows < kLeastDealt ? pack_all(packed) : deal(packed);
     Buffer<Row> rows(starts.back());
-    parallel_tasks(buckets, [&](size_t bucket, size_t) {
-      const std::span<uint64_t> part(&packed[starts[bucket]], &packed[starts[bucket + 1]]);
-      if (!std::ranges::is_sorted(part)) sort_numbers(part);
-      if (lost_bits_ > 0) break_ties(part, lost_bits_);
-      const uint64_t row_mask = low_bits(row_bits_);
-      std::ranges::transform(part, &rows[starts[bucket]], [=](uint64_t number) { return number & row_mask; });
+    parallel_ranges(starts.size() - 1, 8, [&](size_t first, size_t end) {
+      for (size_t bucket = first; bucket < end; ++bucket) {
+        const std::span<uint64_t> part(&packed[starts[bucket]], &packed[starts[bucket + 1]]);
+        if (!std::ranges::is_sorted(part)) sort_numbers(part);
+        if (lost_bits_ > 0) break_ties(part, lost_bits_);
+        const uint64_t row_mask = low_bits(row_bits_);
+        std::ranges::transform(part, &rows[starts[bucket]],
+                               [=](uint64_t number) { return number & row_mask; });
+      }
     });
     return rows;
   }
@@ -52,7 +51,7 @@ class RowSorter {
  private:
   // Calls use(number) for each row of [begin, end). A row that is left out has kLeftOut.
   template <class Use>
-  void pack(size_t begin, size_t end, const Use& use) const {
+  void pack(size_t begin, size_t end, Use use) const {
     const Key* keys = kept_bits_ > 0 ? keys_ : nullptr;
     const uint32_t* groups = by_.groups;
     const int row_bits = row_bits_, kept_bits = kept_bits_, lost_bits = lost_bits_;
@@ -72,46 +71,53 @@ class RowSorter {
     return {0, size};
   }
 
-  // Rows that tie in the packed bits must meet again, so then a splitter has no row bits.
-  std::vector<uint64_t> splitters(size_t buckets) const {
+  // Buckets are equal shares of the range that a sample spans, so an outlier does not crowd the rest into
+  // one. Rows that tie in the packed bits must meet again, so the row bits never decide. The last is for
+  // those left out.
+  struct Buckets {
+    uint64_t least, last;
+    int shift;
+    size_t of(uint64_t number) const {
+      return std::min((std::max(number, least) - least) >> shift, last) + (number == kLeftOut);
+    }
+  };
+
+  Buckets choose_buckets() const {
     std::vector<uint64_t> sample;
-    for (size_t i = 0; i < buckets * kSamplesPerBucket; ++i) {
+    for (size_t i = 0; i < kSampledRows; ++i) {
       const size_t row = scattered(i, by_.rows);
       pack(row, row + 1, [&](uint64_t number) {
-        if (number != kLeftOut) sample.push_back(lost_bits_ > 0 ? number & ~low_bits(row_bits_) : number);
+        if (number != kLeftOut) sample.push_back(number & ~low_bits(row_bits_));
       });
     }
+    if (sample.empty()) return {0, 0, 0};
     sort_numbers(sample);
-    std::vector<uint64_t> chosen(buckets);
-    for (size_t i = 1; i < buckets && !sample.empty(); ++i) chosen[i] = sample[i * sample.size() / buckets];
-    return chosen;
+    const size_t margin = sample.size() / 64, most = std::min(kMostBuckets, by_.rows / kBucketRows);
+    const uint64_t least = sample[margin], span = sample[sample.size() - 1 - margin] - least;
+    const int shift = std::max<int>(row_bits_, std::bit_width(span / most));
+    return {least, span >> shift, shift};
   }
 
-  std::vector<size_t> deal(size_t buckets, Buffer<uint64_t>& packed) const {
-    const std::vector<uint64_t> edges = splitters(buckets);
-    const size_t grain = std::max(kLightGrain, ceil_div(by_.rows, 1024)), slabs = ceil_div(by_.rows, grain);
-    Buffer<uint16_t> bucket_of(by_.rows);
-    std::vector<std::array<uint32_t, kMostBuckets + 1>> places(slabs);
+  std::vector<size_t> deal(Buffer<uint64_t>& packed) const {
+    const Buckets buckets = choose_buckets();
+    const size_t grain =
+        std::max(kLightGrain / 2, ceil_div(by_.rows, 4 * thread_count() + by_.rows / (64 * kLightGrain)));
+    std::vector<std::vector<uint32_t>> places(ceil_div(by_.rows, grain),
+                                              std::vector<uint32_t>(buckets.last + 2));
     parallel_ranges(by_.rows, grain, [&](size_t begin, size_t end) {
-      std::array<uint32_t, kMostBuckets + 1> counts{};
-      uint16_t* out = &bucket_of[begin];
-      pack(begin, end, [&, edge = edges.data(), buckets](uint64_t number) {
-        size_t bucket = 0;
-        for (size_t step = buckets / 2; step > 0; step /= 2)
-          bucket += step & -size_t{number >= edge[bucket + step]};
-        ++counts[*out++ = bucket + (number == kLeftOut)];
+      pack(begin, end, [buckets, counts = places[begin / grain].data()](uint64_t number) {
+        ++counts[buckets.of(number)];
       });
-      places[begin / grain] = counts;
     });
     std::vector<size_t> starts;
-    for (size_t bucket = 0, at = 0; bucket <= buckets; ++bucket) {
+    for (size_t bucket = 0, at = 0; bucket <= buckets.last + 1; ++bucket) {
       starts.push_back(at);
       for (auto& place : places) at += std::exchange(place[bucket], at);
     }
     parallel_ranges(by_.rows, grain, [&](size_t begin, size_t end) {
-      std::array<uint32_t, kMostBuckets + 1> next = places[begin / grain];
-      const uint16_t* bucket = &bucket_of[begin];
-      pack(begin, end, [&, out = packed.data()](uint64_t number) { out[next[*bucket++]++] = number; });
+      pack(begin, end, [buckets, next = places[begin / grain].data(), out = packed.data()](uint64_t number) {
+        out[next[buckets.of(number)]++] = number;
+      });
     });
     return starts;
   }

@@ -20,6 +20,8 @@ namespace nb = nanobind;
 using namespace nb::literals;
 
 void bind_tables(nb::module_& module);
+void bind_jobs(nb::module_& module);
+void bind_cells(nb::module_& module);
 void bind_filters(nb::module_& module);
 void bind_joins(nb::module_& module);
 void bind_shards(nb::module_& module);

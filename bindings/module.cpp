@@ -39,6 +39,8 @@ NB_MODULE(_core, module) {
   bind_joins(module);
   bind_shards(module);
   bind_janitor(module);
+  bind_cells(module);
+  bind_jobs(module);
 }
 
 }  // namespace condjoin::python

@@ -5,6 +5,7 @@ from condjoin._joins import count, explain, join, join_agg, join_batches, matche
 from condjoin._matches import Matches
 from condjoin.errors import CondjoinWarning, Error
 from condjoin.filters import KeySet, filter_in, filter_rows
+from condjoin.jobs import run
 
 __version__ = "0.1.0"
 
@@ -22,4 +23,5 @@ __all__ = [
     "join_agg",
     "join_batches",
     "matches",
+    "run",
 ]

@@ -1,0 +1,189 @@
+#include "bindings.hpp"
+#include "column/arrow_import.hpp"
+#include "job/plan.hpp"
+#include "job/run.hpp"
+#include "job/yaml_tree.hpp"
+
+namespace condjoin::python {
+namespace {
+
+constexpr std::array kKindNames{"text", "excel", "parquet", "ipc", "ndjson", "lines"};
+constexpr std::array kFormatNames{"csv", "tsv", "parquet", "arrow", "ndjson", "xlsx", "table", "plan"};
+
+struct TextBlocks {
+  std::shared_ptr<std::vector<TextBlock>> blocks;
+};
+
+// Users' text need not be valid UTF-8 once a message has cut it short.
+nb::object to_str(std::string_view text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+// Paths are bytes to the engine.
+nb::str to_path(const std::string& path) {
+  return nb::steal<nb::str>(PyUnicode_DecodeFSDefaultAndSize(path.data(), std::ssize(path)));
+}
+
+std::string to_string(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+// Lends memory to Python for one call.
+nb::object call_with_view(const nb::object& function, char* data, size_t size, int access) {
+  return function(nb::steal(PyMemoryView_FromMemory(data, static_cast<Py_ssize_t>(size), access)));
+}
+
+// An open file or generator, which is closed with its last copy, by a thread that need not hold the GIL.
+std::shared_ptr<nb::object> closing(nb::object opened) {
+  return {new nb::object(std::move(opened)), [](nb::object* held) {
+            const nb::gil_scoped_acquire gil;
+            try {
+              held->attr("close")();
+            } catch (nb::python_error& error) {
+              error.discard_as_unraisable(*held);
+            }
+            delete held;
+          }};
+}
+
+class PythonStorage final : public Storage {
+ public:
+  PythonStorage(nb::handle inputs, nb::handle outputs) : inputs_(inputs), outputs_(outputs) {}
+
+  ReadBytes open_text(const Source& source) override {
+    const nb::gil_scoped_acquire gil;
+    return [file = closing(inputs_.attr("open_text")(source))](std::span<char> into) {
+      const nb::gil_scoped_acquire held;
+      return nb::cast<size_t>(call_with_view(file->attr("readinto"), into.data(), into.size(), PyBUF_WRITE));
+    };
+  }
+
+  std::shared_ptr<const StoredCells> stored_cells(const Source& source) override {
+    const nb::gil_scoped_acquire gil;
+    return std::make_shared<StoredCells>(nb::cast<const StoredCells&>(inputs_.attr("stored_cells")(source)));
+  }
+
+  ReadTables open_tables(const Source& source) override {
+    const nb::gil_scoped_acquire gil;
+    return [batches = closing(inputs_.attr("open_tables")(source))]() -> std::optional<Table> {
+      const nb::gil_scoped_acquire held;
+      const nb::object batch = nb::steal(PyIter_Next(batches->ptr()));
+      if (PyErr_Occurred()) throw nb::python_error();
+      if (!batch) return {};
+      return StreamReader(stream_in(nb::cast<nb::capsule>(batch.attr("__arrow_c_stream__")()))).read_all();
+    };
+  }
+
+  void write_text(size_t section, std::vector<TextBlock> blocks) override {
+    const nb::gil_scoped_acquire gil;
+    outputs_.attr("write")(section, TextBlocks{std::make_shared<std::vector<TextBlock>>(std::move(blocks))});
+  }
+
+  void write_table(size_t section, Table table) override {
+    const nb::gil_scoped_acquire gil;
+    outputs_.attr("write")(section, std::move(table));
+  }
+
+ private:
+  nb::handle inputs_, outputs_;
+};
+
+nb::list to_strs(const std::vector<std::string>& texts) {
+  nb::list strs;
+  for (const std::string& text : texts) strs.append(to_str(text));
+  return strs;
+}
+
+// Plain data, so that the cache can store it as JSON.
+nb::dict to_dict(const Report& report) {
+  nb::list lists, warnings;
+  for (const ListCount& list : report.lists) {
+    lists.append(nb::make_tuple(to_str(list.column), list.identifiers, list.never_seen,
+                                to_strs(list.first_never_seen)));
+  }
+  for (const Warning& warning : report.warnings) warnings.append(to_strs({warning.code, warning.detail}));
+  nb::dict facts;
+  facts["rows_in"] = report.rows_in;
+  facts["rows_out"] = report.rows_out;
+  facts["lists"] = lists;
+  facts["warnings"] = warnings;
+  facts["notes"] = to_strs(report.notes);
+  return facts;
+}
+
+nb::list run(const Job& job, const std::vector<size_t>& numbers, nb::handle inputs, nb::handle outputs) {
+  PythonStorage storage(inputs, outputs);
+  nb::list reports;
+  for (const Report& report : run_released(0, [&] { return run_sections(job, numbers, storage); })) {
+    reports.append(to_dict(report));
+  }
+  return reports;
+}
+
+void bind_parts(nb::module_& module) {
+  nb::class_<Source>(module, "Source")
+      .def_prop_ro("path", [](const Source& source) { return to_path(source.path); })
+      .def_prop_ro("label", [](const Source& source) { return to_path(source.label()); })
+      .def_prop_ro("kind", [](const Source& source) { return kKindNames[static_cast<size_t>(source.kind)]; })
+      .def_prop_ro("is_url", &Source::is_url)
+      .def_ro("compression", &Source::compression)
+      .def_ro("encoding", &Source::encoding)
+      .def_ro("sha256", &Source::sha256)
+      .def_ro("sheet", &Source::sheet)
+      .def_ro("header", &Source::header);
+  nb::class_<Section>(module, "Section")
+      .def_prop_ro("name", [](const Section& section) { return to_path(section.name); })
+      .def_prop_ro("output", [](const Section& section) { return to_path(section.output.path); })
+      .def_prop_ro(
+          "format",
+          [](const Section& section) { return kFormatNames[static_cast<size_t>(section.output.format)]; })
+      .def_prop_ro("compression", [](const Section& section) { return section.output.compression; })
+      .def_prop_ro("has_names", &Section::has_names)
+      .def("sources",
+           [](const Section& section) {
+             std::vector<Source> sources;
+             for (const Selection* selection : section.selections()) sources.push_back(selection->source);
+             return sources;
+           })
+      .def("describe", [](const Section& section) { return to_path(describe_section(section)); })
+      .def(
+          "cache_key",
+          [](const Section& section, const nb::callable& digest) {
+            return digest_of(plan_section(
+                section, [&](const Source& source) { return nb::cast<std::string>(digest(source)); }));
+          },
+          nb::sig("def cache_key(self, digest: collections.abc.Callable[[Source], str], /) -> str"));
+}
+
+}  // namespace
+
+void bind_jobs(nb::module_& module) {
+  bind_parts(module);
+  module.attr("MAX_JOB_BYTES") = kMaxJobBytes;
+  nb::class_<Job>(module, "Job")
+      .def_static("parse",
+                  [](const nb::bytes& text, const nb::bytes& file, const nb::bytes& out_dir) {
+                    return parse_job(to_string(text), to_string(file), to_string(out_dir));
+                  })
+      .def_ro("sections", &Job::sections)
+      .def_ro("ignored_keys", &Job::ignored_keys)
+      .def("run", run,
+           nb::sig("def run(self, numbers: Sequence[int], inputs: object, outputs: object, /) -> "
+                   "list[dict[str, typing.Any]]"));
+  nb::class_<TextBlocks>(module, "TextBlocks")
+      .def(
+          "write_with",
+          [](TextBlocks& text, const nb::callable& write) {
+            for (TextBlock& block : *text.blocks) {
+              if (block.size > 0) call_with_view(write, block.bytes.data(), block.size, PyBUF_READ);
+            }
+          },
+          nb::sig("def write_with(self, write: collections.abc.Callable[[memoryview], object], /) -> None"));
+  nb::class_<Digest>(module, "Digest")
+      .def(nb::init<>())
+      .def("update",
+           [](Digest& digest, const nb::bytes& bytes) {
+             digest.update({bytes.c_str(), bytes.size()});
+           })
+      .def("hex", &Digest::hex);
+}
+
+}  // namespace condjoin::python

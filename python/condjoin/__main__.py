@@ -1,0 +1,3 @@
+from condjoin.cli import console
+
+console()

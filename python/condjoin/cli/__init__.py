@@ -1,0 +1,59 @@
+"""The command line. Exit status: 0 done, 1 bad data, 2 bad usage or config."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from condjoin.cli.arguments import build_parser
+from condjoin.cli.commands import COMMANDS, UsageError
+from condjoin.cli.display import tell
+from condjoin.errors import Error
+
+# Raised once a file is open, but mended in the command or the job.
+_USAGE_CODES = (
+    "column-clash",
+    "column-missing",
+    "option-invalid",
+    "reindex-membership-column-missing",
+    "sheet-missing",
+    "source-has-no-header",
+)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        options = build_parser().parse_args(argv)
+        COMMANDS[options.command](options)
+        sys.stdout.flush()
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except UsageError as error:
+        tell(f"error: {error.__cause__}")
+        return 2
+    except Error as error:
+        tell(f"error: {error}")
+        return 2 if error.code in _USAGE_CODES else 1
+    except BrokenPipeError:
+        pass  # the reader, such as head, has all it wants
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except Exception as error:
+        tell(f"error: {type(error).__name__}: {error}")
+        return 1
+    return 0
+
+
+def console() -> None:
+    """`main` for a process of its own."""
+    # pyarrow imports NumPy if it can, which takes longer than most commands and is of no use to them.
+    sys.modules.setdefault("numpy", None)  # type: ignore[arg-type]
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    status = main()
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+    # Every file is closed, and tearing down the interpreter would only take time.
+    os._exit(status)

@@ -1,0 +1,158 @@
+"""The commands' arguments and help."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+import condjoin
+
+# The source keys that `join`, `agg` and `filter` take for their files.
+READING = {
+    "kind": ("KIND", "text, excel, parquet, ipc or ndjson (default: by extension)"),
+    "delimiter": ("CHAR", "of a text file, such as ';' or tab (default: detected)"),
+    "encoding": ("NAME", "of a text file, such as cp1252 or utf-16 (default: utf-8)"),
+    "sheet": ("NAME", "of a workbook (default: Sheet1, else the first)"),
+    "skip": ("N", "rows above the header (default: detected)"),
+    "decimal": ("MARK", "point or comma, where 1,234 could be either"),
+    "dates": ("ORDER", "day-first or month-first, where 03/04/2024 could be either"),
+}
+_FILE_NAMES = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="condjoin",
+        description="Join files on ranges and inequalities, and filter them by lists of identifiers.\n"
+        "Reads and writes CSV, TSV, Excel, Parquet, Arrow and NDJSON.",
+        epilog=_examples(
+            'join orders.csv rates.xlsx --on "l.weight between r.lo and r.hi" -o priced.csv',
+            "filter genes.tsv --column id --in wanted.txt",
+            "join --help",
+        ),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"condjoin {condjoin.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str, *examples: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=summary,
+            description=summary[0].upper() + summary[1:] + ".",
+            epilog=_examples(*(f"{name} {example}" for example in examples)),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+
+    _join_arguments(
+        add(
+            "join",
+            "pair the rows of two files that meet conditions",
+            'orders.csv rates.csv --on "l.weight >= r.lo and l.weight < r.hi" --how left',
+            'trades.parquet quotes.parquet --by symbol --on "r.t <= l.t" --keep "largest(r.t)" '
+            "-o out.parquet",
+        )
+    )
+    _agg_arguments(
+        add(
+            "agg",
+            "add counts and sums of each left row's matches",
+            'tx.csv tx.csv --by customer --on "r.day > l.day - 30d and r.day <= l.day" --agg '
+            '"spend=sum(amount)"',
+        )
+    )
+    _filter_arguments(
+        add(
+            "filter",
+            "keep or drop the rows whose cell is in a list",
+            "genes.tsv --column id --in wanted.txt -o wanted.xlsx",
+            "- --column email --not-in optouts.csv --list-column email < people.csv",
+        )
+    )
+    run = add("run", "run a job file", "job.yaml --out-dir results")
+    check = add("check", "validate a job file without reading its data", "job.yaml --explain")
+    for command in (run, check):
+        _path(command, "job", help="a YAML file")
+        _path(command, "--out-dir", default="", metavar="D", help="where relative outputs go")
+    run.add_argument("--no-cache", action="store_true", help="neither use nor fill the run cache")
+    run.add_argument("-q", "--quiet", action="store_true", help="print only warnings and errors")
+    check.add_argument("--explain", action="store_true", help="print each section's steps")
+    add("cache", "show or empty the run cache", "info").add_argument("action", choices=["info", "clear"])
+    completion = add("completion", "print a shell's completion script", "bash >> ~/.bash_completion")
+    completion.add_argument("shell", choices=list(_FILE_NAMES))
+    return parser
+
+
+def _examples(*commands: str) -> str:
+    return "examples:\n" + "\n".join(f"  condjoin {command}" for command in commands)
+
+
+def _path(parser: Any, *names: str, **options: Any) -> None:
+    parser.add_argument(*names, **options).complete = _FILE_NAMES
+
+
+def _matching_arguments(parser: argparse.ArgumentParser) -> None:
+    _path(parser, "left", help="a file, which is streamed, or - for standard input")
+    _path(parser, "right", help="a file, which is held in memory")
+    many: dict[str, Any] = {"action": "append"}
+    parser.add_argument("--on", metavar="CONDITIONS", help='such as "l.x >= r.lo and l.x < r.hi"', **many)
+    parser.add_argument("--by", metavar="K", help="columns that must be equal: a,b or left=right", **many)
+    parser.add_argument("--nulls-equal", action="store_true", help="missing equals missing under == and --by")
+
+
+def _join_arguments(parser: argparse.ArgumentParser) -> None:
+    _matching_arguments(parser)
+    parser.add_argument("--how", help="inner (default), left, right, outer, semi or anti")
+    parser.add_argument(
+        "--keep", help="all (default), first, last, any, smallest(r.c), largest(r.c), nearest(l.a, r.b)"
+    )
+    parser.add_argument("--suffix", help="for right names that the left has too (default: _right)")
+    parser.add_argument("--indicator", action="store_true", help="add _merge: both, left_only or right_only")
+    parser.add_argument("--positions", action="store_true", help="add left_row and right_row")
+    parser.add_argument("--validate", metavar="RULE", help="1:1, m:1 or 1:m")
+    parser.add_argument("--max-rows", metavar="N", help="fail if the result has more")
+    _file_arguments(parser, has_right=True)
+
+
+def _agg_arguments(parser: argparse.ArgumentParser) -> None:
+    _matching_arguments(parser)
+    functions = "count, or count, sum, prod, mean, min, max, first or last of a right column"
+    parser.add_argument("--agg", action="append", required=True, metavar="NAME=F(COLUMN)", help=functions)
+    parser.add_argument("--how", help="left (default), or inner to drop rows without a match")
+    _file_arguments(parser, has_right=True)
+
+
+def _filter_arguments(parser: argparse.ArgumentParser) -> None:
+    _path(parser, "left", metavar="file", help="a file, which is streamed, or - for standard input")
+    parser.add_argument("--column", required=True, metavar="NAME", help="the column to look up")
+    lists = parser.add_mutually_exclusive_group(required=True)
+    _path(
+        lists, "--in", dest="allowed", metavar="LIST", help="keep these: a file or URL, one identifier a line"
+    )
+    _path(lists, "--not-in", dest="denied", metavar="LIST", help="drop these")
+    parser.add_argument("--list-column", metavar="NAME", help="the list is a table, and this its column")
+    _file_arguments(parser, has_right=False)
+
+
+def _file_arguments(parser: argparse.ArgumentParser, has_right: bool) -> None:
+    output = parser.add_argument_group("output")
+    _path(
+        output,
+        "-o",
+        "--output",
+        default="-",
+        metavar="OUT",
+        help="default: CSV to a pipe, a table to a terminal",
+    )
+    output.add_argument("--format", help="csv, tsv, parquet, arrow, ndjson or xlsx (default: by extension)")
+    output.add_argument("--select", action="append", metavar="A,B", help="write only these columns")
+    output.add_argument("--explain", action="store_true", help="print the plan, and write nothing")
+    output.add_argument("-q", "--quiet", action="store_true", help="print only warnings and errors")
+    both = "These apply to both files. For one file, write --left-sheet, --right-dates and so on."
+    reading = parser.add_argument_group("reading", both if has_right else None)
+    types = "text, number, integer, float, decimal, date, timestamp, time or boolean"
+    reading.add_argument("--type", action="append", metavar="COLUMN=TYPE", help=types)
+    for key, (metavar, summary) in READING.items():
+        reading.add_argument(f"--{key}", metavar=metavar, help=summary)
+        for side in ("left", "right") if has_right else ():
+            reading.add_argument(f"--{side}-{key}", help=argparse.SUPPRESS)

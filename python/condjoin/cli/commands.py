@@ -1,0 +1,146 @@
+"""What each command does. `join`, `agg` and `filter` write a job of one section, and run that."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from condjoin import _core
+from condjoin.cli.arguments import READING, build_parser
+from condjoin.cli.display import ProgressBar, printable, show_table, summarize, tell
+from condjoin.errors import Error, InvalidValueError
+from condjoin.jobs.runner import load, run_job
+
+_JOIN_KEYS = ("on", "how", "keep", "suffix", "indicator", "positions", "validate", "max_rows", "nulls_equal")
+
+
+class UsageError(Exception):
+    """Its cause was found before any data was read."""
+
+
+@contextlib.contextmanager
+def _configuring() -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        raise UsageError from error
+
+
+def _pairs(flag: str, given: list[str] | None) -> dict[str, str]:
+    pairs = {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in given or [])}
+    if len(pairs) < len(given or []) or not all(pairs.values()):
+        raise InvalidValueError("option-invalid", f"{flag} is {given}. Give NAME=VALUE, once for each name.")
+    return pairs
+
+
+def _names(given: list[str] | None) -> list[str]:
+    return [name.strip() for text in given or [] for name in text.split(",")]
+
+
+def _source(options: Namespace, side: str, types: dict[str, str]) -> dict[str, Any]:
+    reading = {key: getattr(options, f"{side}_{key}", None) or getattr(options, key) for key in READING}
+    own_types = {name[2:]: kind for name, kind in types.items() if name.startswith(f"{side[0]}.")}
+    return {"local": getattr(options, side), "header": True, "types": own_types, **reading}
+
+
+def _section(options: Namespace) -> dict[str, Any]:
+    types = _pairs("--type", options.type)
+    on_terminal = options.output == "-" and sys.stdout.isatty()
+    section: dict[str, Any] = {
+        "source": _source(options, "left", types),
+        "types": {name: kind for name, kind in types.items() if not name.startswith(("l.", "r."))},
+        "select": _names(options.select) or None,
+        "output": "-" if options.explain else options.output,
+        "format": "plan" if options.explain else options.format or ("table" if on_terminal else None),
+    }
+    if options.command == "filter":
+        is_table = options.list_column is not None
+        section["source"]["reindex"] = [
+            {
+                "name": options.column,
+                "comparison": "join" if options.denied is None else "antijoin",
+                "comparator_file": {
+                    "local": options.denied or options.allowed,
+                    **({"name": options.list_column, "header": True} if is_table else {}),
+                },
+            }
+        ]
+        return section
+    join = {key: getattr(options, key) for key in _JOIN_KEYS if hasattr(options, key)}
+    join["with"] = _source(options, "right", types)
+    join["by"] = {
+        name.partition("=")[0].strip(): name.rpartition("=")[2].strip() for name in _names(options.by)
+    }
+    if options.command == "agg":
+        join["aggs"] = _pairs("--agg", options.agg)
+    return {**section, "joins": [join]}
+
+
+def _run_one_section(options: Namespace) -> None:
+    with _configuring():
+        text = json.dumps({"template": _section(options)}, ensure_ascii=False)
+        job = _core.Job.parse(text.encode(errors="surrogateescape"), b"", b"")
+    _execute(job, use_cache=False, quiet=options.quiet)
+
+
+def _execute(job: _core.Job, use_cache: bool, quiet: bool) -> None:
+    previews: list[bytes] = []
+    sections = job.sections
+    shares_terminal = sys.stdout.isatty() and any(s.output == "-" and s.format != "table" for s in sections)
+    with contextlib.closing(ProgressBar(not quiet and not shares_terminal)) as bar:
+        reports = run_job(job, use_cache, bar.update, previews.append)
+    for section, report in zip(sections, reports, strict=True):
+        if section.format == "plan":
+            print(printable(section.describe() + "\n".join(report.notes)).rstrip())
+            continue
+        if section.format == "table":
+            show_table(previews.pop(), report.rows_out)
+        summarize(report, named=len(reports) > 1, quiet=quiet)
+
+
+def _load(options: Namespace) -> _core.Job:
+    with _configuring():
+        job = load(options.job, options.out_dir)
+    if job.ignored_keys:
+        tell(f"Ignored Tablassert's knowledge-graph keys: {', '.join(job.ignored_keys)}.")
+    return job
+
+
+def _check(options: Namespace) -> None:
+    sections = _load(options).sections
+    for section in sections if options.explain else []:
+        print(printable(f"Section {section.name}:\n{section.describe()}"))
+    print(printable(f"{options.job} is valid: {len(sections)} section{'' if len(sections) == 1 else 's'}."))
+
+
+def _cache(options: Namespace) -> None:
+    from condjoin.jobs.cache import Cache
+
+    cache = Cache()
+    if options.action == "clear":
+        cache.shrink_to(0)
+    sizes = [size for _, size, _ in cache.entries()]
+    print(
+        f"{cache.folder}\n{len(sizes):,} entries, {sum(sizes) / 2**20:,.1f} of {cache.limit / 2**20:,.0f} MiB"
+    )
+
+
+def _completion(options: Namespace) -> None:
+    import shtab
+
+    print(shtab.complete(build_parser(), options.shell))
+
+
+COMMANDS: dict[str, Callable[[Namespace], None]] = {
+    "join": _run_one_section,
+    "agg": _run_one_section,
+    "filter": _run_one_section,
+    "run": lambda options: _execute(_load(options), not options.no_cache, options.quiet),
+    "check": _check,
+    "cache": _cache,
+    "completion": _completion,
+}

@@ -1,0 +1,110 @@
+"""What goes to the terminal. Rich is imported only for a table or a slow run."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import sys
+import time
+from typing import Any
+
+from condjoin.jobs.report import SectionReport
+
+_PATIENCE_SECONDS = 0.5
+_LEAST_COLUMN_WIDTH = 10
+# Control characters other than a line feed, and the marks that reorder text.
+_UNPRINTABLE = "[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def printable(text: str) -> str:
+    """Users' text can hold escape sequences, which a terminal would obey."""
+    if text.replace("\n", "").isprintable():
+        return text
+    return re.sub(_UNPRINTABLE, lambda found: ascii(found[0])[1:-1], text)
+
+
+def tell(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def summarize(report: SectionReport, named: bool, quiet: bool) -> None:
+    lead = f"{report.name}: " if named else ""
+    for warning in report.warnings:
+        tell(f"{lead}warning: {warning}")
+    if quiet:
+        return
+    for note in report.notes:
+        tell(lead + note)
+    for found in report.lists:
+        if found.never_seen:
+            more = ", ..." if found.never_seen > len(found.first_never_seen) else ""
+            tell(
+                f"{lead}{found.never_seen:,} of {found.identifiers:,} identifiers never seen in column "
+                f"{found.column}: {', '.join(map(repr, found.first_never_seen))}{more}"
+            )
+    place = "" if report.output == "-" else f" -> {report.output}"
+    tell(
+        f"{lead}{report.rows_in:,} rows in, {report.rows_out:,} rows out{place}{' (cached)' * report.cached}"
+    )
+
+
+def show_table(text: bytes, rows: int) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    csv.field_size_limit(len(text) + 1)
+    lines = csv.reader(io.StringIO(text.decode(errors="replace").replace("\0", r"\x00"), newline=""))
+    names, *records = ([printable(cell[:200]).replace("\n", r"\n") for cell in line] for line in lines)
+    console, table = Console(), Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    room = console.width
+    for position, name in enumerate(names):
+        width = min(40, max(len(row[position]) for row in (names, *records) if row))
+        if table.columns and room < min(width, _LEAST_COLUMN_WIDTH):
+            break
+        table.add_column(Text(name), no_wrap=True, max_width=max(1, min(width * 2, 40, room)))
+        room -= width + 3
+    for record in records:
+        table.add_row(*map(Text, record[: len(table.columns)]))
+    console.print(table)
+    if rows > len(records) or len(names) > len(table.columns):
+        tell(
+            f"Showing {len(records)} of {rows:,} rows and {len(table.columns)} of {len(names)} "
+            "columns. Use -o or a pipe for all."
+        )
+
+
+class ProgressBar:
+    """Appears on standard error, if that is a terminal, once the work has proved slow."""
+
+    def __init__(self, enabled: bool) -> None:
+        self._from = time.monotonic() + _PATIENCE_SECONDS if enabled and sys.stderr.isatty() else float("inf")
+        self._bar: Any = None
+
+    def update(self, label: str, share: float) -> None:
+        if time.monotonic() < self._from:
+            return
+        if self._bar is None:
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+            columns = (
+                TextColumn("{task.description}", markup=False),
+                BarColumn(),
+                TaskProgressColumn(),
+                TimeElapsedColumn(),
+            )
+            self._bar = Progress(
+                *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+            )
+            self._task = self._bar.add_task("", total=None)
+            self._bar.start()
+        self._bar.update(
+            self._task, description=printable(label), completed=min(share, 0.999), total=1 if share else None
+        )
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()

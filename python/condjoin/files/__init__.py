@@ -1,0 +1,1 @@
+"""The library calls that read and write files. Each library is imported when a file needs it."""

@@ -1,0 +1,28 @@
+"""Job files."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from condjoin.errors import warn
+
+if TYPE_CHECKING:
+    from condjoin.jobs.report import SectionReport
+
+
+def run(
+    job_path: str | os.PathLike[str], *, out_dir: str | os.PathLike[str] = "", cache: bool = True
+) -> list[SectionReport]:
+    """Runs a job file, and returns a report for each section: see docs/jobs.md.
+
+    Relative outputs go under `out_dir`. With `cache`, a section whose inputs and steps are unchanged is
+    copied from the run cache.
+    """
+    from condjoin.jobs.runner import load, run_job
+
+    reports = run_job(load(job_path, out_dir), cache)
+    for report in reports:
+        for warning in report.warnings:
+            warn(warning.code, warning.detail)
+    return reports

@@ -1,0 +1,106 @@
+"""Runs a job: takes what it can from the cache, and has the engine compute the rest."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+from condjoin import _core
+from condjoin.errors import CondjoinWarning, FileError
+from condjoin.files.inputs import Inputs, Progress
+from condjoin.files.outputs import Outputs, is_stream, writing
+from condjoin.files.pending import PendingFile
+from condjoin.jobs.report import ListReport, SectionReport
+
+if TYPE_CHECKING:
+    from condjoin.jobs.cache import Cache
+
+# Each holds a file or two open, and macOS allows a process 256.
+_SECTIONS_AT_ONCE = 100
+
+
+def load(path: str | os.PathLike[str], out_dir: str | os.PathLike[str] = "") -> _core.Job:
+    try:
+        with open(os.fspath(path), "rb") as file:
+            text = file.read(_core.MAX_JOB_BYTES + 1)
+    except OSError as error:
+        detail = f"The job {os.fspath(path)} cannot be read: {error.strerror}. Give the path of a YAML file."
+        raise FileError("source-file-unreadable", detail) from error
+    return _core.Job.parse(text, os.fsencode(path), os.fsencode(out_dir))
+
+
+def run_job(
+    job: _core.Job,
+    use_cache: bool,
+    progress: Progress = lambda label, share: None,
+    show_table: Callable[[bytes], None] = lambda text: None,
+) -> list[SectionReport]:
+    """`show_table` gets, as CSV, the first rows of a section whose format is `table`."""
+    with closing(Inputs(progress)) as inputs:
+        run = _Run(job, inputs, _open_cache() if use_cache else None)
+        waiting = [number for number in range(len(run.sections)) if not run.restore(number)]
+        for first in range(0, len(waiting), _SECTIONS_AT_ONCE):
+            run.compute(waiting[first : first + _SECTIONS_AT_ONCE], show_table)
+    return [run.reports[number] for number in sorted(run.reports)]
+
+
+def _open_cache() -> Cache | None:
+    from condjoin.jobs.cache import Cache
+
+    return cache if (cache := Cache()).prepare() else None
+
+
+class _Run:
+    def __init__(self, job: _core.Job, inputs: Inputs, cache: Cache | None) -> None:
+        self.job, self.sections, self.inputs, self.cache = job, job.sections, inputs, cache
+        self.reports: dict[int, SectionReport] = {}
+        pinned = {
+            (source.path, source.sha256): source for section in self.sections for source in section.sources()
+        }
+        for source in pinned.values():
+            inputs.verify(source)
+
+    def restore(self, number: int) -> bool:
+        section = self.sections[number]
+        if not self.cache or is_stream(section.output):
+            return False
+        key = section.cache_key(self.inputs.digest)
+        with writing(section.output), closing(PendingFile(section.output)) as pending:
+            if (facts := self.cache.restore(key, pending.file)) is None:
+                return False
+            pending.commit()
+        self._report(number, facts, cached=True)
+        return True
+
+    def compute(self, numbers: list[int], show_table: Callable[[bytes], None]) -> None:
+        with closing(Outputs()) as outputs:
+            for number in numbers:
+                outputs.add(number, self.sections[number])
+            all_facts = self.job.run(numbers, self.inputs, outputs)
+            outputs.finish()
+            for number, facts in zip(numbers, all_facts, strict=True):
+                section, output = self.sections[number], outputs.by_section[number]
+                self._report(number, facts, cached=False)
+                if (preview := output.preview()) is not None:
+                    show_table(preview)
+                if not output.pending:
+                    continue
+                if self.cache and all(map(self.inputs.is_as_digested, section.sources())):
+                    self.cache.store(section.cache_key(self.inputs.digest), facts, output.pending.file)
+                with writing(section.output):
+                    output.pending.commit()
+
+    def _report(self, number: int, facts: dict[str, Any], cached: bool) -> None:
+        section = self.sections[number]
+        self.reports[number] = SectionReport(
+            section.name,
+            section.output,
+            facts["rows_in"],
+            facts["rows_out"],
+            cached,
+            [ListReport(*found) for found in facts["lists"]],
+            [CondjoinWarning(*warning) for warning in facts["warnings"]],
+            facts["notes"],
+        )

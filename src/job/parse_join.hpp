@@ -1,0 +1,11 @@
+#pragma once
+
+#include "job/config_reader.hpp"
+#include "job/job.hpp"
+
+namespace condjoin {
+
+// Adds one member of `joins` to a section whose source is set.
+void parse_join(ConfigReader& config, const Node& map, Section& section);
+
+}  // namespace condjoin

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "job/config_reader.hpp"
+#include "job/job.hpp"
+
+namespace condjoin {
+
+// A path, or a map of a source's keys.
+Selection parse_selection(ConfigReader& config, const Node& node);
+
+// Adds the `types` of `map`.
+void parse_types(ConfigReader& config, const Node& map, ColumnTypes& into);
+
+struct FileEnding {
+  std::string extension;    // in lower case, without the dot or the compression's
+  std::string compression;  // as in Source
+};
+FileEnding ending_of(std::string_view path);
+
+}  // namespace condjoin

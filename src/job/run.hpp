@@ -1,0 +1,11 @@
+#pragma once
+
+#include "job/step.hpp"
+
+namespace condjoin {
+
+// Runs the sections with these numbers. Those that share a source are fed from one pass over it, and steps
+// that they share from the start run once. Lists and right sides are loaded first, likewise.
+std::vector<Report> run_sections(const Job& job, std::span<const size_t> numbers, Storage& storage);
+
+}  // namespace condjoin

@@ -1,0 +1,82 @@
+import contextlib
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import condjoin as cj
+import pytest
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        path, body = self.path.split("?")[0], self.server.body
+        self.send_response({"/missing": 404, "/moved": 302}.get(path, 200))
+        self.send_header("Location", "/ids.txt")
+        if path not in ("/endless", "/drip"):
+            self.send_header("Content-Length", str({"/short": 100, "/huge": 10**12}.get(path, len(body))))
+        self.end_headers()
+        if path == "/stall":
+            self.server.done.wait()
+        with contextlib.suppress(OSError):
+            self.wfile.write(body)
+            while path in ("/endless", "/drip") and not self.server.done.wait(0.05 * (path == "/drip")):
+                self.wfile.write(body * (1 if path == "/drip" else 10_000))
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.body, server.done = b"b\n", threading.Event()
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.done.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def keep_listed(server, put, run_section):
+    def keep_listed(path, **keys):
+        url = f"http://me:secret@127.0.0.1:{server.server_port}{path}?token=secret"
+        entry = {
+            "column": "A",
+            "comparison": "join",
+            "comparator_file": {"url": url, **keys} if keys else url,
+        }
+        return run_section({"local": put("a.csv", "a\nb\n"), "reindex": [entry]}).cached, Path(
+            "out.csv"
+        ).read_text()
+
+    return keep_listed
+
+
+def test_list_is_downloaded_and_its_contents_key_the_cache(keep_listed, server):
+    assert [keep_listed("/ids.txt"), keep_listed("/moved")] == [(False, "b\n"), (True, "b\n")]
+    server.body = b"a\n"
+    assert keep_listed("/ids.txt") == (False, "a\n")
+    assert keep_listed("/ids.txt", sha256=hashlib.sha256(b"a\n").hexdigest())[1] == "a\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "keys", "code"),
+    [
+        ("/missing", {}, "download-failed"),
+        ("/short", {}, "download-failed"),
+        ("/stall", {}, "download-timed-out"),
+        ("/drip", {}, "download-timed-out"),
+        ("/huge", {}, "download-too-large"),
+        ("/endless", {}, "download-too-large"),
+        ("/ids.txt", {"sha256": "0" * 64}, "checksum-mismatch"),
+    ],
+)
+def test_failed_download(path, keys, code, keep_listed, monkeypatch):
+    monkeypatch.setenv("CONDJOIN_DOWNLOAD_SECONDS", "0.2" if code == "download-timed-out" else "60")
+    monkeypatch.setenv("CONDJOIN_DOWNLOAD_MIB", "1")
+    with pytest.raises(cj.Error) as caught:
+        keep_listed(path, **keys)
+    assert caught.value.code == code and path in str(caught.value) and "secret" not in str(caught.value)
+    assert not Path("out.csv").exists()

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <exception>
+#include <stdexcept>
 #include <thread>
 #include <utility>
 
@@ -112,12 +113,16 @@ void parallel_tasks(size_t tasks, const std::function<void(size_t, size_t)>& bod
   };
   // The caller works too, so a loop finishes even where no other thread runs, as after a fork.
   TaskGroup group;
-  for (size_t worker = 1; worker < workers; ++worker) {
-    group.run([&, worker] {
-      ++busy_helpers;
-      work(worker);
-      --busy_helpers;
-    });
+  try {
+    for (size_t worker = 1; worker < workers; ++worker) {
+      group.run([&, worker] {
+        ++busy_helpers;
+        work(worker);
+        --busy_helpers;
+      });
+    }
+  } catch (const std::runtime_error&) {
+    // No thread could be started, for lack of memory or under a process limit. The caller does their share.
   }
   work(0);
   group.wait();

@@ -30,8 +30,10 @@ class FoldOf final : public Fold {
     if constexpr (kInvertible) {
       prefixes_ = Buffer<State>(rows.size() + 1);
       State sum = prefixes_[0] = Monoid::lift(Monoid::kNeutral);
-      for (size_t i = 0; i < rows.size(); ++i)
+      for (size_t i = 0; i < rows.size(); ++i) {
+        if (i % kLightGrain == kLightGrain - 1) check_interrupt();
         prefixes_[i + 1] = sum = Monoid::combine(sum, Monoid::lift(ordered[i]));
+      }
     } else {
       tree_->build();
     }

@@ -7,6 +7,8 @@
 #include <new>
 #include <vector>
 
+#include "base/parallel.hpp"
+
 namespace condjoin {
 namespace {
 
@@ -110,6 +112,8 @@ PagePool& page_pool() {
 }  // namespace
 
 void* allocate_bytes(size_t bytes) {
+  // Most passes over a large table begin by allocating, and their callers are ready for a throw.
+  if (bytes >= kHugePage) check_interrupt();
   void* memory = bytes >= kMappedFrom ? page_pool().take(mapped_size(bytes))
                                       : ::operator new(bytes + kBufferSlack, kAlignment);
   const size_t now = held.fetch_add(bytes, std::memory_order_relaxed) + bytes;

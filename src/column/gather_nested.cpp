@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "base/parallel.hpp"
 #include "column/gather_layouts.hpp"
 
 namespace condjoin {
@@ -32,6 +33,17 @@ class NestedGather final : public Gather {
     return type.layout == Layout::structure ? 1 : type.layout == Layout::fixed_list ? type.width : 0;
   }
 
+  // ChunkFinder::for_each over all the rows, in parallel.
+  template <class Visit, class OnPadding>
+  void for_each_row(const Visit& visit, const OnPadding& on_padding) const {
+    parallel_ranges(size_, kLightGrain, [&](size_t begin, size_t end) {
+      finder_.for_each(
+          {&rows_[begin], end - begin}, padded_,
+          [&](size_t i, const Place& place, size_t from) { visit(begin + i, place, from); },
+          [&](size_t i) { on_padding(begin + i); });
+    });
+  }
+
   std::vector<Chunk> finish_values(Chunk chunk) override {
     // Only the items that each chunk uses count: a slice keeps its whole child.
     std::vector<std::pair<size_t, size_t>> used;
@@ -47,21 +59,20 @@ class NestedGather final : public Gather {
     }
     Buffer<int64_t> ends(size_ + 1);
     ends[0] = 0;
-    finder_.for_each(
-        rows_, padded_,
+    for_each_row(
         [&](size_t i, const Place& place, size_t from) {
           const auto [begin, end] = items(place.values, from);
-          ends[i + 1] = ends[i] + end - begin;
+          ends[i + 1] = end - begin;
         },
-        [&](size_t i) { ends[i + 1] = ends[i] + padding_items(); });
+        [&](size_t i) { ends[i + 1] = padding_items(); });
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
     const size_t total = ends[size_];
     for (const Field& child : source_.type().children)
       require_memory(total * (sizeof(Row) + least_value_bytes(*child.type)), source_);
     if (source_.type().layout == Layout::list32 && total > INT32_MAX) return take_halves(rows_);
 
     Buffer<Row> child_rows(total);
-    finder_.for_each(
-        rows_, padded_,
+    for_each_row(
         [&](size_t i, const Place& place, size_t from) {
           std::iota(&child_rows[ends[i]], &child_rows[ends[i + 1]],
                     items(place.values, from).first + shifts[place.chunk]);

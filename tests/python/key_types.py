@@ -104,7 +104,9 @@ def _all_types():
         yield from (_integer(f"int{bits}"), _integer(f"uint{bits}"))
     yield from map(_float, (16, 32, 64))
     yield from map(_decimal, (pa.decimal128(9, 2), pa.decimal128(38, 0), pa.decimal128(38, 10)))
-    yield from map(_decimal, (pa.decimal256(50, 5), pa.decimal32(7, 1), pa.decimal64(18, 3)))
+    yield _decimal(pa.decimal256(50, 5))
+    if hasattr(pa, "decimal32"):  # from pyarrow 19
+        yield from map(_decimal, (pa.decimal32(7, 1), pa.decimal64(18, 3)))
     yield KeyType(pa.bool_(), "boolean", (False, True))
     yield _timed(pa.date32(), "local", "d", (last_day, -719_162, 106_751, 106_752))
     days = tuple(d * 86_400_000 for d in (-1, 0, 1, 2, 3, 7))

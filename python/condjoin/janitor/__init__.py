@@ -66,9 +66,7 @@ def conditional_join(
         raise InvalidValueError(
             "option-invalid", f"No output columns were selected for how='{how}'. Select one."
         )
-    labels = _results.labels(
-        *(side.frame.columns[at] for side, at in zip(sides, chosen, strict=True)), indicator
-    )
+    labels = _results.labels(df.columns[chosen[0]], sides[1].frame.columns[chosen[1]], indicator)
 
     if include_join_positions:
         chosen = [[*at, side.add_positions()] for side, at in zip(sides, chosen, strict=True)]
@@ -157,6 +155,6 @@ def join_agg(
 
 
 def register() -> None:
-    """Makes `DataFrame.conditional_join` and `DataFrame.join_agg` these functions. Call it after `import janitor`."""
+    """Makes `DataFrame.conditional_join` and `DataFrame.join_agg` these functions. Import pyjanitor first."""
     pd.DataFrame.conditional_join = conditional_join
     pd.DataFrame.join_agg = join_agg

@@ -6,6 +6,7 @@ cliffs     awkward inputs, through pandas, polars and pyarrow
 shapes     random shapes against the peers and every forced strategy, worst first
 scale      1M x 1M rows, streaming, refusal, stored matches and growth
 fixed      import, small calls and the command line's start
+migration  condjoin.janitor against pyjanitor; a whole run rewrites the table in docs/migration.md
 setup      creates the environments of peers that need their own
 """
 
@@ -15,9 +16,9 @@ from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
-from benchmarks import fixed, harness, report, results, scale, shapes
+from benchmarks import fixed, harness, migration, report, results, scale, shapes
 from benchmarks.cliffs import CLIFFS
-from benchmarks.engines import ENGINES, OURS
+from benchmarks.engines import DROP_IN, ENGINES, OURS
 from benchmarks.workloads import WORKLOADS
 
 INTERFACES = ("pyarrow", "polars", "pandas")
@@ -134,6 +135,17 @@ def run_scale(session):
     session.show(list(scale.rows(session.chosen, lambda w: session.measure(w, {"pyarrow": {}}, [OURS]))))
 
 
+def run_migration(session):
+    engines = session.options.engines or [*migration.PEERS, DROP_IN]
+    settings, records = replace(session.settings, isolate=True), []
+    for workload in session.select(migration.JOINS):
+        records.append(session.measure(workload, {}, engines, settings))
+        session.problems += [f"{workload.name}: {miss}" for miss in migration.misses(records[-1])]
+    print(text := migration.markdown(records, results.machine()) if records else "Nothing matches --only.")
+    if session.is_whole():
+        report.rewrite("migration", text, migration.PAGE)
+
+
 COMMANDS = {
     "workloads": run_workloads,
     "report": run_report,
@@ -141,6 +153,7 @@ COMMANDS = {
     "shapes": run_shapes,
     "scale": run_scale,
     "fixed": lambda session: session.show(list(fixed.rows(session.settings.budget))),
+    "migration": run_migration,
     "setup": lambda session: harness.set_up(session.engines),
 }
 

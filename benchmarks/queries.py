@@ -44,6 +44,8 @@ class Join:
     aggregate: bool = False
     intervals: bool = False
     rolling: bool = False
+    reverse: bool = False  # for pyjanitor's interface alone: aggregates a left `value` for each right row
+    masked: bool = False  # the same: the frames have pandas' nullable dtypes
     call: str = "join"  # or, for condjoin alone: count, matches, stream, refuse
 
     @property

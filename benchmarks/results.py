@@ -57,7 +57,11 @@ def ours(record, variant=None):
 
 def fastest_peer(record, names=ENGINES):
     """(name, seconds, exact). If every peer ran out of time, the seconds are a lower bound."""
-    peers = {name: best(runs) for name, runs in record["engines"].items() if name != OURS and name in names}
+    peers = {
+        name: best(runs)
+        for name, runs in record["engines"].items()
+        if not name.startswith(OURS) and name in names
+    }
     for field in ("seconds", "over"):
         if times := [(run[field], name) for name, run in peers.items() if field in run]:
             return min(times)[1], min(times)[0], field == "seconds"

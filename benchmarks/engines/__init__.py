@@ -17,6 +17,7 @@ from benchmarks.queries import Join
 ROOT = Path(__file__).parents[2]
 ENVIRONMENTS = Path(os.environ.get("CONDJOIN_BENCH_ENVS", ROOT / ".venv-peers"))
 OURS = "condjoin"
+DROP_IN = "condjoin.janitor"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ def _suits_genomics(query):
 
 _ALL = [
     Engine(OURS, "ours"),
+    Engine(DROP_IN, "drop_in", _suits_janitor, by_default=False),
     Engine("polars", "with_polars"),
     Engine("pyjanitor", "with_janitor", _suits_janitor),
     Engine("duckdb", "with_duckdb"),

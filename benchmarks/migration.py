@@ -8,12 +8,14 @@ import pyarrow as pa
 
 from benchmarks import report, results, workloads
 from benchmarks.engines import DROP_IN, ROOT
+from benchmarks.harness import MIB
 from benchmarks.queries import Join, Workload, where
 from benchmarks.workloads import POINT, THREE, TWO, WINDOW, scaled, sides
 
 PAGE = ROOT / "docs" / "migration.md"
 PEERS = ("pyjanitor", "pyjanitor-0.32.20")
 LEAST_SPEED_UP = 3
+PEAK_NOISE = MIB  # resident memory includes code pages and thread stacks
 
 
 def _smaller(draw, share, **arguments):
@@ -36,12 +38,9 @@ def _with_nulls(draw):
     return tables
 
 
-def _value_on_left(draw):
-    def tables(random, scale):
-        left, right = draw(random, scale)
-        return left.append_column("value", right["value"]), right.drop_columns("value")
-
-    return tables
+def _valued_points(random, scale):
+    left, right = _POINTS(random, scale)
+    return left.append_column("value", pa.array(workloads.amounts(random, len(left)))), right
 
 
 def _boxes_with_kinds(random, scale):
@@ -68,7 +67,6 @@ _GROUPS = _smaller(workloads.groups_of_ten, 0.5)
 _KEYED, _KEYED_UNEQUAL = Join(where("k == j, a < x")), Join(where("k == j, a != b"))
 _UNEQUAL = where("a != x, b != y, c != z")
 _BOX = Join(where("x >= x0, x <= x1, y >= y0, y <= y1, kind != sort"))
-_AGGREGATE = Join(TWO, aggregate=True)
 
 _ROWS = [
     ("broad_one", "One broad inequality, 5k x 5k", _uniform(5e3), Join(TWO[:1])),
@@ -94,12 +92,12 @@ _ROWS = [
     ("first", '`keep="first"`, three inequalities, 15k x 15k', _uniform(15e3), Join(THREE, keep="first")),
     ("last", '`keep="last"`, 1M points in 100k intervals', _POINTS, replace(POINT, keep="last")),
     ("any", '`keep="any"`, two inequalities, 20k x 20k', _uniform(2e4), Join(TWO, keep="any")),
-    ("aggregate", "`join_agg`, two inequalities, 15k x 15k", _uniform(15e3), _AGGREGATE),
+    ("aggregate", "`join_agg`, two inequalities, 15k x 15k", _uniform(15e3), Join(TWO, aggregate=True)),
     (
         "reverse",
-        "The same with `reverse=True`",
-        _value_on_left(_uniform(15e3)),
-        replace(_AGGREGATE, reverse=True),
+        "`join_agg` with `reverse=True`, 1M points in 100k intervals",
+        _valued_points,
+        replace(POINT, aggregate=True, reverse=True),
     ),
     (
         "rolling",
@@ -124,7 +122,7 @@ def misses(record):
     ratio = results.speed_up(record, ours, PEERS)
     if ratio and ratio < LEAST_SPEED_UP:
         yield f"{ratio:.1f}x, under {LEAST_SPEED_UP}x"
-    if any(ours.get("peak", 0) > peer["peak"] for peer in peers if "peak" in peer):
+    if any(ours.get("peak", 0) > peer["peak"] + PEAK_NOISE for peer in peers if "peak" in peer):
         yield "more memory than pyjanitor"
 
 

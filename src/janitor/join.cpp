@@ -15,6 +15,9 @@ constexpr size_t kWrittenRows = 4096;
 // With this many pairs for each right row, it pays to put the right payload in order before gathering from
 // it.
 constexpr size_t kPairsToReorder = 8;
+// Up to this many pairs for each right row, sorting the pairs costs less than reordering the right keys.
+constexpr double kFewPairs = 3;
+constexpr double kLopsided = 8;
 
 // The result's columns from one side.
 class SideOutput {
@@ -87,21 +90,66 @@ Joined anti_join(const Conditions& conditions, const Input& left, const Input& r
   return result;
 }
 
+// Empty if it would change nothing.
+Buffer<Row> order_unless_given(const Conditions& conditions, const Table& right) {
+  Buffer<Row> order = listing_order(conditions, right);
+  return order.size() == right.rows && std::ranges::is_sorted(order) ? Buffer<Row>() : std::move(order);
+}
+
+// Asking for a plan reads the right keys, which is wasted if the answer is no. So it is asked only where
+// putting those keys in order would be much of the work.
+bool expects_few_pairs(const Conditions& conditions, Search& search) {
+  const auto left_rows = static_cast<double>(search.left_rows()),
+             right_rows = static_cast<double>(search.right().rows);
+  return (has_equality(conditions) || kLopsided * left_rows < right_rows) &&
+         search.plan({Need::Purpose::pairs}).matches_per_row * left_rows <= kFewPairs * right_rows;
+}
+
+// Turns each left row's matches into their places in an order, ascending.
+class PlaceSorter {
+ public:
+  PlaceSorter(std::span<const Row> order, size_t rows) : places_(order.empty() ? 0 : rows) {
+    parallel_ranges(order.size(), kLightGrain, [&](size_t begin, size_t end) {
+      for (size_t place = begin; place < end; ++place) places_[order[place]] = place;
+    });
+  }
+
+  bool empty() const { return places_.empty(); }
+
+  std::vector<Row> sorted(std::span<const Row> left_rows, std::span<const Row> right_rows) const {
+    std::vector<Row> found(right_rows.size());
+    std::ranges::transform(right_rows, found.begin(), [&](Row row) { return places_[row]; });
+    for (size_t begin = 0, end = 0; begin < found.size(); begin = end) {
+      while (end < found.size() && left_rows[end] == left_rows[begin]) ++end;
+      std::ranges::sort(std::span(found).subspan(begin, end - begin));
+    }
+    return found;
+  }
+
+ private:
+  Buffer<Row> places_;
+};
+
 }  // namespace
 
-// The engine lists matches by position, so it is given the right keys in the order wanted.
+// The engine lists matches by position. So either it is given the right keys in the order wanted or, where
+// pairs are few, each left row's matches are sorted afterwards.
 Joined join(const Conditions& conditions, const Input& left, const Input& right, Stretches wanted,
             const Keep& keep) {
-  bind_conditions(conditions, left.keys, right.keys);
   if (!wanted.pairs) return anti_join(conditions, left, right, wanted.left_only);
-  Buffer<Row> order = keep.rule == Keep::Rule::all ? listing_order(conditions, right.keys) : Buffer<Row>();
-  if (order.size() == right.rows() && std::ranges::is_sorted(order)) order = Buffer<Row>();
+  std::optional<PreparedRight> prepared(std::in_place, conditions, false);
+  std::optional<Search> search(std::in_place, *prepared, left.keys, right.keys);
+  const bool ordered = keep.rule == Keep::Rule::all && !lists_by_position(conditions);
+  const bool sorts_after = ordered && expects_few_pairs(conditions, *search);
+  Buffer<Row> order = ordered && !sorts_after ? order_unless_given(conditions, right.keys) : Buffer<Row>();
+  if (!order.empty()) {
+    search.reset();
+    search.emplace(prepared.emplace(conditions, false), left.keys, take(right.keys, order));
+  }
 
-  PreparedRight prepared(conditions, false);
-  Search search(prepared, left.keys, order.empty() ? right.keys : take(right.keys, order));
-  Joiner joiner({.how = wanted.right_only ? How::right : How::inner, .keep = keep}, search.right().rows);
+  Joiner joiner({.how = wanted.right_only ? How::right : How::inner, .keep = keep}, search->right().rows);
   const SizeLimit limit(row_bytes(left, right));
-  const Matches matches = select_within(joiner, search, limit, row_bytes(left, right));
+  const Matches matches = select_within(joiner, *search, limit, row_bytes(left, right));
   joiner.mark(matches);
   const std::span<const uint32_t> counts = matches.counts();
   const Buffer<Row> left_only =
@@ -111,16 +159,21 @@ Joined join(const Conditions& conditions, const Input& left, const Input& right,
                                      : joiner.unmatched();
   const uint64_t size = matches.pairs() + left_only.size() + right_only.size();
   limit.require(static_cast<double>(size));
+  if (sorts_after && std::ranges::any_of(counts, [](uint32_t count) { return count > 1; }))
+    order = order_unless_given(conditions, right.keys);
+  const PlaceSorter sorter(sorts_after ? std::span<const Row>(order) : std::span<const Row>(), right.rows());
 
   const Phase phase("gather");
-  const bool reorders = !order.empty() && right_only.empty() && size >= kPairsToReorder * order.size();
+  const bool reorders =
+      !order.empty() && right_only.empty() && matches.pairs() >= kPairsToReorder * order.size();
   const SideOutput lefts(left.payload, size, !right_only.empty()),
       rights(reorders ? take(right.payload, order) : right.payload, size, !left_only.empty());
   if (reorders) order = Buffer<Row>();
   matches.read(matches.parts(0, left.rows(), false), false,
                [&](uint64_t at, std::span<const Row> left_rows, std::span<const Row> right_rows) {
                  lefts.write(at, left_rows);
-                 rights.write(at, right_rows, order);
+                 if (sorter.empty()) return rights.write(at, right_rows, order);
+                 rights.write(at, sorter.sorted(left_rows, right_rows), order);
                });
   write_unmatched(matches.pairs(), left_only, lefts, rights);
   write_unmatched(size - right_only.size(), right_only, rights, lefts);

@@ -11,12 +11,12 @@ namespace {
 bool is_upper_bound(const Condition& condition) { return condition.op == Op::gt || condition.op == Op::ge; }
 
 // Most significant first.
-std::vector<const Condition*> sorting_conditions(const Conditions& conditions, bool has_equality) {
+std::vector<const Condition*> sorting_conditions(const Conditions& conditions) {
   std::vector<const Condition*> found;
   for (const Condition& condition : conditions.on) {
     if (is_ordering(condition.op)) found.push_back(&condition);
   }
-  if (!has_equality) return {found.empty() ? &conditions.on.front() : found.front()};
+  if (!has_equality(conditions)) return {found.empty() ? &conditions.on.front() : found.front()};
   if (found.size() <= 2) return found;
   const auto opposed = std::ranges::find(found, !is_upper_bound(*found[0]), [](const Condition* condition) {
     return is_upper_bound(*condition);
@@ -50,6 +50,12 @@ const std::string& column_on(const Condition& condition, Side side) {
   return (condition.a.side() == side ? condition.a : condition.b).terms.front().column.value().name;
 }
 
+bool has_equality(const Conditions& conditions) {
+  return std::ranges::count(conditions.on, Op::eq, &Condition::op) > 0;
+}
+
+bool lists_by_position(const Conditions& conditions) { return sorting_conditions(conditions).empty(); }
+
 Buffer<Row> complete_rows(const Conditions& conditions, Side side, const Table& keys) {
   Buffer<uint8_t> incomplete;
   for (const Condition& condition : conditions.on) {
@@ -67,8 +73,7 @@ Buffer<Row> complete_rows(const Conditions& conditions, Side side, const Table& 
 }
 
 Buffer<Row> listing_order(const Conditions& conditions, const Table& right) {
-  const bool has_equality = std::ranges::count(conditions.on, Op::eq, &Condition::op) > 0;
-  std::vector<const Condition*> sorting = sorting_conditions(conditions, has_equality);
+  std::vector<const Condition*> sorting = sorting_conditions(conditions);
   std::ranges::reverse(sorting);
   Buffer<Row> rows = complete_rows(conditions, Side::right, right);
   bool untouched = rows.size() == right.rows;
@@ -77,7 +82,7 @@ Buffer<Row> listing_order(const Conditions& conditions, const Table& right) {
     if (!untouched) values.keys = permute(values.keys.data(), rows);
     if (std::ranges::is_sorted(values.keys)) continue;
     Buffer<Row> order =
-        !has_equality && descends(values.keys, values.largest)
+        !has_equality(conditions) && descends(values.keys, values.largest)
             ? backwards(values.keys, values.largest)
             : sort_rows(
                   {.rows = rows.size(), .keys = {values.keys.data(), true}, .largest_key = values.largest});

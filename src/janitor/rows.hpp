@@ -8,6 +8,8 @@ namespace condjoin::janitor {
 
 const std::string& column_on(const Condition& condition, Side side);
 
+bool has_equality(const Conditions& conditions);
+
 // The rows of one side that miss no value in an equality or an inequality.
 Buffer<Row> complete_rows(const Conditions& conditions, Side side, const Table& keys);
 
@@ -17,5 +19,7 @@ Buffer<Row> complete_rows(const Conditions& conditions, Side side, const Table& 
 //   direction, or else of the second;
 // - then by position, which runs backwards if there is no equality and the column is in descending order.
 Buffer<Row> listing_order(const Conditions& conditions, const Table& right);
+// Whether that order is by position alone, whatever the values.
+bool lists_by_position(const Conditions& conditions);
 
 }  // namespace condjoin::janitor

@@ -147,6 +147,7 @@ def test_more_types_are_ordered(a, b):
     [
         [1, "1", None],
         [(1, 2), (1, 3), None],
+        [2**70, 2**70 + 1, None],
         [UUID(int=1), UUID(int=2), None],
         pd.PeriodIndex(["2024", "2025", None], freq="Y"),
         pd.cut([1, 9, np.nan], [0, 5, 10]),
@@ -164,6 +165,7 @@ def test_equality_on_any_hashable_values(values):
         ([Decimal("0.1"), Decimal("0.2")], "sum", Decimal("0.3")),
         (pd.to_timedelta([1, 2], "s"), "sum", pd.Timedelta(3, "s")),
         (pd.to_datetime([1, 2], utc=True), "max", pd.Timestamp(2, tz="UTC")),
+        (pd.arrays.ArrowExtensionArray(pa.array([Decimal("0.5"), None])), "sum", Decimal("0.5")),
         ([True, True, False], "sum", 2),
         ([True, False], "min", False),
         (pd.array([True, None], "boolean"), "sum", 1),

@@ -125,9 +125,12 @@ def test_aggregates(reverse, return_matched):
         assert_frame_equal(result, expected, check_dtype=bool(matched), obj=f"{case.conditions} {options}")
 
 
-def test_long_results_are_in_the_same_order():
+@pytest.mark.parametrize("sizes", [(40, 9000), (1500, 300)])
+def test_long_results_are_in_the_same_order(sizes):
     random = np.random.default_rng(15)
-    left, right = (pd.DataFrame(random.integers(0, 40, (n, 3)), columns=list("abc")) for n in (40, 9000))
+    left, right = (pd.DataFrame(random.integers(0, 25, (n, 3)), columns=list("abc")) for n in sizes)
+    right["b"] = right["b"].mask(random.random(len(right)) < 0.1)
+    left["b"] = left["b"].astype(float)
     right["text"] = right["a"].astype(str)
     for operators in (["<"], [">", "<"], ["==", "<", ">"]):
         conditions = list(zip("abc", "abc", operators, strict=False))

@@ -133,14 +133,13 @@ def join_agg(
     _arguments.require("reverse", reverse, bool)
     _arguments.require("return_matched", return_matched, bool)
     target, source = sides[::-1] if reverse else sides
-    positions, aggregates = _arguments.aggregates(source, aggfunc)
-    picked = {at for at, aggregate in zip(positions, aggregates, strict=True) if aggregate.picks_value}
-    table = _core.janitor_aggregate(
-        engine, target.key_table(), source.input(list(picked)), aggregates, reverse
-    )
+    requests = _arguments.aggregates(source, aggfunc)
+    picked = source.input(list({at for at, request in requests.values() if request.picks_value}))
+    aggregates = [request for _, request in requests.values()]
+    table = _core.janitor_aggregate(engine, target.key_table(), picked, aggregates, reverse)
     arrays = [
         _results.aggregated(source.array(position), function, table, at)
-        for at, (position, (_, function)) in enumerate(zip(positions, aggfunc, strict=True))
+        for at, ((_, function), (position, _)) in enumerate(requests.items())
     ]
     matches, rows = (table.values(len(arrays) + i).view(np.int64) for i in range(2))
     index = pd.Index(rows, copy=False)
@@ -149,7 +148,7 @@ def join_agg(
         codes = [_arguments.counting(len(rows)), (matches > 0).view(np.int8)]
         index = pd.MultiIndex(levels, codes, names=[None, "matched"], verify_integrity=False)
     labels = [
-        (*(label if isinstance(label, tuple) else [str(label)]), function) for label, function in aggfunc
+        (*(label if isinstance(label, tuple) else [str(label)]), function) for label, function in requests
     ]
     return assemble(arrays, pd.MultiIndex.from_tuples(labels), index)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from condjoin import _core
 from condjoin.errors import Error, InvalidTypeError, InvalidValueError, MissingColumnError
@@ -18,16 +19,7 @@ Condition = tuple[Hashable, Hashable, str]
 
 # What pandas infers for values that have no order in Arrow, or no Arrow type.
 _OPAQUE = ("mixed", "mixed-integer", "mixed-integer-float", "period", "interval", "complex")
-_SUMMABLE = (
-    "integer",
-    "floating",
-    "mixed-integer-float",
-    "boolean",
-    "decimal",
-    "timedelta64",
-    "timedelta",
-    "empty",
-)
+_NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty")
 
 
 def require(name: str, value: Any, *types: type) -> None:
@@ -94,9 +86,10 @@ class Side(PandasFrame):
         return _core.Input(self.key_table(), self.payload(positions, 0, self))
 
 
-def _kind(array: Any) -> str:
+def _is_opaque(array: Any) -> bool:
+    """Whether only pandas can tell which values are equal. Python's integers may be past 64 bits."""
     values = array.categories if isinstance(array, pd.Categorical) else array
-    return str(pd.api.types.infer_dtype(values))
+    return (kind := infer_dtype(values)) in _OPAQUE or (kind == "integer" and values.dtype == object)
 
 
 def _missing_differs(array: Any) -> bool:
@@ -134,8 +127,9 @@ def bind(
         choose("The operator", condition[2], ("==", "!=", "<", "<=", ">", ">="))
         i, j = left.position(condition[0], InvalidValueError), right.position(condition[1], InvalidValueError)
         arrays = left.array(i), right.array(j)
-        if condition[2] == "==" and any(_kind(array) in _OPAQUE for array in arrays):
-            codes = pd.factorize(np.concatenate([np.asarray(array, object) for array in arrays]))[0]
+        if condition[2] == "==" and any(map(_is_opaque, arrays)):
+            both = pd.concat([pd.Series(array, dtype=array.dtype, copy=False) for array in arrays])
+            codes = pd.factorize(both)[0]
             numbered = pd.arrays.IntegerArray(codes, codes < 0)
             i, j = (
                 left.add(left.names[i], numbered[: left.rows]),
@@ -160,26 +154,27 @@ def selectors(output_columns: Any, df_columns: Any, right_columns: Any) -> list[
     return [output_columns.get(key, slice(None)) for key in ("left", "right")]
 
 
-def aggregates(source: Side, aggfunc: Any) -> tuple[list[int], list[_core.Aggregate]]:
-    """Each aggregate's column position and request."""
+def aggregates(source: Side, aggfunc: Any) -> dict[tuple[Hashable, str], tuple[int, _core.Aggregate]]:
+    """For each distinct (label, function), the column's position and the request."""
     require("aggfunc", aggfunc, list)
     if not aggfunc:
         raise InvalidValueError("option-invalid", "aggfunc is empty. Give at least one (column, function).")
-    positions, requests = [], []
+    requests = {}
     for number, entry in enumerate(aggfunc):
         require("An entry of aggfunc", entry, tuple)
         if len(entry) != 2:
             raise InvalidValueError("option-invalid", f"aggfunc holds {entry!r}. Give (column, function).")
-        positions.append(position := source.position(entry[0], MissingColumnError))
+        position = source.position(entry[0], MissingColumnError)
         choose("The function", function := str(entry[1]), ("sum", "prod", "min", "max", "count", "size"))
         array = source.array(position)
-        if function in ("sum", "prod") and _kind(array) not in _SUMMABLE:
+        kinds = {"sum": "biufm", "prod": "biuf"}.get(function)
+        if kinds and array.dtype.kind not in kinds and infer_dtype(array) not in _NUMBER_OBJECTS:
             raise InvalidValueError(
                 "type-unsupported", f"{function} needs numbers, and {entry[0]!r} is {array.dtype}."
             )
-        if function == "count" and _kind(array) in _OPAQUE:
+        if function == "count" and _is_opaque(array):
             position = source.add("present", np.where(pd.isna(array), np.float32("nan"), np.float32(0)))
         column = None if function == "size" else source.key(position)
         name = f"{function} of {entry[0]} (aggfunc[{number}])"
-        requests.append(_core.Aggregate(name, function.replace("size", "count"), column))
-    return positions, requests
+        requests[entry] = position, _core.Aggregate(name, function.replace("size", "count"), column)
+    return requests

@@ -8,7 +8,17 @@ import pandas as pd
 from oracle import OPERATORS
 
 KEY_DTYPES = [
-    *("int64", "int32", "int8", "uint64", "uint16", "float64", "float32", "datetime64[ns]", "timedelta64[us]"),
+    *(
+        "int64",
+        "int32",
+        "int8",
+        "uint64",
+        "uint16",
+        "float64",
+        "float32",
+        "datetime64[ns]",
+        "timedelta64[us]",
+    ),
     *("Int64", "UInt8", "Float64", "Float32", "int64[pyarrow]", "double[pyarrow]"),
 ]
 EQUALITY_DTYPES = ["str", "object", "string[python]", "category", "datetime64[us, UTC]"]
@@ -52,7 +62,9 @@ class Case:
             conditions.append((f"a{i}", f"a{i}" if shared_names else f"b{i}", op))
             for side, name, rows in zip(sides, conditions[-1], sizes, strict=False):
                 low = span * (random.random() < 0.03)
-                side[name] = column(random, dtype, rows, low, low + span, random.choice([0, 0, 0.25, 0.25, 0.8]))
+                side[name] = column(
+                    random, dtype, rows, low, low + span, random.choice([0, 0, 0.25, 0.25, 0.8])
+                )
         frames = [_arranged(random, pd.DataFrame(side)).reset_index(drop=True) for side in sides]
         for frame, prefix in zip(frames, "pq", strict=True):
             for i, dtype in enumerate(random.choice(payload_dtypes, 2)):
@@ -73,7 +85,9 @@ class Case:
         tests = [(self.left[a].tolist(), self.right[b].tolist(), op) for a, b, op in self.conditions]
         found = []
         for i in range(len(self.left)):
-            row = [(i, j) for j in range(len(self.right)) if all(_holds(a[i], b[j], op) for a, b, op in tests)]
+            row = [
+                (i, j) for j in range(len(self.right)) if all(_holds(a[i], b[j], op) for a, b, op in tests)
+            ]
             found += {"all": row, "first": row[:1], "last": row[-1:]}[keep]
         return found
 
@@ -99,4 +113,8 @@ def _aggregate(values, function):
     present = [value for value in values if not pd.isna(value)]
     if function in ("min", "max"):
         return {"min": min, "max": max}[function](present, default=None)
-    return len(values) if function == "size" else {"count": len, "sum": sum, "prod": math.prod}[function](present)
+    return (
+        len(values)
+        if function == "size"
+        else {"count": len, "sum": sum, "prod": math.prod}[function](present)
+    )

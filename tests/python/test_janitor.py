@@ -4,14 +4,13 @@ from datetime import date
 from decimal import Decimal
 from uuid import UUID
 
+import condjoin as cj
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from pandas.testing import assert_frame_equal
-
-import condjoin as cj
 from condjoin.janitor import conditional_join, get_join_indices, join_agg, register
+from pandas.testing import assert_frame_equal
 
 LESS = ("a", "b", "<")
 

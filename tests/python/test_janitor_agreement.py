@@ -2,13 +2,12 @@
 
 import re
 
+import condjoin.janitor as ours
 import numpy as np
 import pandas as pd
 import pytest
 from janitor_cases import NUMBER_DTYPES, Case
 from pandas.testing import assert_frame_equal
-
-import condjoin.janitor as ours
 
 theirs = pytest.importorskip("janitor")
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")

@@ -1,46 +1,43 @@
-// Group, key and row are packed into one 64-bit number, so that a vector sort does the work. Where they do
-// not fit, the key loses its low bits, and the few rows that then tie are sorted again. Large inputs are
-// first dealt into buckets by their leading bits, which are then sorted in parallel and inside the cache.
+// Rows are packed into 64-bit numbers, so that a vector sort does the work, and the few that then tie are
+// sorted again. Large inputs are first dealt into buckets by their leading bits, which are sorted in parallel
+// and inside the cache.
 #include "keys/sort_rows.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <numeric>
 
+#include "keys/block.hpp"
+#include "keys/row_packing.hpp"
+
 namespace condjoin {
 namespace {
 
 constexpr size_t kBucketRows = 256;
 constexpr size_t kLeastDealt = size_t{1} << 15;
-constexpr size_t kMostBuckets = 2048;
+constexpr size_t kMostBuckets = 1024;
 constexpr size_t kSampledRows = 128;
-constexpr uint64_t kLeftOut = UINT64_MAX;
+constexpr uint64_t kLeftOut = RowPacking::kLeftOut;
 
 const hwy::Sorter& sorter() {
   thread_local const hwy::Sorter instance;
   return instance;
 }
 
-template <class Key>
-class RowSorter {
+class RowSorter : RowPacking {
  public:
-  RowSorter(const SortKeys& by, const Key* keys) : by_(by), keys_(keys), row_bits_(std::bit_width(by.rows)) {
-    const int key_bits = keys ? std::bit_width(by.largest_key) : 0;
-    flip_ = by.descending ? low_bits(key_bits) : 0;
-    kept_bits_ = std::min<int>(key_bits, 64 - row_bits_ - std::bit_width(by.group_count - 1));
-    lost_bits_ = key_bits - kept_bits_;
-  }
+  explicit RowSorter(const SortKeys& by) : RowPacking(by), rows_(by.rows) {}
 
   Buffer<Row> sort() {
-    Buffer<uint64_t> packed(by_.rows);
-    const std::vector<size_t> starts = by_.rows < kLeastDealt ? pack_all(packed) : deal(packed);
+    Buffer<uint64_t> packed(rows_);
+    const std::vector<size_t> starts = rows_ < kLeastDealt ? pack_all(packed) : deal(packed);
     Buffer<Row> rows(starts.back());
     parallel_ranges(starts.size() - 1, 8, [&](size_t first, size_t end) {
       for (size_t bucket = first; bucket < end; ++bucket) {
         const std::span<uint64_t> part(&packed[starts[bucket]], &packed[starts[bucket + 1]]);
         if (!std::ranges::is_sorted(part)) sort_numbers(part);
-        if (lost_bits_ > 0) break_ties(part, lost_bits_);
-        const uint64_t row_mask = low_bits(row_bits_);
+        if (lost_bits > 0) break_ties(part, lost_bits);
+        const uint64_t row_mask = low_bits(row_bits);
         std::ranges::transform(part, &rows[starts[bucket]],
                                [=](uint64_t number) { return number & row_mask; });
       }
@@ -49,22 +46,20 @@ class RowSorter {
   }
 
  private:
-  // Calls use(number) for each row of [begin, end). A row that is left out has kLeftOut.
+  // Calls use(number, bucket) for each row of [begin, end).
   template <class Use>
-  void pack(size_t begin, size_t end, Use use) const {
-    const Key* keys = kept_bits_ > 0 ? keys_ : nullptr;
-    const uint32_t* groups = by_.groups;
-    const int row_bits = row_bits_, kept_bits = kept_bits_, lost_bits = lost_bits_;
-    const uint64_t flip = flip_;
-    for (size_t row = begin; row < end; ++row) {
-      const uint64_t group = groups ? groups[row] : 0, key = keys ? (keys[row] ^ flip) >> lost_bits : 0;
-      use((((group << kept_bits | key) << row_bits) | row) | -uint64_t{group == kNoGroup});
-    }
+  void for_each_row(size_t begin, size_t end, Use use) const {
+    uint64_t numbers[kBlockRows];
+    uint32_t buckets[kBlockRows];
+    for_each_block(begin, end, [&](size_t first, size_t count) {
+      pack(first, count, numbers, buckets);
+      for (size_t i = 0; i < count; ++i) use(numbers[i], buckets[i]);
+    });
   }
 
   std::vector<size_t> pack_all(Buffer<uint64_t>& packed) const {
     size_t size = 0;
-    pack(0, by_.rows, [&](uint64_t number) {
+    for_each_row(0, rows_, [&](uint64_t number, uint32_t) {
       packed[size] = number;
       size += number != kLeftOut;
     });
@@ -72,84 +67,73 @@ class RowSorter {
   }
 
   // Buckets are equal shares of the range that a sample spans, so an outlier does not crowd the rest into
-  // one. Rows that tie in the packed bits must meet again, so the row bits never decide. The last is for
-  // those left out.
-  struct Buckets {
-    uint64_t least, last;
-    int shift;
-    size_t of(uint64_t number) const {
-      return std::min((std::max(number, least) - least) >> shift, last) + (number == kLeftOut);
-    }
-  };
-
-  Buckets choose_buckets() const {
+  // one. Rows that tie in the packed bits must meet again, so the row bits never decide.
+  void choose_buckets() {
     std::vector<uint64_t> sample;
     for (size_t i = 0; i < kSampledRows; ++i) {
-      const size_t row = scattered(i, by_.rows);
-      pack(row, row + 1, [&](uint64_t number) {
-        if (number != kLeftOut) sample.push_back(number & ~low_bits(row_bits_));
+      const size_t row = scattered(i, rows_);
+      for_each_row(row, row + 1, [&](uint64_t number, uint32_t) {
+        if (number != kLeftOut) sample.push_back(number & ~low_bits(row_bits));
       });
     }
-    if (sample.empty()) return {0, 0, 0};
+    if (sample.empty()) return;
     sort_numbers(sample);
-    const size_t margin = sample.size() / 64, most = std::min(kMostBuckets, by_.rows / kBucketRows);
-    const uint64_t least = sample[margin], span = sample[sample.size() - 1 - margin] - least;
-    const int shift = std::max<int>(row_bits_, std::bit_width(span / most));
-    return {least, span >> shift, shift};
+    const size_t margin = sample.size() / 64, most = std::min(kMostBuckets, rows_ / kBucketRows);
+    least = sample[margin];
+    const uint64_t span = sample[sample.size() - 1 - margin] - least;
+    shift = std::max<int>(row_bits, std::bit_width(span / most));
+    last_bucket = span >> shift;
   }
 
-  std::vector<size_t> deal(Buffer<uint64_t>& packed) const {
-    const Buckets buckets = choose_buckets();
+  std::vector<size_t> deal(Buffer<uint64_t>& packed) {
+    choose_buckets();
     const size_t grain =
-        std::max(kLightGrain / 2, ceil_div(by_.rows, 4 * thread_count() + by_.rows / (64 * kLightGrain)));
-    std::vector<std::vector<uint32_t>> places(ceil_div(by_.rows, grain),
-                                              std::vector<uint32_t>(buckets.last + 2));
-    parallel_ranges(by_.rows, grain, [&](size_t begin, size_t end) {
-      pack(begin, end, [buckets, counts = places[begin / grain].data()](uint64_t number) {
-        ++counts[buckets.of(number)];
-      });
+        std::max(kLightGrain / 2, ceil_div(rows_, 4 * thread_count() + rows_ / (64 * kLightGrain)));
+    std::vector<std::vector<uint32_t>> places(ceil_div(rows_, grain), std::vector<uint32_t>(last_bucket + 2));
+    parallel_ranges(rows_, grain, [&](size_t begin, size_t end) {
+      for_each_row(begin, end,
+                   [counts = places[begin / grain].data()](uint64_t, uint32_t bucket) { ++counts[bucket]; });
     });
     std::vector<size_t> starts;
-    for (size_t bucket = 0, at = 0; bucket <= buckets.last + 1; ++bucket) {
+    for (size_t bucket = 0, at = 0; bucket <= last_bucket + 1; ++bucket) {
       starts.push_back(at);
       for (auto& place : places) at += std::exchange(place[bucket], at);
     }
-    parallel_ranges(by_.rows, grain, [&](size_t begin, size_t end) {
-      pack(begin, end, [buckets, next = places[begin / grain].data(), out = packed.data()](uint64_t number) {
-        out[next[buckets.of(number)]++] = number;
-      });
+    parallel_ranges(rows_, grain, [&](size_t begin, size_t end) {
+      for_each_row(
+          begin, end,
+          [next = places[begin / grain].data(), out = packed.data()](uint64_t number, uint32_t bucket) {
+            uint64_t* place = out + next[bucket]++;
+            __builtin_prefetch(place + 8, 1);
+            *place = number;
+          });
     });
     return starts;
   }
 
   // Sorts each stretch that agrees above the row bits by the next of the key's `unsorted_bits`.
   void break_ties(std::span<uint64_t> numbers, int unsorted_bits) const {
-    const int rest = std::max(0, unsorted_bits - (64 - row_bits_));
-    const uint64_t row_mask = low_bits(row_bits_);
+    const int rest = std::max(0, unsorted_bits - (64 - row_bits));
+    const uint64_t row_mask = low_bits(row_bits);
     for (size_t begin = 0, end = 1; begin + 1 < numbers.size(); begin = end++) {
       while (end < numbers.size() && (numbers[end] ^ numbers[begin]) <= row_mask) ++end;
       if (end - begin == 1) continue;
       const std::span<uint64_t> tied = numbers.subspan(begin, end - begin);
       for (uint64_t& number : tied) {
         const uint64_t row = number & row_mask;
-        number = ((keys_[row] ^ flip_) & low_bits(unsorted_bits)) >> rest << row_bits_ | row;
+        number = ((keys[row] ^ flip) & low_bits(unsorted_bits)) >> rest << row_bits | row;
       }
       if (!std::ranges::is_sorted(tied)) sort_numbers(tied);
       if (rest > 0) break_ties(tied, rest);
     }
   }
 
-  const SortKeys& by_;
-  const Key* keys_;
-  int row_bits_, kept_bits_, lost_bits_;
-  uint64_t flip_;
+  size_t rows_;
 };
 
 }  // namespace
 
-Buffer<Row> sort_rows(const SortKeys& by) {
-  return by.keys.visit([&](const auto* keys) { return RowSorter(by, keys).sort(); });
-}
+Buffer<Row> sort_rows(const SortKeys& by) { return RowSorter(by).sort(); }
 
 Buffer<uint32_t> count_group_starts(std::span<const uint32_t> groups, size_t count) {
   const size_t rows = groups.size();

@@ -42,6 +42,7 @@ class FoldOf final : public Fold {
   void add(std::span<const Piece> pieces) override {
     if (!tree_) return add_listed(pieces, rows_);
     const RangeTree<Monoid>& tree = *tree_;
+    Runs runs;
     for (size_t p = 0; p < pieces.size(); ++p) {
       const Piece &piece = pieces[p], &soon = pieces[std::min(p + kPrefetchAhead, pieces.size() - 1)];
       for (const size_t position : {size_t{soon.begin}, soon.end()}) {
@@ -56,10 +57,14 @@ class FoldOf final : public Fold {
       } else if constexpr (kInvertible) {
         state = Monoid::combine(state, Monoid::without(prefixes_[piece.end()], prefixes_[piece.begin]));
       } else {
-        state = Monoid::combine(state, tree.fold(piece.begin, piece.end()));
+        runs.rows[runs.size] = piece.row();
+        runs.lanes[runs.size++] = tree.lanes_of(piece.begin, piece.end());
+        if (runs.size == Runs::kMost) settle(runs);
+        continue;
       }
       totals_[piece.row()] = state;
     }
+    settle(runs);
   }
 
   void add_listed(std::span<const Piece> pieces, const Row* rows) override {
@@ -85,6 +90,23 @@ class FoldOf final : public Fold {
 
  private:
   static constexpr bool kInvertible = requires(State state) { Monoid::without(state, state); };
+
+  // Runs whose lanes are yet to be combined.
+  struct Runs {
+    static constexpr size_t kMost = 4 * kLanes;
+    Lanes<State> lanes[kMost] = {};
+    Row rows[kMost];
+    size_t size = 0;
+  };
+
+  void settle(Runs& runs) const {
+    for (size_t first = 0; first < runs.size; first += kLanes) {
+      const Lanes<State> found = RangeTree<Monoid>::reduce_each(&runs.lanes[first]);
+      for (size_t i = first; i < std::min(runs.size, first + kLanes); ++i)
+        totals_[runs.rows[i]] = Monoid::combine(totals_[runs.rows[i]], found.get(i - first));
+    }
+    runs.size = 0;
+  }
 
   bool counts_matches() const { return std::is_same_v<Monoid, Tally> && !values_; }
   Value value_of(Row row) const { return counts_matches() ? 1 : values_[row]; }

@@ -94,7 +94,10 @@ class RangeTree {
     for (size_t line = 0; line < sizeof(Node); line += 64) __builtin_prefetch(node + line);
   }
 
-  HWY_INLINE State fold(size_t begin, size_t end) const {
+  HWY_INLINE State fold(size_t begin, size_t end) const { return reduce(lanes_of(begin, end)); }
+
+  // Eight partial results, to be combined in any order.
+  HWY_INLINE Node lanes_of(size_t begin, size_t end) const {
     Node sum = masked(lifted(begin / kLanes), head(begin, end));
     add(sum, masked(lifted(end / kLanes), tail(begin, end)));
     for (const size_t* start = starts_; (begin = begin / kLanes + 1) < (end /= kLanes); ++start) {
@@ -102,7 +105,20 @@ class RangeTree {
       add(part, masked(nodes_[*start + end / kLanes], tail(begin, end)));
       add(sum, part);
     }
-    return reduce(sum);
+    return sum;
+  }
+
+  // Lane i is the whole of nodes[i]. One reduction is a long chain of steps; eight at once cost little more.
+  static HWY_INLINE Node reduce_each(const Node* nodes) {
+    Node whole;
+#pragma omp simd
+    for (size_t i = 0; i < kLanes; ++i) {
+      const auto pair = [&node = nodes[i]](size_t lane) {
+        return Monoid::combine(node.get(lane), node.get(lane + 1));
+      };
+      whole.set(i, Monoid::combine(Monoid::combine(pair(0), pair(2)), Monoid::combine(pair(4), pair(6))));
+    }
+    return whole;
   }
 
  private:

@@ -9,7 +9,7 @@ from condjoin import _core, _request
 from condjoin._matches import Matches
 from condjoin._options import thread_count, whole_number
 from condjoin._request import Aggregates, By, Columns, On
-from condjoin.frames import ArrowFrame, Frame, adapt, adapt_in_parts
+from condjoin.frames import ArrowFrame, Frame, adapt, adapt_in_parts, is_stream
 
 BATCH_ROWS = 1 << 18
 _LEFT, _RIGHT = "the left table", "the right table"
@@ -33,6 +33,7 @@ class Index:
         threads: int | None = None,
     ) -> None:
         self._right = adapt(right, _RIGHT).frozen() if self._reused else adapt(right, _RIGHT)
+        self._stream = right if is_stream(right) else None
         self._threads = thread_count(threads)
         conditions = _request.conditions(on, by, nulls_equal, self._right.names)
         self._left_keys = conditions.left_columns
@@ -59,7 +60,7 @@ class Index:
     ) -> Any:
         """As `condjoin.join`."""
         options = _request.options(how, keep, suffix, indicator, positions, validate, max_rows)
-        frame = adapt(left, _LEFT)
+        frame = adapt(self._left(left), _LEFT)
         inputs = self._inputs(frame, frame, options, left_columns, right_columns)
         return frame.build(self._prepared.join(*inputs, options, self._count(threads)), (frame, self._right))
 
@@ -77,7 +78,7 @@ class Index:
         import pyarrow as pa
 
         parsed, count = _request.options(**options), self._count(threads)
-        shape, parts = adapt_in_parts(left, _LEFT)
+        shape, parts = adapt_in_parts(self._left(left), _LEFT)
         target = ArrowFrame(_core.Table(), _LEFT)
         inputs = self._inputs(shape, target, parsed, left_columns, right_columns)
         stream = _core.JoinStream(
@@ -110,7 +111,7 @@ class Index:
     ) -> Any:
         """As `condjoin.join_agg`."""
         aggregates, options = _request.aggregates(aggs), _request.options(how)
-        frame = adapt(left, _LEFT)
+        frame = adapt(self._left(left), _LEFT)
         inputs = self._aggregate_inputs(frame, aggregates, columns)
         return frame.build(
             self._prepared.aggregate(*inputs, aggregates, options, self._count(threads)), (frame, self._right)
@@ -119,14 +120,18 @@ class Index:
     def count(self, left: Any, *, threads: int | None = None) -> int:
         """As `condjoin.count`."""
         return self._prepared.count(
-            adapt(left, _LEFT).keys(self._left_keys), self._keys(()), self._count(threads)
+            adapt(self._left(left), _LEFT).keys(self._left_keys), self._keys(()), self._count(threads)
         )
 
     def matches(self, left: Any, *, keep: str = "all", threads: int | None = None) -> Matches:
         """As `condjoin.matches`."""
         options, count = _request.options(keep=keep), self._count(threads)
-        keys = adapt(left, _LEFT).keys(self._left_keys + options.left_columns)
+        keys = adapt(self._left(left), _LEFT).keys(self._left_keys + options.left_columns)
         return Matches(self._prepared.matches(keys, self._keys(options.right_columns), options, count), count)
+
+    def _left(self, left: Any) -> Any:
+        """A stream that is joined to itself has been read already."""
+        return self._right if left is self._stream and left is not None else left
 
     def _count(self, threads: int | None) -> int:
         return thread_count(threads) or self._threads
@@ -191,7 +196,7 @@ class OneCall(Index):
         right_columns: Columns,
         options: _core.JoinOptions,
     ) -> str:
-        frame = adapt(left, _LEFT)
+        frame = adapt(self._left(left), _LEFT)
         aggregates = [] if aggs is None else _request.aggregates(aggs)
         if aggregates:
             inputs = self._aggregate_inputs(frame, aggregates, left_columns)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from condjoin import _core
@@ -43,7 +43,7 @@ def conditions(on: On, by: By, nulls_equal: bool, right_names: Sequence[str]) ->
         for left, right in by.items():
             result.add_by(str(left), str(right))
     elif by is not None:
-        for name in by if isinstance(by, (list, tuple)) else [by]:
+        for name in by if isinstance(by, Iterable) and not isinstance(by, str) else [by]:
             result.add_by(str(name), str(name))
     for item in listed(on):
         if _is_comparison(item):

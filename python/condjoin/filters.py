@@ -37,7 +37,7 @@ def filter_in(table: Any, column: Any, values: Any, *, anti: bool = False, threa
 
     Strings match a cell's text form, and other values match by value. A null matches nothing.
     """
-    frame, workers = adapt(table, to_filter=True), thread_count(threads)
+    frame, workers = adapt(table), thread_count(threads)
     return _where(frame, select_in(frame, column, values, anti, workers), workers)
 
 
@@ -56,7 +56,7 @@ def filter_rows(table: Any, entries: Iterable[Mapping[str, Any]], *, threads: in
         raise InvalidTypeError(
             "entry-invalid", f"entries is a {type(entries).__name__}. Give a list of dicts."
         )
-    frame, workers = adapt(table, to_filter=True), thread_count(threads)
+    frame, workers = adapt(table), thread_count(threads)
     parsed = [_entry_of(entry) for entry in entries]
     row_filter = _core.RowFilter(parsed)
     cells = _cells(frame, row_filter.find_columns(frame.names), [not entry.is_ordering for entry in parsed])

@@ -197,3 +197,63 @@ def test_ordered_categoricals_compare_in_their_own_order(ordered):
     assert cj.count(left, other, by="size") == 1
     with pytest.raises(TypeError, match="types-incomparable"):
         cj.count(left, other, "l.size < r.size")
+
+
+NOON = dt.datetime(2020, 1, 1, 12)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "pairs"),
+    [
+        ([NOON.date(), NOON], [NOON - dt.timedelta(hours=1)], [1]),
+        ([NOON, pd.Timestamp(NOON) + pd.Timedelta(1)], [NOON], [1]),
+        ([dt.timedelta(0), pd.Timedelta(1)], [dt.timedelta(0)], [1]),
+        ([dt.datetime(9999, 12, 31), None], [NOON], [0]),
+    ],
+)
+def test_time_objects_of_mixed_classes_compare_exactly(left, right, pairs):
+    frames = (pd.DataFrame({"t": pd.Series(values, dtype=object)}) for values in (left, right))
+    assert cj.matches(*frames, "l.t > r.t").pairs()[0].tolist() == pairs
+
+
+def test_time_objects_with_and_without_a_zone_are_refused():
+    mixed = pd.DataFrame({"t": pd.Series([NOON, NOON.replace(tzinfo=dt.timezone.utc)], dtype=object)})
+    with pytest.raises(cj.Error, match="type-unsupported"):
+        cj.count(mixed, mixed, "l.t < r.t")
+
+
+def test_periods_compare_by_their_start():
+    months = pd.DataFrame({"p": pd.period_range("2020-01", periods=2, freq="M")})
+    days = pd.DataFrame({"p": pd.period_range("2020-01-01", periods=2, freq="D")})
+    assert cj.count(months, days, "l.p < r.p") == 1
+    assert cj.join(months[:1], months[1:], by="p", how="outer").equals(months)
+
+
+def test_a_stream_joined_to_itself_is_read_once():
+    for call in (cj.join, lambda *arguments: cj.join_batches(*arguments).read_all()):
+        stream = pa.table({"a": [1, 2]}).to_reader()
+        assert call(stream, stream, "l.a < r.a").to_pydict() == {"a": [1], "a_right": [2]}
+
+
+def test_a_series_is_a_table_of_one_column():
+    result = cj.join(pd.Series([1, 3], name="a"), pl.Series("b", [2]), "l.a < r.b")
+    assert result.to_dict("list") == {"a": [1], "b": [2]}
+
+
+def test_a_polars_input_is_not_rechunked():
+    frame = pl.concat([pl.DataFrame({"a": [1], "s": [{"x": 1}]})] * 3, rechunk=False)
+    assert cj.join(frame, frame, by="a").height == 9
+    assert frame.n_chunks("all") == [3, 3]
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        (pd.DataFrame({"a": [1]}), pl.DataFrame({"a": pl.Series([1], dtype=pl.Int128)}).with_columns(b="a")),
+        (pl.DataFrame({"a": [1]}), pa.table({"a": [1], "b": pa.array([3], pa.decimal256(50, 0))})),
+        (pl.DataFrame({"a": [1]}), pd.DataFrame([[1, 2, 3]], columns=["a", "b", "b"])),
+    ],
+)
+def test_a_column_that_the_result_cannot_hold_has_a_code(left, right):
+    with pytest.raises(cj.Error, match="type-unsupported"):
+        cj.join(left, right, by="a")

@@ -11,27 +11,22 @@ from condjoin.errors import InvalidTypeError
 from condjoin.frames.arrow import ArrowFrame
 from condjoin.frames.base import Frame
 
-__all__ = ["ArrowFrame", "Frame", "adapt", "adapt_in_parts"]
+__all__ = ["ArrowFrame", "Frame", "adapt", "adapt_in_parts", "is_stream"]
 
 
-def adapt(table: Any, whose: str = "the table", to_filter: bool = False) -> Frame:
-    """Wraps a table. `whose` names it in errors. Imports no library that the caller has not.
-
-    `to_filter` promises that only `cells` and `where` will be used.
-    """
+def adapt(table: Any, whose: str = "the table") -> Frame:
+    """Wraps a table. `whose` names it in errors. Imports no library that the caller has not."""
     if isinstance(table, Frame):
         return table
-    if (pl := sys.modules.get("polars")) and isinstance(table, (pl.DataFrame, pl.LazyFrame)):
-        from condjoin.frames.polars import CodedPolarsFrame, PolarsFrame
+    if (pl := sys.modules.get("polars")) and isinstance(table, (pl.DataFrame, pl.LazyFrame, pl.Series)):
+        from condjoin.frames.polars import PolarsFrame
 
-        frame = table.collect() if isinstance(table, pl.LazyFrame) else table
-        return (CodedPolarsFrame if to_filter and CodedPolarsFrame.suits(frame) else PolarsFrame)(
-            frame, whose
-        )
-    if (pd := sys.modules.get("pandas")) and isinstance(table, pd.DataFrame):
+        table = table.collect() if isinstance(table, pl.LazyFrame) else table
+        return PolarsFrame(table.to_frame() if isinstance(table, pl.Series) else table, whose)
+    if (pd := sys.modules.get("pandas")) and isinstance(table, (pd.DataFrame, pd.Series)):
         from condjoin.frames.pandas import PandasFrame
 
-        return PandasFrame(table, whose)
+        return PandasFrame(table.to_frame() if isinstance(table, pd.Series) else table, whose)
     if hasattr(table, "__arrow_c_stream__"):
         return ArrowFrame(table, whose)
     raise InvalidTypeError(
@@ -41,9 +36,14 @@ def adapt(table: Any, whose: str = "the table", to_filter: bool = False) -> Fram
     )
 
 
+def is_stream(table: Any) -> bool:
+    """Whether it may be possible to read the table only once."""
+    return hasattr(table, "__arrow_c_stream__") and not hasattr(table, "shape")
+
+
 def adapt_in_parts(table: Any, whose: str) -> tuple[Frame, Iterable[Frame]]:
     """A frame with the table's columns, and its rows in parts. A stream is read as the parts are asked for."""
-    if hasattr(table, "shape") or not hasattr(table, "__arrow_c_stream__"):
+    if not is_stream(table):
         whole = adapt(table, whose).frozen()
         return whole, [whole]
     reader = _core.StreamReader(table.__arrow_c_stream__())

@@ -40,7 +40,7 @@ class ArrowFrame(Frame):
         self.names = self.table.names
         self.rows = self.table.rows
         self.whose = whose
-        # The positions of columns that only their own library can take from.
+        # The positions of columns that only pyarrow can take from.
         self.opaque = {i for i, gatherable in enumerate(self.table.gatherable) if not gatherable}
 
     def keys(self, names: Iterable[str]) -> _core.Table:
@@ -52,7 +52,7 @@ class ArrowFrame(Frame):
     def payload(
         self, positions: Sequence[int], side: int, target: Frame, keep_index: bool = False
     ) -> _core.Table:
-        opaque = self.opaque if type(target) is type(self) else ()
+        opaque = self.opaque if isinstance(target, ArrowFrame) else ()
         columns = [(ROW_NUMBERS if i in opaque else i, self.names[i], 2 * i + side) for i in positions]
         return self.table.arrange(self.rows, columns)
 
@@ -77,7 +77,7 @@ class ArrowFrame(Frame):
         waiting = {
             2 * position + number: (side, position)
             for number, side in enumerate(sides)
-            if isinstance(side, ArrowFrame) and type(side) is type(self)
+            if isinstance(side, ArrowFrame)
             for position in side.opaque
         }
         return (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -40,12 +41,37 @@ def to_arrow(array: Any, name: str, nan_is_null: bool = False) -> Any:
             array = array.astype(array.dtype.newbyteorder("="))
         elif isinstance(array.dtype, pd.DatetimeTZDtype):
             array = pd.Series(array, copy=False)
-        return pa.array(array, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError, UnicodeError) as error:
+        elif isinstance(array.dtype, pd.PeriodDtype):
+            array = array.to_timestamp().to_numpy()
+        elif isinstance(array, pd.Categorical):
+            codes = pa.array(array.codes, mask=array.codes < 0 if array.codes.min(initial=0) < 0 else None)
+            labels = pa.chunked_array([to_arrow(unwrap(array.categories), name)]).combine_chunks()
+            return pa.DictionaryArray.from_arrays(codes, labels, ordered=array.ordered, safe=False)
+        converted = pa.array(array, from_pandas=True)
+        return (
+            _exact_times(array, converted)
+            if array.dtype == object and pa.types.is_temporal(converted.type)
+            else converted
+        )
+    except (pa.ArrowException, OverflowError, TypeError, ValueError) as error:
         raise InvalidTypeError(
             "type-unsupported",
             f"Column '{name}' ({array.dtype}) has no Arrow type: {error}. Give it one type, for instance with astype.",
         ) from error
+
+
+def _exact_times(objects: Any, converted: Any) -> Any:
+    """pyarrow reads time objects as the first is: it would cut a time to its date, or drop nanoseconds or a zone."""
+    present = objects[~pd.isna(objects)]
+    kinds = set(map(type, present))
+    zoned = set() if kinds <= {date} else {getattr(value, "tzinfo", None) is not None for value in present}
+    if len(zoned) > 1 or (True in zoned and pa.types.is_time(converted.type)):
+        raise TypeError("it has times with a zone that cannot be compared with the others")
+    if pa.types.is_time(converted.type) or kinds in ({date}, {datetime}, {timedelta}):
+        return converted
+    if pa.types.is_duration(converted.type):
+        return pa.array(pd.to_timedelta(objects))
+    return pa.array(pd.to_datetime(objects, utc=True in zoned))
 
 
 def to_carrier(array: Any) -> Any:

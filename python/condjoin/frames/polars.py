@@ -1,73 +1,107 @@
-"""polars frames."""
+"""polars frames. Columns are exported one by one and only when needed: exporting a frame would rechunk all of it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import polars as pl
 
 from condjoin import _core
 from condjoin.errors import InvalidTypeError
-from condjoin.frames.arrow import ArrowFrame, read
-from condjoin.frames.base import Frame
+from condjoin.frames.arrow import read
+from condjoin.frames.base import COMPUTED, ROW_NUMBERS, Frame
 
 
-class PolarsFrame(ArrowFrame):
+def _export(series: pl.Series) -> _core.Table:
+    if isinstance(series.dtype, pl.Object):
+        # Arrow would get raw pointers; a struct stands in, which no condition accepts.
+        series = pl.select(pl.struct(series.is_null())).to_series()
+    # A stream of structs is read as a table, so a struct column has to come inside one.
+    return read(series.to_frame() if isinstance(series.dtype, pl.Struct) else series)
+
+
+def _export_codes(series: pl.Series) -> _core.Table | None:
+    """polars renumbers every cell of a categorical on its way to Arrow, which takes longer than a filter."""
+    if not isinstance(series.dtype, pl.Categorical) or not hasattr(series.cat, "to"):
+        return None
+    codes = series.to_physical()
+    # All of a program's columns may share one list of categories, far longer than this column.
+    if not isinstance(last := codes.max(), int) or last >= len(series) // 16:
+        return None
+    labels = pl.int_range(last + 1, eager=True).cast(codes.dtype).cat.to(series.dtype)
+    return _core.with_labels(read(codes), read(labels.cast(pl.String).rechunk()))
+
+
+class PolarsFrame(Frame):
     def __init__(self, frame: pl.DataFrame, whose: str) -> None:
-        self.frame = frame.clone()
-        objects = [i for i, dtype in enumerate(frame.dtypes) if isinstance(dtype, pl.Object)]
-        if objects:
-            # Arrow would get raw pointers; an empty struct stands in, which no condition accepts.
-            frame = frame.with_columns(pl.struct(pl.lit(None)).alias(frame.columns[i]) for i in objects)
-        super().__init__(frame, whose)
-        self.opaque.update(objects)
+        self.frame = frame
+        self.names = frame.columns
+        self.rows = frame.height
+        self.whose = whose
+        self._dtypes = frame.dtypes
+        self._exported: dict[int, _core.Table] = {}
+
+    def frozen(self) -> Frame:
+        return PolarsFrame(self.frame.clone(), self.whose)
+
+    def _column(self, position: int) -> _core.Table:
+        if position not in self._exported:
+            self._exported[position] = _export(self.frame.to_series(position))
+        return self._exported[position]
+
+    def _holds_objects(self, position: int) -> bool:
+        return isinstance(self._dtypes[position], pl.Object)
+
+    def keys(self, names: Iterable[str]) -> _core.Table:
+        return _core.side_by_side(self.rows, [(self._column(i), self.names[i]) for i in self.select(names)])
+
+    def cells(self, positions: Sequence[int], nan_is_null: Sequence[bool]) -> _core.Table:
+        columns = [
+            (_export_codes(self.frame.to_series(i)) or self._column(i), self.names[i]) for i in positions
+        ]
+        return _core.side_by_side(self.rows, columns)
 
     def payload(
         self, positions: Sequence[int], side: int, target: Frame, keep_index: bool = False
     ) -> _core.Table:
-        if not isinstance(target, PolarsFrame):
-            for position in self.opaque.intersection(positions):
+        for i in () if isinstance(target, PolarsFrame) else positions:
+            if self._holds_objects(i) or str(self._dtypes[i]).endswith("Int128"):
                 raise InvalidTypeError(
                     "type-unsupported",
-                    f"Column '{self.names[position]}' holds Python objects, which only a polars result can carry. Leave it out.",
+                    f"Only a polars result can carry column '{self.names[i]}' ({self._dtypes[i]}). Cast it or leave it out.",
                 )
-        return super().payload(positions, side, target)
-
-    def build(self, result: _core.Table, sides: Sequence[Frame]) -> Any:
-        frame = pl.DataFrame(result)
-        for at, side, position in self._opaque_columns(result, sides):
-            rows = frame.to_series(at)
-            frame.replace_column(at, side.frame.to_series(position).gather(rows).alias(rows.name))
-        return frame
-
-
-class CodedPolarsFrame(PolarsFrame):
-    """A frame with categories, to be filtered.
-
-    polars renumbers every cell of such a column on its way to or from Arrow, which takes several times as
-    long as a filter. So the engine reads the codes as they are, and polars applies the engine's mask.
-    """
-
-    @staticmethod
-    def suits(frame: pl.DataFrame) -> bool:
-        return any(isinstance(dtype, (pl.Categorical, pl.Enum)) for dtype in frame.dtypes)
-
-    def __init__(self, frame: pl.DataFrame, whose: str) -> None:
-        self.frame, self.names, self.rows, self.whose = frame, frame.columns, frame.height, whose
-
-    def cells(self, positions: Sequence[int], nan_is_null: Sequence[bool]) -> _core.Table:
-        columns = [(self._column(self.frame.to_series(i)), self.names[i]) for i in positions]
-        return _core.side_by_side(self.rows, columns)
-
-    def _column(self, series: pl.Series) -> _core.Table:
-        if isinstance(series.dtype, pl.Categorical) and hasattr(series.cat, "to"):
-            codes = series.to_physical()
-            # All of a program's columns may share one list of categories, far longer than this column.
-            if isinstance(last := codes.max(), int) and last < self.rows // 16:
-                labels = pl.int_range(last + 1, eager=True).cast(codes.dtype).cat.to(series.dtype)
-                return _core.with_labels(read(codes), read(labels.cast(pl.String).rechunk()))
-        return PolarsFrame(series.to_frame(), self.whose).table
+        columns = [
+            (ROW_NUMBERS if self._holds_objects(i) else at, self.names[i], 2 * i + side)
+            for at, i in enumerate(positions)
+        ]
+        return _core.side_by_side(self.rows, [(self._column(i), "") for i in positions]).arrange(
+            self.rows, columns
+        )
 
     def where(self, selection: _core.Selection, threads: int) -> Any:
-        return self.frame.filter(pl.DataFrame(selection.kept).to_series())
+        # Categories would be renumbered again on their way back, so polars applies the mask itself.
+        if any(isinstance(dtype, (pl.Categorical, pl.Enum)) for dtype in self._dtypes):
+            return self.frame.filter(pl.DataFrame(selection.kept).to_series())
+        return super().where(selection, threads)
+
+    def build(self, result: _core.Table, sides: Sequence[Frame]) -> Any:
+        # polars panics on these where it could raise.
+        for name, kind in zip(result.names, result.formats, strict=True):
+            if kind.endswith(",256"):
+                raise InvalidTypeError(
+                    "type-unsupported",
+                    f"polars has no 256-bit decimals. Cast column '{name}' or leave it out.",
+                )
+        try:
+            frame = pl.DataFrame(result)
+        except pl.exceptions.PolarsError as error:
+            raise InvalidTypeError(
+                "type-unsupported", f"polars cannot hold the result: {error}. Leave that column out."
+            ) from error
+        for at, origin in enumerate(result.origins):
+            side = sides[origin % 2] if origin > COMPUTED else None
+            if isinstance(side, PolarsFrame) and side._holds_objects(origin // 2):
+                rows = frame.to_series(at)
+                frame.replace_column(at, side.frame.to_series(origin // 2).gather(rows).alias(rows.name))
+        return frame

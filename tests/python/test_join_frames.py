@@ -241,8 +241,8 @@ def test_a_series_is_a_table_of_one_column():
 
 
 def test_a_polars_input_is_not_rechunked():
-    frame = pl.concat([pl.DataFrame({"a": [1], "s": [{"x": 1}]})] * 3, rechunk=False)
-    assert cj.join(frame, frame, by="a").height == 9
+    frame = pl.concat([pl.DataFrame({"a": range(5000), "s": [{"x": 1}] * 5000})] * 3, rechunk=False)
+    assert cj.join(frame, frame, by="a").height == 9 * 5000
     assert frame.n_chunks("all") == [3, 3]
 
 

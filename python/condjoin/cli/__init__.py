@@ -22,6 +22,15 @@ _USAGE_CODES = (
     "sheet-missing",
     "source-has-no-header",
 )
+# pyarrow imports these if it can, which takes longer than most commands, and local files need none.
+_UNUSED_BY_PYARROW = (
+    "numpy",
+    "cloudpickle",
+    "pyarrow._azurefs",
+    "pyarrow._gcsfs",
+    "pyarrow._hdfs",
+    "pyarrow._s3fs",
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,8 +58,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def console() -> None:
     """`main` for a process of its own."""
-    # pyarrow imports NumPy if it can, which takes longer than most commands and is of no use to them.
-    sys.modules.setdefault("numpy", None)  # type: ignore[arg-type]
+    for name in _UNUSED_BY_PYARROW:
+        sys.modules.setdefault(name, None)  # type: ignore[arg-type]
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     status = main()
     with contextlib.suppress(OSError):

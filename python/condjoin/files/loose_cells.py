@@ -14,13 +14,13 @@ def convert_workbook(source: _core.Source, file: IO[bytes], into: IO[bytes]) -> 
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+        workbook = CalamineWorkbook.from_filelike(file)
         names = workbook.sheet_names
         name = source.sheet if source.sheet is not None else "Sheet1" if "Sheet1" in names else names[0]
         if name not in names:
             detail = f"{source.label} has no sheet {name!r}.{_core.suggestion(name, names)}"
             raise InvalidValueError("sheet-missing", detail)
-        rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=True)
+        rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=True)
     except (CalamineError, IndexError) as error:
         detail = (
             f"{source.label} is not a workbook that can be read: {error}. Check the file, or `kind` (--kind)."

@@ -164,8 +164,8 @@ Joined join(const Conditions& conditions, const Input& left, const Input& right,
   const PlaceSorter sorter(sorts_after ? std::span<const Row>(order) : std::span<const Row>(), right.rows());
 
   const Phase phase("gather");
-  const bool reorders =
-      !order.empty() && right_only.empty() && matches.pairs() >= kPairsToReorder * order.size();
+  // Row numbers show padding as -1 only in their first gather.
+  const bool reorders = !order.empty() && size == matches.pairs() && size >= kPairsToReorder * order.size();
   const SideOutput lefts(left.payload, size, !right_only.empty()),
       rights(reorders ? take(right.payload, order) : right.payload, size, !left_only.empty());
   if (reorders) order = Buffer<Row>();

@@ -131,9 +131,10 @@ def test_long_results_are_in_the_same_order(sizes):
     right["b"] = right["b"].mask(random.random(len(right)) < 0.1)
     left["b"] = left["b"].astype(float)
     right["text"] = right["a"].astype(str)
+    right["objects"] = right["text"].astype(object)
     for operators in (["<"], [">", "<"], ["==", "<", ">"]):
         conditions = list(zip("abc", "abc", operators, strict=False))
-        for how in ("left", "outer"):
+        for how in ("inner", "left", "outer"):
             assert_frame_equal(
                 ours.conditional_join(left, right, *conditions, how=how),
                 theirs.conditional_join(left, right, *conditions, how=how),

@@ -101,7 +101,11 @@ Type Type::parse(std::string format) {
   return type;
 }
 
-bool Type::is_ordered_dictionary() const { return labels && (flags & ARROW_FLAG_DICTIONARY_ORDERED) != 0; }
+bool Type::is_ordered_dictionary() const {
+  // polars 1 sets no flag on an Enum, only a metadata key.
+  return labels && ((flags & ARROW_FLAG_DICTIONARY_ORDERED) != 0 ||
+                    metadata.find("_PL_ENUM_VALUES") != std::string::npos);
+}
 
 bool Type::can_gather() const {
   return layout != Layout::foreign && (!labels || labels->can_gather()) &&

@@ -160,6 +160,8 @@ class Column:
         if pa.types.is_dictionary(kind):
             coded = pa.array(cells, kind.value_type).dictionary_encode()
             return pa.DictionaryArray.from_arrays(coded.indices.cast(kind.index_type), coded.dictionary)
+        if pa.types.is_float16(kind):  # older pyarrow takes no Python floats
+            cells = [None if cell is None else np.float16(cell) for cell in cells]
         return pa.array(cells, kind)
 
 

@@ -86,7 +86,7 @@ def test_arrow_payloads_keep_their_type(payload):
 POLARS_PAYLOADS = [
     pl.Series(["b", None, "a"], dtype=pl.Categorical),
     pl.Series(["b", None, "a"], dtype=pl.Enum(["c", "b", "a"])),
-    pl.Series([Decimal("1.50"), None, Decimal("2.25")]),
+    pl.Series([Decimal("1.50"), None, Decimal("2.25")], dtype=pl.Decimal(38, 2)),
     pl.Series([1, None, 2**100], dtype=pl.Int128),
     pl.Series([1, None, 2], dtype=pl.Datetime("ms", "Asia/Tokyo")),
     pl.Series([dt.time(1), None, dt.time(2)]),
@@ -176,7 +176,7 @@ def test_pandas_index(index):
 
 @pytest.mark.parametrize("dtype", ["float64", "Float64", "Int64", "M8[ns]", "m8[s]", "category", "object"])
 def test_missing_pandas_keys(dtype):
-    frame = pd.DataFrame({"k": pd.Series([1, None, 2], dtype=dtype)})
+    frame = pd.DataFrame({"k": pd.Series([10**9, None, 2 * 10**9], dtype=dtype)})
     assert cj.count(frame, frame, by="k") == cj.count(frame, frame, "l.k != r.k") == 2
     assert cj.count(frame, frame, by="k", nulls_equal=True) == 3
 

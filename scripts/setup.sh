@@ -2,6 +2,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# The Debian packages that the build needs, from the message that CMake gives when one is missing.
+build_packages() { sed -n 's/.*apt install \(.*\)\\n"/\1/p' cmake/Dependencies.cmake; }
+
 # Installs whichever are missing of the libraries that the build needs and of the Debian packages named.
 install_system_packages() {
   local package missing=() sudo=()
@@ -9,7 +12,7 @@ install_system_packages() {
     echo "There is no apt-get here, so install the libraries yourself: see docs/install.md." >&2
     return
   fi
-  for package in $(sed -n 's/.*apt install \(.*\)\\n"/\1/p' cmake/Dependencies.cmake) "$@"; do
+  for package in $(build_packages) "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
@@ -19,16 +22,24 @@ install_system_packages() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# Activates .venv, with this checkout and the named extra of pyproject.toml in it. The extension is left to
-# `build`, which puts it beside the Python sources.
-prepare_venv() {
+# Sets `scratch` to a folder outside the checkout, which goes when the script ends.
+make_scratch() {
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+}
+
+activate_venv() {
+  install_system_packages python3-venv
   if [[ ! -x .venv/bin/uv ]]; then
     python3 -m venv .venv
     .venv/bin/python -m pip install --quiet --disable-pip-version-check uv
   fi
   export VIRTUAL_ENV=$PWD/.venv PATH=$PWD/.venv/bin:$PATH
-  uv pip install --quiet --editable ".[$1]" --config-settings-package condjoin:wheel.cmake=false \
-    "$(grep -om1 'nanobind[^"]*' pyproject.toml)"
+}
+
+# install_checkout EXTRAS [UV OPTION...]. The extension is left to `build`, which puts it beside the sources.
+install_checkout() {
+  uv pip install --quiet --editable ".[$1]" --config-settings-package condjoin:wheel.cmake=false "${@:2}"
 }
 
 use_fast_build_tools() {
@@ -48,6 +59,7 @@ build() {
 # build_extension EXTRA [DEBIAN PACKAGE...]: everything that `import condjoin` needs.
 build_extension() {
   install_system_packages cmake ninja-build python3-venv "${@:2}"
-  prepare_venv "$1"
+  activate_venv
+  install_checkout "$1" "$(grep -om1 'nanobind[^"]*' pyproject.toml)"
   build build _core_stub -DCONDJOIN_PYTHON=ON -DPython_EXECUTABLE="$VIRTUAL_ENV/bin/python"
 }

@@ -1,6 +1,8 @@
 // Cells between Python's file libraries and the engine.
+#include "base/machine.hpp"
 #include "bindings.hpp"
 #include "cells/json_cells.hpp"
+#include "cells/parquet_footer.hpp"
 #include "cells/repetition.hpp"
 #include "cells/stored_cells.hpp"
 #include "column/text_form.hpp"
@@ -88,6 +90,21 @@ void bind_cells(nb::module_& module) {
         const std::string text = cells.take_text();
         return nb::bytes(text.data(), text.size());
       });
+  nb::class_<ParquetJoiner>(module, "ParquetJoiner")
+      .def(nb::init<>())
+      .def(
+          "add",
+          [](ParquetJoiner& joiner, const nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig>& bytes) {
+            const std::string_view file(static_cast<const char*>(bytes.data()), bytes.nbytes());
+            const std::string_view part = joiner.add(file);
+            return std::pair(part.begin() - file.begin(), part.end() - file.begin());
+          },
+          nb::sig("def add(self, file: memoryview, /) -> tuple[int, int]"))
+      .def("footer", [](const ParquetJoiner& joiner) {
+        const std::string footer = joiner.footer();
+        return nb::bytes(footer.data(), footer.size());
+      });
+  module.def("default_threads", default_threads);
   module.def("repeating_columns", repeating_columns);
   module.def("as_text", [](Table table) {
     for (Column& column : table.columns) column = to_text_or_json(column);

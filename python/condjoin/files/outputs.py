@@ -81,9 +81,9 @@ class Output:
 
             self._tables = WorkbookWriter(self._sink, section.has_names)
         elif section.format in ("parquet", "arrow"):
-            from condjoin.files.columnar import ColumnarWriter
+            from condjoin.files.columnar import ArrowWriter, ParquetWriter
 
-            self._tables = ColumnarWriter(self._sink, section.format == "parquet")
+            self._tables = (ParquetWriter if section.format == "parquet" else ArrowWriter)(self._sink)
 
     def write(self, rows: _core.Table | _core.TextBlocks) -> None:
         with writing(self.path):

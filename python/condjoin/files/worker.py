@@ -42,15 +42,34 @@ class Worker:
             raise self._failure
 
 
+def start(task: Callable[[], T]) -> Callable[[], T]:
+    """Runs `task` on a new thread. The result waits for it, and returns or raises what it did."""
+    outcome: list[T | BaseException] = []
+    thread = threading.Thread(target=lambda: outcome.append(_outcome_of(task)))
+    thread.start()
+
+    def result() -> T:
+        thread.join()
+        if isinstance(found := outcome.pop(), BaseException):
+            raise found
+        return found
+
+    return result
+
+
+def _outcome_of(task: Callable[[], T]) -> T | BaseException:
+    try:
+        return task()
+    except BaseException as failure:
+        return failure
+
+
 def read_ahead(items: Iterator[T], depth: int = 3) -> Iterator[T]:
     """The same items, fetched on another thread."""
     results: queue.SimpleQueue[T | BaseException] = queue.SimpleQueue()
 
     def fetch() -> None:
-        try:
-            results.put(next(items))
-        except BaseException as end:
-            results.put(end)
+        results.put(_outcome_of(items.__next__))
 
     worker = Worker(depth + 1)
     try:

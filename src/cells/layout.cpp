@@ -66,24 +66,26 @@ bool looks_like_data(const Record& record) {
   });
 }
 
-// Only a row that is fuller than every row above it can be the header, so a data row is never taken for one
-// because it happens to hold a column's name.
+// Only a row that is fuller than every row above it, or follows a blank one, can be the header. So a data
+// row is not taken for it because it happens to hold a column's name.
 void find_header(Reading& reading, const std::set<std::string>& wanted, bool is_first) {
   const std::vector<Record>& records = reading.records;
   size_t fullest = 0, most_names = 0;
   std::optional<size_t> below_titles;
   for (size_t i = 0; i < (is_first ? std::min<size_t>(1, records.size()) : records.size()); ++i) {
     const Record& record = records[i];
-    if (record.filled <= fullest) continue;
+    const bool follows_gap = i > 0 && record.number > records[i - 1].number + 1;
+    const bool is_fuller = record.filled > fullest;
+    if (!is_fuller && !(follows_gap && most_names == 0)) continue;
     const size_t names = std::ranges::count_if(
         record.cells, [&](const std::string& cell) { return wanted.contains(loose_name(cell)); });
     if (names > most_names) {
       most_names = names;
       reading.header = i;
     }
-    const bool follows_gap = i > 0 && record.number > records[i - 1].number + 1;
-    if (!below_titles && (fullest == 1 || follows_gap) && !looks_like_data(record)) below_titles = i;
-    fullest = record.filled;
+    if (!below_titles && is_fuller && (fullest == 1 || follows_gap) && !looks_like_data(record))
+      below_titles = i;
+    fullest = std::max(fullest, record.filled);
   }
   reading.header_has_wanted_name = most_names > 0;
   // A first row such as ",total" is a header with an unnamed column.

@@ -8,7 +8,7 @@ namespace {
 
 // In order of preference.
 constexpr std::array kLosslessFormats{"l", "g", "b", "tdD", "tsu:"};
-constexpr unsigned kInteger = 1, kFloat = 2, kTimestamp = 16;
+constexpr unsigned kInteger = 1, kFloat = 2, kDate = 8, kTimestamp = 16;
 constexpr int64_t kExactInFloat = int64_t{1} << 53;
 
 void keep_first(std::string& example, std::string_view cell) {
@@ -81,6 +81,7 @@ bool ColumnProfile::add_moment(std::string_view cell) {
   read[1] = year_first ? read[0] : read_moment(cell, DayOrder::month_first);
   if (!weigh(orders, cell, read, std::equal_to())) return false;
   const Moment moment = read[0].value_or(read[1].value_or(Moment{}));
+  has_other_moments |= !year_first || cell.size() != 10;
   has_clock |= moment.has_clock;
   has_nanoseconds |= moment.nanoseconds % 1000 != 0;
   zoned |= moment.zoned;
@@ -116,6 +117,7 @@ void ColumnProfile::merge(const ColumnProfile& later) {
   orders.merge(later.orders);
   has_other_numbers |= later.has_other_numbers;
   has_dressed_numbers |= later.has_dressed_numbers;
+  has_other_moments |= later.has_other_moments;
   has_clock |= later.has_clock;
   has_nanoseconds |= later.has_nanoseconds;
   zoned |= later.zoned;
@@ -142,10 +144,13 @@ void LosslessType::add_cell(std::string_view cell) {
   }
   // Neither JSON nor a workbook can hold these as numbers.
   if (cell == "NaN" || cell.ends_with("inf")) candidates_ = 0;
+  // A text form can have a year of any length, and parse_cells reads only those of four digits.
+  if ((candidates_ & (kDate | kTimestamp)) != 0 && !read_moment(cell, DayOrder::day_first))
+    candidates_ &= ~(kDate | kTimestamp);
   for_each_bit(candidates_, [&](uint32_t candidate) {
     std::array<char, TextForm::kMostValueBytes> value;
     if (lossless_forms()[candidate].parse(cell, value.data())) return;
-    if (stored_typed_ && 1U << candidate == kTimestamp && read_moment(cell, DayOrder::day_first)) return;
+    if (stored_typed_ && 1U << candidate == kTimestamp) return;
     candidates_ &= ~(1U << candidate);
   });
 }

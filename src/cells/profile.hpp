@@ -31,6 +31,7 @@ struct ColumnProfile {
   Evidence orders;                 // by DayOrder
   bool has_other_numbers = false;  // than plain integers
   bool has_dressed_numbers = false;
+  bool has_other_moments = false;  // than dates such as 2024-01-15
   bool has_clock = false;
   bool has_nanoseconds = false;
   bool zoned = false;

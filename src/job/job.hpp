@@ -45,7 +45,7 @@ struct Selection;
 
 struct Reindex {
   Entry entry;
-  // comparator_file: the rows to take identifiers from, and their column, unless it has one a line.
+  // comparator_file: the rows to take identifiers from, and their column, if there are several.
   std::shared_ptr<const Selection> list;
   std::optional<Entry> list_column;
 };

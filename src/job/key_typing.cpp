@@ -21,9 +21,15 @@ std::optional<CellType> type_of_values(Kind kind) {
   return kind > Kind::boolean && kind <= Kind::decimal ? std::optional(CellType::number) : std::nullopt;
 }
 
-// The same for all spellings of a number.
-std::optional<std::string> number_identity(std::string_view cell) {
-  const auto number = Number::read(cell, DecimalMark::point);
+// The same for all spellings of a number or a moment. It only serves a warning, so it settles doubt by
+// guessing.
+std::optional<std::string> value_identity(std::string_view cell) {
+  for (const DayOrder order : {DayOrder::day_first, DayOrder::month_first}) {
+    if (const auto moment = read_moment(cell, order))
+      return fmt::format("{}s{}", moment->seconds, moment->nanoseconds);
+  }
+  auto number = Number::read(cell, DecimalMark::point);
+  if (!number) number = Number::read(cell, DecimalMark::comma);
   if (!number) return {};
   const auto exact = number->whole_digits > 15 ? number->scaled(0) : std::nullopt;
   return exact ? fmt::format("{}", *exact) : fmt::format("{}", number->to_double() + 0.0);
@@ -202,21 +208,21 @@ void KeyTyping::start_watching(const Condition& condition, const Table& right) {
   const Key& on_left = key(Side::left, (a->side == Side::left ? a : b)->name);
   const Key& on_right = key(Side::right, (a->side == Side::left ? b : a)->name);
   if (!sources_.is_loose_text(on_left.column) && !sources_.is_loose_text(on_right.column)) return;
-  bool has_other_numbers = false;
+  bool has_other_spellings = false;
   for (const Key* side : {&on_right, &on_left}) {
     if (side->format || side->asked || !sources_.is_text(side->column)) return;
     sources_.survey_cells({&side->column, 1});
     const ColumnProfile profile = sources_.profile(side->column);
-    if (profile.count(CellKind::number) == 0) return;
-    has_other_numbers |= profile.has_other_numbers;
+    if (profile.count(CellKind::number) + profile.count(CellKind::moment) == 0) return;
+    has_other_spellings |= profile.has_other_numbers || profile.has_other_moments;
   }
-  if (!has_other_numbers) return;
+  if (!has_other_spellings) return;
   Watch& watch = watches_.emplace_back(Watch{on_left.column.name});
   for_each_text_block(right.column(on_right.column.name, table_name(Side::right)), 0, right.rows,
                       [&](size_t, auto cells) {
                         check_interrupt();
                         for (const std::string_view cell : cells) {
-                          const auto number = number_identity(cell);
+                          const auto number = value_identity(cell);
                           if (!number) continue;
                           std::string& spelling = watch.spellings.try_emplace(*number, cell).first->second;
                           if (spelling != cell) spelling.clear();
@@ -229,7 +235,7 @@ void KeyTyping::watch(const Table& left) {
     const Watch* watch;
     std::string cell;
     void add_cell(std::string_view text) {
-      const auto number = cell.empty() ? number_identity(text) : std::nullopt;
+      const auto number = cell.empty() ? value_identity(text) : std::nullopt;
       const auto found = number ? watch->spellings.find(*number) : watch->spellings.end();
       if (found != watch->spellings.end() && found->second != text) cell = text;
     }
@@ -241,9 +247,10 @@ void KeyTyping::watch(const Table& left) {
     if (miss.cell.empty()) return false;
     warnings_.push_back(
         {"keys-matched-as-text",
-         fmt::format("Column {} was matched as text. As numbers, more rows would match: the right side "
-                     "spells {} in another way. Choose with `types` (--type {}=number, or =text).",
-                     quote(watch.left_name), quote(miss.cell), watch.left_name)});
+         fmt::format(
+             "Column {} was matched as text. As numbers or dates, more rows would match: the right side "
+             "spells {} in another way. Choose with `types` (--type {}=number, =date or =text).",
+             quote(watch.left_name), quote(miss.cell), watch.left_name)});
     return true;
   });
 }

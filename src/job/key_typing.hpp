@@ -20,7 +20,7 @@ class KeyTyping {
   // Whether a key, written out, might differ from its cell.
   bool respells(Side side, const std::string& name) const;
 
-  // Looks for text keys that would match as numbers.
+  // Looks for text keys that would match as numbers or dates.
   void watch(const Table& left);
   const std::vector<Warning>& warnings() const { return warnings_; }
 
@@ -36,7 +36,7 @@ class KeyTyping {
     std::optional<CellType> asked;
     std::optional<CellFormat> format;
   };
-  // For each number on the right, its one spelling, or nothing if it has several.
+  // For each value on the right, its one spelling, or nothing if it has several.
   struct Watch {
     std::string left_name;
     std::unordered_map<std::string, std::string> spellings;

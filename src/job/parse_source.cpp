@@ -126,16 +126,10 @@ Selection parse_any_selection(ConfigReader& config, const Node& node, bool is_li
 void parse_list(ConfigReader& config, const Node& node, Reindex& reindex) {
   reindex.entry.shape = Entry::Shape::file;
   reindex.list = std::make_shared<Selection>(parse_any_selection(config, node, true));
-  if (reindex.list->source.kind == SourceKind::lines) return;
   Entry column = parse_column(config, node);
   column.comparison = "join";
   column.shape = Entry::Shape::file;
-  if (!column.column && !column.name) {
-    config.report(
-        node.line, "config-key-missing",
-        "This list is a table. Say which column has the identifiers, with column or name (--list-column).");
-    return;
-  }
+  if (!column.column && !column.name) return;
   check_entry_on(config, column, reindex.list->source, node.line);
   reindex.list_column = std::move(column);
 }
@@ -175,9 +169,10 @@ void check_keys(ConfigReader& config, const Node& node, bool is_list) {
   }
 }
 
-// A list is one identifier a line unless its format or a key says that it is a table.
-bool is_plain_list(const Node& node, const Source& source) {
-  return source.kind == SourceKind::text &&
+// A list is one identifier a line unless its extension or a key says that it is a table. In CSV, quotes are
+// not part of an identifier.
+bool is_plain_list(const Node& node, const Source& source, std::string_view extension) {
+  return source.kind == SourceKind::text && extension != "csv" && extension != "tsv" &&
          std::ranges::none_of(Words{"column", "name", "header", "delimiter", "rows", "row_slice", "reindex"},
                               [&](std::string_view key) { return node.find(key); });
 }
@@ -200,7 +195,7 @@ Selection parse_any_selection(ConfigReader& config, const Node& node, bool is_li
   source.kind =
       as_enum<SourceKind>(config.choice(node, "kind", {"text", "excel", "parquet", "ipc", "ndjson"}))
           .value_or(kind_by_extension(extension));
-  if (is_list && is_plain_list(node, source)) source.kind = SourceKind::lines;
+  if (is_list && is_plain_list(node, source, extension)) source.kind = SourceKind::lines;
   source.sha256 = lowercase(config.text(node, "sha256").value_or(""));
   if (node.find("sha256") && (source.sha256.size() != 64 ||
                               source.sha256.find_first_not_of("0123456789abcdef") != std::string::npos)) {

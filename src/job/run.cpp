@@ -164,6 +164,11 @@ class Run {
     if (!reindex.list) return {};
     const Loaded& loaded = loaded_.at(identity_of(*reindex.list));
     const Source& source = reindex.list->source;
+    if (!reindex.list_column && loaded.table.columns.size() != 1) {
+      fail(ErrorKind::value, "config-key-missing",
+           "The list {} has {} columns. Say which has the identifiers, with column or name (--list-column).",
+           source.label(), loaded.table.columns.size());
+    }
     const Column& column =
         loaded.table
             .columns[reindex.list_column ? find_column_of(*reindex.list_column, loaded.table, source) : 0];

@@ -170,7 +170,10 @@ bool Node::is_string() const {
 
 NodePtr parse_yaml(std::string_view text) {
   check_before_parsing(text);
-  std::istringstream stream{std::string(text)};
+  std::string lines(text);
+  // yaml-cpp does not take a lone CR for a line end.
+  if (text.find('\n') == std::string_view::npos) std::ranges::replace(lines, '\r', '\n');
+  std::istringstream stream(lines);
   TreeBuilder builder;
   try {
     // yaml-cpp reads UTF-16 itself.

@@ -17,6 +17,7 @@ from condjoin.errors import Error
 _USAGE_CODES = (
     "column-clash",
     "column-missing",
+    "config-key-missing",
     "option-invalid",
     "reindex-membership-column-missing",
     "sheet-missing",

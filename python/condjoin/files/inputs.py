@@ -34,7 +34,7 @@ def _reading(source: _core.Source) -> Iterator[None]:
             f"{source.label} is not {source.encoding} text. Name its encoding with `encoding` (--encoding)."
         )
         raise InvalidValueError("text-encoding", detail) from error
-    except (OSError, ValueError, TypeError, NotImplementedError) as error:
+    except (OSError, ValueError, LookupError, NotImplementedError) as error:
         detail = (
             f"{source.label} cannot be read as {source.kind}: {error}. Check the file, or `kind` (--kind)."
         )

@@ -217,6 +217,27 @@ def test_text_keys_match_as_text_with_a_warning(put, run_section):
         assert read() == "id,v\n8,b\n"
 
 
+@pytest.mark.parametrize(
+    ("left", "right", "kind"), [("15/01/2024", "2024-01-15", "date"), ('"1,5"', "1.5", "number")]
+)
+def test_keys_in_other_spellings_warn_and_match_once_typed(left, right, kind, put, run_section):
+    source = with_header(put("l.csv", f"k\n{left}\n"))
+    join = {"with": with_header(put("r.csv", f"k\n{right}\n")), "by": "k"}
+    with pytest.warns(cj.CondjoinWarning, match="keys-matched-as-text"):
+        assert run_section(source, joins=[join]).rows_out == 0
+    assert run_section(source, joins=[join], types={"k": kind}).rows_out == 1
+
+
+def test_list_saved_as_csv_loses_its_quotes(put, run_section):
+    entry = {"column": "A", "comparison": "antijoin", "comparator_file": put("ids.csv", '"Lee, A"\nb\n')}
+    source = {"local": put("a.tsv", "Lee, A\nb\nc\n"), "reindex": [entry]}
+    run_section(source)
+    assert read() == "c\n"
+    put("ids.csv", "b,c\n")
+    with pytest.raises(cj.Error, match="has 2 columns"):
+        run_section(source)
+
+
 def test_text_is_parsed_against_a_typed_column(put, run_section):
     pq.write_table(pa.table({"id": [7, 2**53 + 1], "v": ["a", "b"]}), "r.parquet")
     put("l.csv", f"id\n007\n{2**53}\n{2**53 + 1}\n12345678901234567890\n")

@@ -12,6 +12,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from condjoin.files import columnar
 
 CLEAN = "id,day,kg\n007,2024-01-15,1.5\n008,2024-02-03,12\n009,2024-03-20,1200.25\n"
 RATES = "from,lo,hi,rate\n2024-01-01,0,10,a\n2024-02-01,10,100,b\n2024-03-01,1000,2000,c\n"
@@ -39,6 +40,7 @@ SAVED = {
     "padded": CLEAN.replace(",", ", "),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
     "title": "Parcels, spring\n\n" + CLEAN,
+    "wide title": "Parcels,spring,2024,all\n\n" + CLEAN,
     "padded title": "Parcels,,\n,,\n" + CLEAN,
     "title and semicolons": "Parcels, spring, all\n" + CLEAN.replace(",", ";"),
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,\n  \n"),
@@ -182,6 +184,28 @@ def test_type_is_chosen_from_the_whole_file(put, run_section):
         "x": [0.5, 1e-7],
         "empty": ["", None],
     }
+
+
+def test_parquet_of_many_row_groups_reads_the_same_everywhere(run_section, monkeypatch):
+    duckdb, pl = pytest.importorskip("duckdb"), pytest.importorskip("polars")
+    monkeypatch.setattr(columnar, "_BATCH_ROWS", 100)
+    monkeypatch.setattr(columnar, "_GROUP_ROWS", 100)
+    rows = [
+        {
+            "label": "ab"[n % 2],
+            "tags": [n] * (n % 3),
+            "x": n / 7 if n % 5 else None,
+            **dict.fromkeys("abcdefghijklm", n),
+        }
+        for n in range(2050)
+    ]
+    pq.write_table(pa.Table.from_pylist(rows), "a.parquet")
+    run_section("a.parquet", "out.parquet")
+    assert pq.read_metadata("out.parquet").num_row_groups == 21
+    assert pq.read_table("out.parquet").to_pylist() == pl.read_parquet("out.parquet").to_dicts() == rows
+    assert duckdb.sql("from 'out.parquet' where a >= 777").fetchall() == [
+        tuple(row.values()) for row in rows[777:]
+    ]
 
 
 def test_types_override_the_output(put, run_section):

@@ -11,6 +11,8 @@ struct RowOrder {
   Buffer<Row> rows;
   // A left row's pieces list its matches in order of right row, so they need no sorting.
   bool ascending;
+  // Every row is at its own position, so `rows` need not be read.
+  bool unmoved = false;
 };
 
 class Index {

@@ -10,7 +10,8 @@ class ScanIndex final : public Index {
  public:
   ScanIndex(const RightKeys& right, const Ranking* ranking) : right_(right), keys_(right.keys) {
     Buffer<Row> rows;
-    if (right.groups.empty() && !ranking) {
+    const bool unmoved = (right.groups.empty() && !ranking) || right.own_group_shift;
+    if (unmoved) {
       rows = Buffer<Row>(right.rows);
       parallel_blocks(right.rows, [&](size_t begin, size_t count) {
         std::iota(&rows[begin], &rows[begin + count], begin);
@@ -21,12 +22,17 @@ class ScanIndex final : public Index {
                                     : right.sorted({ranking->ranks.data()}, right.rows);
       keys_ = right.keys.permuted(rows);
     }
-    order_ = std::make_shared<RowOrder>(RowOrder{std::move(rows), !ranking});
+    order_ = std::make_shared<RowOrder>(RowOrder{std::move(rows), !ranking, unmoved});
   }
 
   void probe(const Boxes& boxes, Goal goal, Pieces& out) const override {
     uint32_t begins[kBlockRows], ends[kBlockRows];
-    group_ranges(boxes, right_.group_starts, begins, ends);
+    if (const std::optional<uint32_t> shift = right_.own_group_shift) {
+      for (size_t i = 0; i < boxes.count; ++i)
+        ends[i] = (begins[i] = boxes.groups[i] - *shift) + (boxes.groups[i] - *shift < right_.rows);
+    } else {
+      group_ranges(boxes, right_.group_starts, begins, ends);
+    }
     Candidates candidates[kBlockRows + 1], *next = candidates;
     for (size_t i = 0; i < boxes.count; ++i) add_candidates(next, i, begins[i], ends[i]);
     refine({candidates, next}, keys_, kNoDimension, boxes, goal, out);

@@ -15,14 +15,17 @@ constexpr double kBlockCost = 200'000;
 
 // Indexing the left side pays when the right is much larger, while the pairs, which are held, stay few.
 constexpr size_t kSwapRatio = 6;
+constexpr size_t kSwapRatioWithGroups = 3;
 constexpr size_t kLeastSwappedRight = 20'000;
 constexpr size_t kLeastSwappedLeft = 48;  // fewer rows scan the right faster, unless it must be hashed first
 constexpr double kSwappedPairsPerRow = 1.25;
 
 // In the planner's nanoseconds: what indexing a right row is likely to cost, and what probing with it does.
 bool swapping_pays(const Plan& swapped, bool has_groups, bool needs_all_pairs) {
-  const double indexing = 10 + (has_groups ? 10 : 0) + (swapped.strategy == Strategy::tree ? 30 : 0) + (needs_all_pairs ? 6 : 0);
-  return swapped.matches_per_row <= kSwappedPairsPerRow && swapped.row_cost + 10 * swapped.matches_per_row < indexing;
+  const double indexing =
+      10 + (has_groups ? 10 : 0) + (swapped.strategy == Strategy::tree ? 30 : 0) + (needs_all_pairs ? 6 : 0);
+  return swapped.matches_per_row <= kSwappedPairsPerRow &&
+         swapped.row_cost + 10 * swapped.matches_per_row < indexing;
 }
 
 struct TooManyToSwap : std::exception {};
@@ -82,9 +85,11 @@ const Ranking* Search::ranking(const Need& need) {
 bool Search::try_swapping(const Need& need) {
   const bool forced = forced_strategy() == Strategy::swapped;
   const bool has_groups = std::ranges::any_of(comparisons_, is_group_key);
-  const bool lopsided = !forced_strategy() && !prepared_.reused() &&
-                        right_.rows >= std::max(kLeastSwappedRight, kSwapRatio * left_.rows) &&
-                        (left_.rows >= kLeastSwappedLeft || has_groups);
+  const bool lopsided =
+      !forced_strategy() && !prepared_.reused() &&
+      right_.rows >=
+          std::max(kLeastSwappedRight, (has_groups ? kSwapRatioWithGroups : kSwapRatio) * left_.rows) &&
+      (left_.rows >= kLeastSwappedLeft || has_groups);
   if (!may_swap_ || !(forced || lopsided)) return false;
   swapped_prepared_ = std::make_unique<PreparedRight>(prepared_.conditions().swapped(), false);
   swapped_ = std::make_unique<Search>(*swapped_prepared_, right_, left_);

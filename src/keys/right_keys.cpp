@@ -75,8 +75,20 @@ RightKeys::RightKeys(std::span<const Comparison> comparisons, size_t rows) : row
   groups = Buffer<uint32_t>(rows);
   if (!group_keys.empty()) equalities.emplace(group_keys, rows, groups.data());
   fill_keys(comparisons);
-  group_starts = count_group_starts(groups, equalities ? equalities->count() : 1);
-  if (groups.empty()) group_starts[1] = rows;
+  const size_t count = equalities ? equalities->count() : 1;
+  const auto skips = [](uint32_t group, uint32_t next) { return next != uint64_t{group} + 1; };
+  if (groups.empty() || groups[rows - 1] == kNoGroup ||
+      std::ranges::adjacent_find(groups, skips) != groups.end()) {
+    group_starts = count_group_starts(groups, count);
+    if (groups.empty()) group_starts[1] = rows;
+    return;
+  }
+  own_group_shift = groups[0];
+  group_starts = Buffer<uint32_t>(count + 1);
+  parallel_blocks(count + 1, [&, shift = groups[0]](size_t begin, size_t size) {
+    for (size_t group = begin; group < begin + size; ++group)
+      group_starts[group] = std::clamp<size_t>(group, shift, shift + rows) - shift;
+  });
 }
 
 void RightKeys::fill_keys(std::span<const Comparison> comparisons) {

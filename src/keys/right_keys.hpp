@@ -46,6 +46,9 @@ struct RightKeys {
   // Where each group starts if the rows that can match are in order of group, and then their number.
   Buffer<uint32_t> group_starts;
 
+  // Set if row i is alone in group i + this, as where the equality keys are unique.
+  std::optional<uint32_t> own_group_shift;
+
   size_t group_count() const { return group_starts.size() - 1; }
   size_t live_rows() const { return group_starts[group_count()]; }
   // The rows that can match, in order of group, then key, then row.

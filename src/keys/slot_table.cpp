@@ -8,50 +8,43 @@ namespace {
 constexpr size_t kFirstRoom = 2048;
 constexpr size_t kFirstRound = 4096;
 constexpr size_t kLongestRound = size_t{1} << 20;
+constexpr size_t kLeastShared = 16384;
+constexpr size_t kLongestShared = 65536;
 constexpr size_t kFindGrain = 8192;
 // A table with fewer slots stays in the cache without prefetching.
 constexpr size_t kCachedSlots = 16384;
 
 }  // namespace
 
-// Only one thread inserts, in row order, which fixes the ids. Once new keys are rare, a round is first
-// looked up by all threads, and only its misses are inserted.
+// Rows come in rounds. While new keys are common, all threads insert. Once they are rare, all threads look a
+// round up, and one inserts its misses.
 SlotTable::SlotTable(const KeySource& source, size_t rows, uint32_t* ids) {
   rehash(std::min(rows, kFirstRoom));
   Buffer<uint32_t> scratch(ids ? 0 : std::min(rows, kLongestRound));
   bool mostly_known = false;
   for (size_t begin = 0; begin < rows;) {
     check_interrupt();
-    const size_t length = std::min(rows - begin, std::clamp(begin, kFirstRound, kLongestRound));
+    const size_t length =
+        std::min(rows - begin, std::clamp(begin, kFirstRound, mostly_known ? kLongestRound : kLongestShared));
+    const bool together = !mostly_known && length >= kLeastShared && thread_count() > 1;
     const size_t known = size_;
     uint32_t* out = ids ? ids + begin : scratch.data();
     if (mostly_known) {
       parallel_ranges(length, kFindGrain,
                       [&](size_t from, size_t to) { find(source, begin + from, to - from, out + from); });
+    } else if (together) {
+      make_room(begin, rows, length);
+      insert_together(source, begin, length, out);
     }
-    for (size_t at = 0; at < length; at += kBatch) {
+    for (size_t at = 0; at < length && !together; at += kBatch) {
       const size_t count = std::min(kBatch, length - at);
       if (mostly_known && std::count(out + at, out + at + count, kAbsentId) == 0) continue;
-      if (size_ + count > room_) make_room(begin + at, rows);
+      make_room(begin + at, rows, count);
       insert_batch(source, begin + at, count, out + at, mostly_known);
     }
     mostly_known = (size_ - known) * 8 < length;
     begin += length;
   }
-}
-
-uint32_t SlotTable::home(SlotKey key) const {
-  const uint64_t mixed = folded_product(key.low ^ 0xC3A5C8FF97CB3127, key.high ^ 0x9E3779B97F4A7C15);
-  return (mixed * 0xD6E8FEB86659FD93 >> 32) * slots_.size() >> 32;
-}
-
-inline uint32_t SlotTable::locate(const KeySource& source, size_t row, SlotKey key, uint32_t slot) const {
-  for (; slots_[slot].id != kAbsentId; slot = after(slot)) {
-    const Slot& held = slots_[slot];
-    if (key == SlotKey{held.low, held.high} && (!key.is_digest() || source.same(row, first_rows_[held.id])))
-      break;
-  }
-  return slot;
 }
 
 void SlotTable::insert_batch(const KeySource& source, size_t begin, size_t count, uint32_t* ids,
@@ -75,10 +68,13 @@ void SlotTable::insert_batch(const KeySource& source, size_t begin, size_t count
   }
 }
 
-// Where nearly every row so far was new, the rest probably are too, and larger steps save rehashing.
-void SlotTable::make_room(size_t rows_done, size_t rows) {
-  const size_t most = size_ + (rows - rows_done);
-  const size_t wanted = room_ * (size_ * 16 >= rows_done * 15 ? 8 : 2);
+// While repeats are rare, their number tells how many distinct keys there are, as in the birthday problem.
+void SlotTable::make_room(size_t rows_done, size_t rows, size_t more) {
+  if (size_ + more <= room_) return;
+  const size_t most = size_ + (rows - rows_done), repeats = rows_done - size_;
+  const size_t expected = 4 * repeats < rows_done ? rows_done * rows_done / (2 * repeats + 8) : 0;
+  const size_t wanted =
+      std::max({2 * room_, size_ + more, rows_done < kFirstRound ? 0 : expected + expected / 4});
   rehash(wanted * 3 / 2 >= most ? most : wanted);
 }
 
@@ -148,7 +144,9 @@ void SlotTable::find_batch(const KeySource& source, size_t begin, size_t count, 
     unsettled[left] = i;
     left += keys[i].is_digest() & (ids[i] != kAbsentId);
   }
-  for (const size_t i : std::span(unsettled, left)) __builtin_prefetch(&first_rows_[ids[i]]);
+  Row stored[kBatch];
+  for (size_t i = 0; i < left; ++i) stored[i] = first_rows_[ids[unsettled[i]]];
+  source.prefetch({stored, left});
   for (const size_t i : std::span(unsettled, left))
     ids[i] = slots[locate(source, begin + i, keys[i], places[i])].id;
 }

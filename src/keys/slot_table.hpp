@@ -33,6 +33,8 @@ class KeySource {
   virtual void read(size_t begin, size_t count, SlotKey* keys) const = 0;
   // Whether `row` equals the table's row `stored`. Asked only where their digests are equal.
   virtual bool same(size_t /*row*/, Row /*stored*/) const { return true; }
+  // Starts fetching what `same` will read of these rows.
+  virtual void prefetch(std::span<const Row> /*stored*/) const {}
 };
 
 // Linear probing, at most half full. A key and its id share 16 bytes, so most lookups read one cache line.
@@ -54,13 +56,26 @@ class SlotTable {
     uint32_t id;
   };
 
-  uint32_t home(SlotKey key) const;
+  uint32_t home(SlotKey key) const {
+    const uint64_t mixed = folded_product(key.low ^ 0xC3A5C8FF97CB3127, key.high ^ 0x9E3779B97F4A7C15);
+    return (mixed * 0xD6E8FEB86659FD93 >> 32) * slots_.size() >> 32;
+  }
   uint32_t after(uint32_t slot) const { return slot + 1 == slots_.size() ? 0 : slot + 1; }
+  // Whether the slot holds `row` or is empty.
+  bool ends_search(const KeySource& source, size_t row, SlotKey key, uint32_t slot) const {
+    const Slot& held = slots_[slot];
+    return held.id == kAbsentId || (key == SlotKey{held.low, held.high} &&
+                                    (!key.is_digest() || source.same(row, first_rows_[held.id])));
+  }
   // The slot that holds `row`, or the empty one where it belongs.
-  uint32_t locate(const KeySource& source, size_t row, SlotKey key, uint32_t slot) const;
+  uint32_t locate(const KeySource& source, size_t row, SlotKey key, uint32_t slot) const {
+    while (!ends_search(source, row, key, slot)) slot = after(slot);
+    return slot;
+  }
   void find_batch(const KeySource& source, size_t begin, size_t count, uint32_t* ids) const;
   void insert_batch(const KeySource& source, size_t begin, size_t count, uint32_t* ids, bool only_absent);
-  void make_room(size_t rows_done, size_t rows);
+  void insert_together(const KeySource& source, size_t begin, size_t count, uint32_t* ids);
+  void make_room(size_t rows_done, size_t rows, size_t more);
   void rehash(size_t keys);
 
   Buffer<Slot> slots_;

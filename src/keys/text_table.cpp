@@ -15,9 +15,33 @@ std::string_view value_at(const Column& text, size_t row) {
   return bytes_at(text.type(), text.chunks()[chunk], row - starts[chunk]);
 }
 
-class ColumnKeys final : public KeySource {
+class TextKeys : public KeySource {
  public:
-  ColumnKeys(const Column& text, const Column& stored) : text_(text), stored_(stored) {}
+  TextKeys(const Column& text, const Column& stored) : text_(text), stored_(stored) {}
+
+  // First the offsets or views, and then the bytes that they point to.
+  void prefetch(std::span<const Row> stored) const override {
+    if (stored_.chunks().size() == 1) {
+      const Chunk& chunk = stored_.chunks()[0];
+      const auto width = static_cast<size_t>(least_value_bytes(stored_.type()));
+      for (const Row row : stored)
+        __builtin_prefetch(static_cast<const char*>(chunk.buffers[1]) + (chunk.offset + row) * width);
+    }
+    for (const Row row : stored) {
+      const std::string_view value = value_at(stored_, row);
+      __builtin_prefetch(value.data());
+      __builtin_prefetch(value.data() + value.size() - 1);
+    }
+  }
+
+ protected:
+  const Column& text_;
+  const Column& stored_;
+};
+
+class ColumnKeys final : public TextKeys {
+ public:
+  using TextKeys::TextKeys;
 
   void read(size_t begin, size_t count, SlotKey* keys) const override {
     constexpr SlotKey kNull{0, SlotKey::kNullTag};
@@ -37,16 +61,12 @@ class ColumnKeys final : public KeySource {
   bool same(size_t row, Row stored) const override {
     return value_at(text_, row) == value_at(stored_, stored);
   }
-
- private:
-  const Column& text_;
-  const Column& stored_;
 };
 
-class PickedKeys final : public KeySource {
+class PickedKeys final : public TextKeys {
  public:
   PickedKeys(const Column& text, const Row* rows, const Column& stored)
-      : text_(text), rows_(rows), stored_(stored) {}
+      : TextKeys(text, stored), rows_(rows) {}
 
   void read(size_t begin, size_t count, SlotKey* keys) const override {
     const Row *rows = rows_ + begin, first_row = rows[0];
@@ -68,9 +88,7 @@ class PickedKeys final : public KeySource {
   }
 
  private:
-  const Column& text_;
   const Row* rows_;
-  const Column& stored_;
 };
 
 // The positions of the labels that some row has, in order of first appearance.

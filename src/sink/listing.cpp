@@ -155,6 +155,10 @@ void repeat_rows(std::span<const uint32_t> counts, size_t first_row, uint32_t le
 void RowLister::list(std::span<const Piece> pieces, std::span<const uint32_t> counts, size_t total,
                      const RowOrder& order, Row* out) {
   const uint32_t longest = order.ascending ? 0 : HWY_DYNAMIC_DISPATCH(Longest)(counts);
+  if (order.unmoved && total == pieces.size()) {
+    for (const Piece& piece : pieces) *out++ = piece.begin + std::countr_zero(piece.content);
+    return;
+  }
   if (longest <= 1) return list_positions(pieces, order.rows.data(), out);
   if (total == longest) {
     list_positions(pieces, order.rows.data(), out);

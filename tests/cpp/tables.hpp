@@ -18,7 +18,7 @@ Column column_of(std::string name, const char* format, const std::vector<std::op
   Buffer<T> values(cells.size());
   for (size_t i = 0; i < cells.size(); ++i) values[i] = static_cast<T>(cells[i].value_or(0));
   const auto is_valid = [&](size_t i) { return cells[i].has_value(); };
-  const bool has_nulls = std::ranges::count(cells, std::optional<Value>()) > 0;
+  const bool has_nulls = std::ranges::any_of(cells, [](const auto& cell) { return !cell; });
   return make_column(std::move(name), make_type(format), std::move(values),
                      has_nulls ? make_bitmap(cells.size(), is_valid) : Buffer<uint64_t>());
 }

@@ -146,7 +146,7 @@ def test_more_types_are_ordered(a, b):
     [
         [1, "1", None],
         [(1, 2), (1, 3), None],
-        [2**70, 2**70 + 1, None],
+        np.array([2**70, 2**70 + 1, None], object),
         [UUID(int=1), UUID(int=2), None],
         pd.PeriodIndex(["2024", "2025", None], freq="Y"),
         pd.cut([1, 9, np.nan], [0, 5, 10]),

@@ -2,6 +2,7 @@
 #include "base/machine.hpp"
 #include "bindings.hpp"
 #include "cells/json_cells.hpp"
+#include "cells/list_lines.hpp"
 #include "cells/parquet_footer.hpp"
 #include "cells/repetition.hpp"
 #include "cells/stored_cells.hpp"
@@ -104,6 +105,10 @@ void bind_cells(nb::module_& module) {
         const std::string footer = joiner.footer();
         return nb::bytes(footer.data(), footer.size());
       });
+  module.def("list_lines", [](std::string_view text) {
+    const Column lines = list_lines(text);
+    return Table{{lines}, lines.size()};
+  });
   module.def("default_threads", default_threads);
   module.def("repeating_columns", repeating_columns);
   module.def("as_text", [](Table table) {

@@ -59,7 +59,7 @@ def read_list_file(path: Any) -> _core.Table:
             "source-file-unreadable",
             f"The list file {str(path)!r} cannot be read: {error}. Give the path of a UTF-8 text file.",
         ) from error
-    return _from_list([line for line in text.replace("\r", "\n").split("\n") if line.strip()])
+    return _core.list_lines(text)
 
 
 def _from_array(values: Any) -> _core.Table:

@@ -135,7 +135,8 @@ def main():
     lines = [
         f"{options.rows:,} rows, {os.cpu_count()} cores, median {'processor ' * options.cpu}seconds of "
         f"{options.runs} whole processes.\n",
-        f"| Workload | Files | condjoin | DuckDB {duckdb.__version__} | polars {pl.__version__} | Against the faster |",
+        f"| Workload | Files | condjoin | DuckDB {duckdb.__version__} | polars {pl.__version__} "
+        "| Against the faster |",
         "|---|---|--:|--:|--:|--:|",
     ]
     status = 0

@@ -6,7 +6,6 @@
 namespace condjoin {
 namespace {
 
-constexpr int64_t kSecond = 1'000'000'000;
 constexpr std::string_view kMonths[] = {"january",   "february", "march",    "april",
                                         "may",       "june",     "july",     "august",
                                         "september", "october",  "november", "december"};
@@ -104,7 +103,7 @@ class Reader {
       hour = hour % 12 + (afternoon ? 12 : 0);
     }
     if (hour > 23) return {};
-    return ((hour * 60 + minute.value) * 60 + second.value) * kSecond + fraction.value;
+    return ((hour * 60 + minute.value) * 60 + second.value) * kNanosecondsInSecond + fraction.value;
   }
 
   // Seconds east of UTC.
@@ -145,8 +144,8 @@ std::optional<Moment> read_moment(std::string_view cell, DayOrder order) {
   const auto clock = reader.clock();
   if (!clock) return {};
   moment.has_clock = true;
-  moment.seconds += *clock / kSecond;
-  moment.nanoseconds = *clock % kSecond;
+  moment.seconds += *clock / kNanosecondsInSecond;
+  moment.nanoseconds = *clock % kNanosecondsInSecond;
   if (reader.done()) return moment;
   const auto offset = reader.offset();
   if (!offset || !reader.done()) return {};

@@ -9,7 +9,6 @@ namespace condjoin {
 namespace {
 
 constexpr std::string_view kNoBreakSpace = "\u00a0";
-constexpr int kDecimalDigits = 38;
 
 bool take(std::string_view& rest, std::string_view prefix) {
   if (!rest.starts_with(prefix)) return false;
@@ -113,7 +112,7 @@ double Number::to_double() const {
 }
 
 std::optional<Int128> Number::scaled(int scale) const {
-  if (scientific || whole_digits + scale > kDecimalDigits) return {};
+  if (scientific || whole_digits + scale > kMostExactDigits) return {};
   Int128 value = 0;
   int places = -1;
   for (const char c : text()) {

@@ -7,8 +7,7 @@
 namespace condjoin {
 namespace {
 
-constexpr int kFloatDigits = 15, kDecimalDigits = 38;
-constexpr int64_t kSecond = 1'000'000'000;
+constexpr int kFloatDigits = 15;
 
 // The reading that the evidence alone allows, if there is exactly one.
 std::optional<size_t> shown_by(const Evidence& evidence) {
@@ -54,9 +53,9 @@ std::string number_format(CellType wanted, const ColumnProfile::Digits& digits) 
   if (wanted == CellType::integer || (wanted == CellType::number && is_whole && !digits.beyond_int64))
     return "l";
   const bool needs_decimal =
-      digits.whole > kFloatDigits && !digits.scientific && digits.whole + digits.fraction <= kDecimalDigits;
+      digits.whole > kFloatDigits && !digits.scientific && digits.whole + digits.fraction <= kMostExactDigits;
   if (wanted == CellType::real || (wanted == CellType::number && !needs_decimal)) return "g";
-  return fmt::format("d:{},{}", kDecimalDigits, std::min(digits.fraction, kDecimalDigits));
+  return fmt::format("d:{},{}", kMostExactDigits, std::min(digits.fraction, kMostExactDigits));
 }
 
 template <class T, class Parse>
@@ -107,11 +106,11 @@ std::optional<Int128> moment_ticks(std::string_view cell, const CellFormat& form
   const auto moment = read_moment(cell, format.order);
   if (!moment || moment->zoned == format.type->zone.empty()) return {};
   const int64_t tick = format.type->tick_ns;
-  if (tick > kSecond) {
-    if (moment->seconds % (tick / kSecond) != 0 || moment->nanoseconds != 0) return {};
-    return moment->seconds / (tick / kSecond);
+  if (tick > kNanosecondsInSecond) {
+    if (moment->seconds % (tick / kNanosecondsInSecond) != 0 || moment->nanoseconds != 0) return {};
+    return moment->seconds / (tick / kNanosecondsInSecond);
   }
-  return Int128{moment->seconds} * (kSecond / tick) + moment->nanoseconds / tick;
+  return Int128{moment->seconds} * (kNanosecondsInSecond / tick) + moment->nanoseconds / tick;
 }
 
 // `change` edits some cells in place, and returns whatever holds their new text.

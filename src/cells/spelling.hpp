@@ -10,6 +10,9 @@
 
 namespace condjoin {
 
+inline constexpr int kMostExactDigits = 38;
+inline constexpr int64_t kNanosecondsInSecond = 1'000'000'000;
+
 std::string_view trim_spaces(std::string_view text);
 
 // The usual ways to write "no value": blank, NA, N/A, #N/A, null, none, NaN, "-", "." and \N.

@@ -41,18 +41,18 @@ void ConfigReader::throw_problems() {
   throw Error(first.kind(), first.code(), all);
 }
 
-void ConfigReader::report_wrong(const Node& value, std::string_view what, std::string_view expected) {
+void ConfigReader::report_wrong(const YamlNode& value, std::string_view what, std::string_view expected) {
   const std::array<std::string, 4> shown{"empty", quote(value.text), "a list", "a map"};
   report(value.line, "config-value-invalid",
          fmt::format("{} is {}. Give {}.", what, shown[static_cast<size_t>(value.form)], expected));
 }
 
-bool ConfigReader::expect_map(const Node& node, std::string_view what, Words known, Words ignored) {
-  if (node.form != Node::Form::map) {
+bool ConfigReader::expect_map(const YamlNode& node, std::string_view what, Words known, Words ignored) {
+  if (node.form != YamlNode::Form::map) {
     report_wrong(node, what, fmt::format("a map, with keys such as {}", *known.begin()));
     return false;
   }
-  for (const Node::Member& member : node.members) {
+  for (const YamlNode::Member& member : node.members) {
     if (std::ranges::count(ignored, member.key) > 0) {
       ignored_keys_.insert(member.key);
     } else if (std::ranges::count(known, member.key) == 0) {
@@ -64,19 +64,19 @@ bool ConfigReader::expect_map(const Node& node, std::string_view what, Words kno
   return true;
 }
 
-std::optional<std::string> ConfigReader::as_text(const Node& value, std::string_view what) {
+std::optional<std::string> ConfigReader::as_text(const YamlNode& value, std::string_view what) {
   if (value.is_scalar() && value.text.find('\0') == std::string::npos) return value.text;
   report_wrong(value, what, "a single piece of text");
   return {};
 }
 
-std::optional<size_t> ConfigReader::as_count(const Node& value, std::string_view what) {
+std::optional<size_t> ConfigReader::as_count(const YamlNode& value, std::string_view what) {
   if (const auto number = read_plain_integer(value.text); number && *number >= 0) return *number;
   report_wrong(value, what, "a whole number, 0 or more");
   return {};
 }
 
-std::optional<size_t> ConfigReader::as_choice(const Node& value, std::string_view what, Words choices) {
+std::optional<size_t> ConfigReader::as_choice(const YamlNode& value, std::string_view what, Words choices) {
   std::optional<size_t> chosen;
   if (const auto word = as_text(value, what)) {
     attempt(value.line, [&] { chosen = choose_option(what, *word, owned(choices)); });
@@ -84,23 +84,23 @@ std::optional<size_t> ConfigReader::as_choice(const Node& value, std::string_vie
   return chosen;
 }
 
-std::optional<std::string> ConfigReader::text(const Node& map, std::string_view key) {
-  const Node* value = map.find(key);
+std::optional<std::string> ConfigReader::text(const YamlNode& map, std::string_view key) {
+  const YamlNode* value = map.find(key);
   return value ? as_text(*value, key) : std::nullopt;
 }
 
-std::optional<size_t> ConfigReader::count(const Node& map, std::string_view key) {
-  const Node* value = map.find(key);
+std::optional<size_t> ConfigReader::count(const YamlNode& map, std::string_view key) {
+  const YamlNode* value = map.find(key);
   return value ? as_count(*value, key) : std::nullopt;
 }
 
-std::optional<size_t> ConfigReader::choice(const Node& map, std::string_view key, Words choices) {
-  const Node* value = map.find(key);
+std::optional<size_t> ConfigReader::choice(const YamlNode& map, std::string_view key, Words choices) {
+  const YamlNode* value = map.find(key);
   return value ? as_choice(*value, key, choices) : std::nullopt;
 }
 
-std::optional<bool> ConfigReader::flag(const Node& map, std::string_view key) {
-  const Node* value = map.find(key);
+std::optional<bool> ConfigReader::flag(const YamlNode& map, std::string_view key) {
+  const YamlNode* value = map.find(key);
   if (!value) return {};
   const std::string word = lowercase(value->text);
   if (word == "true" || word == "yes" || word == "on") return true;
@@ -109,19 +109,19 @@ std::optional<bool> ConfigReader::flag(const Node& map, std::string_view key) {
   return {};
 }
 
-std::span<const NodePtr> ConfigReader::list(const Node& map, std::string_view key) {
-  const Node* value = map.find(key);
+std::span<const YamlNodePtr> ConfigReader::list(const YamlNode& map, std::string_view key) {
+  const YamlNode* value = map.find(key);
   if (!value) return {};
-  if (value->form != Node::Form::list) report_wrong(*value, key, "a list");
+  if (value->form != YamlNode::Form::list) report_wrong(*value, key, "a list");
   return value->items;
 }
 
-std::optional<std::vector<std::string>> ConfigReader::names(const Node& map, std::string_view key) {
-  const Node* value = map.find(key);
+std::optional<std::vector<std::string>> ConfigReader::names(const YamlNode& map, std::string_view key) {
+  const YamlNode* value = map.find(key);
   if (!value) return {};
   if (value->is_scalar()) return std::vector{value->text};
   std::vector<std::string> found;
-  for (const NodePtr& item : list(map, key)) {
+  for (const YamlNodePtr& item : list(map, key)) {
     if (auto name = as_text(*item, fmt::format("A member of {}", key))) found.push_back(std::move(*name));
   }
   return found;

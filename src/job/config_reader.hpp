@@ -35,22 +35,22 @@ class ConfigReader {
   }
 
   // Whether `node` is a map. Its keys must be `known` or `ignored`. `what` names it: "a source".
-  bool expect_map(const Node& node, std::string_view what, Words known, Words ignored = {});
+  bool expect_map(const YamlNode& node, std::string_view what, Words known, Words ignored = {});
   const std::set<std::string>& ignored_keys() const { return ignored_keys_; }
 
   // Each gives nothing if the key is absent or its value is wrong, and reports the latter.
-  std::optional<std::string> text(const Node& map, std::string_view key);
-  std::optional<bool> flag(const Node& map, std::string_view key);
-  std::optional<size_t> count(const Node& map, std::string_view key);
-  std::optional<size_t> choice(const Node& map, std::string_view key, Words choices);
+  std::optional<std::string> text(const YamlNode& map, std::string_view key);
+  std::optional<bool> flag(const YamlNode& map, std::string_view key);
+  std::optional<size_t> count(const YamlNode& map, std::string_view key);
+  std::optional<size_t> choice(const YamlNode& map, std::string_view key, Words choices);
   // One name, or a list of them.
-  std::optional<std::vector<std::string>> names(const Node& map, std::string_view key);
-  std::span<const NodePtr> list(const Node& map, std::string_view key);
+  std::optional<std::vector<std::string>> names(const YamlNode& map, std::string_view key);
+  std::span<const YamlNodePtr> list(const YamlNode& map, std::string_view key);
 
-  std::optional<std::string> as_text(const Node& value, std::string_view what);
-  std::optional<size_t> as_count(const Node& value, std::string_view what);
-  std::optional<size_t> as_choice(const Node& value, std::string_view what, Words choices);
-  void report_wrong(const Node& value, std::string_view what, std::string_view expected);
+  std::optional<std::string> as_text(const YamlNode& value, std::string_view what);
+  std::optional<size_t> as_count(const YamlNode& value, std::string_view what);
+  std::optional<size_t> as_choice(const YamlNode& value, std::string_view what, Words choices);
+  void report_wrong(const YamlNode& value, std::string_view what, std::string_view expected);
 
  private:
   std::string file_;

@@ -49,12 +49,13 @@ class JobParser {
   }
 
  private:
-  void parse_sections(const NodePtr& root) {
+  void parse_sections(const YamlNodePtr& root) {
     if (!config_.expect_map(*root, "The job", {"template", "sections"})) return;
-    const auto shared_keys = std::ranges::find(root->members, "template", &Node::Member::key);
-    const auto nothing = std::make_shared<const Node>(Node{.form = Node::Form::map, .line = root->line});
-    const NodePtr shared = root->find("template") ? shared_keys->value : nothing;
-    if (shared->form != Node::Form::map) return config_.report_wrong(*shared, "template", "a map");
+    const auto shared_keys = std::ranges::find(root->members, "template", &YamlNode::Member::key);
+    const auto nothing =
+        std::make_shared<const YamlNode>(YamlNode{.form = YamlNode::Form::map, .line = root->line});
+    const YamlNodePtr shared = root->find("template") ? shared_keys->value : nothing;
+    if (shared->form != YamlNode::Form::map) return config_.report_wrong(*shared, "template", "a map");
     const auto sections = config_.list(*root, "sections");
     if (sections.size() > kMaxSections || sections.size() * shared->weight > kMaxYamlWeight) {
       throw YamlFault{
@@ -64,10 +65,10 @@ class JobParser {
                       with_commas(kMaxSections), with_commas(kMaxYamlWeight))};
     }
     if (sections.empty()) parse_section(*shared);
-    for (const NodePtr& section : sections) parse_section(*merge_nodes(shared, section));
+    for (const YamlNodePtr& section : sections) parse_section(*merge_nodes(shared, section));
   }
 
-  void parse_section(const Node& map) {
+  void parse_section(const YamlNode& map) {
     const Words keys{"source", "name", "joins", "select", "types", "output", "format", "head", "release"};
     const Words graph_keys{"statement", "provenance", "annotations", "syntax",  "status",
                            "qc",        "log",        "infores",     "linkouts"};
@@ -81,7 +82,7 @@ class JobParser {
                       key));
     }
     Section section{.name = config_.text(map, "name").value_or(std::to_string(job_.sections.size() + 1))};
-    if (const Node* source = map.find("source")) {
+    if (const YamlNode* source = map.find("source")) {
       section.source = parse_selection(config_, *source);
     } else {
       config_.report(map.line, "config-key-missing", "A section needs source, there or in the template.");
@@ -91,7 +92,7 @@ class JobParser {
     if (joins.size() > kMaxJoins) {
       throw YamlFault{map.line, "limit-exceeded", fmt::format("A section has over {} joins.", kMaxJoins)};
     }
-    for (const NodePtr& join : joins) parse_join(config_, *join, section);
+    for (const YamlNodePtr& join : joins) parse_join(config_, *join, section);
     section.select = config_.names(map, "select");
     if (section.select && section.select->empty() && map.find("select")->items.empty()) {
       config_.report_wrong(*map.find("select"), "select", "one column or more");
@@ -100,7 +101,7 @@ class JobParser {
     job_.sections.push_back(std::move(section));
   }
 
-  void parse_output(const Node& map, Section& section) {
+  void parse_output(const YamlNode& map, Section& section) {
     const Words formats{"csv", "tsv", "parquet", "arrow", "ndjson", "xlsx", "table", "plan"};
     const auto format = config_.choice(map, "format", formats);
     const auto given = config_.text(map, "output");
@@ -119,7 +120,9 @@ class JobParser {
     output.compression = compression;
     if (format) {
       output.format = static_cast<OutputFormat>(*format);
-    } else if (const auto usual = is_stream ? OutputFormat::csv : format_by_extension(extension)) {
+    } else if (const auto usual = is_stream || path == "/dev/null" || path == "/dev/stdout"
+                                      ? OutputFormat::csv
+                                      : format_by_extension(extension)) {
       output.format = *usual;
     } else if (!map.find("format")) {
       config_.report(

@@ -7,14 +7,14 @@
 namespace condjoin {
 namespace {
 
-using Form = Node::Form;
+using Form = YamlNode::Form;
 
-bool is_comparison_triple(const Node& node) {
-  return node.items.size() == 3 && std::ranges::all_of(node.items, &Node::is_scalar) &&
+bool is_comparison_triple(const YamlNode& node) {
+  return node.items.size() == 3 && std::ranges::all_of(node.items, &YamlNode::is_scalar) &&
          parse_operator(node.items[2]->text);
 }
 
-void parse_condition(ConfigReader& config, const Node& node, JoinSpec& join) {
+void parse_condition(ConfigReader& config, const YamlNode& node, JoinSpec& join) {
   if (is_comparison_triple(node)) {
     join.conditions.on.push_back(
         compare_columns(node.items[0]->text, node.items[1]->text, node.items[2]->text));
@@ -25,17 +25,17 @@ void parse_condition(ConfigReader& config, const Node& node, JoinSpec& join) {
   }
 }
 
-void parse_matching(ConfigReader& config, const Node& map, JoinSpec& join) {
-  const Node *on = map.find("on"), *by = map.find("by");
+void parse_matching(ConfigReader& config, const YamlNode& map, JoinSpec& join) {
+  const YamlNode *on = map.find("on"), *by = map.find("by");
   if (by && by->form == Form::map) {
-    for (const Node::Member& pair : by->members) {
+    for (const YamlNode::Member& pair : by->members) {
       join.conditions.by.emplace_back(pair.key, config.as_text(*pair.value, "A column of by").value_or(""));
     }
   } else if (const auto names = config.names(map, "by")) {
     for (const std::string& name : *names) join.conditions.by.emplace_back(name, name);
   }
   if (on && on->form == Form::list && !is_comparison_triple(*on)) {
-    for (const NodePtr& condition : on->items) parse_condition(config, *condition, join);
+    for (const YamlNodePtr& condition : on->items) parse_condition(config, *condition, join);
   } else if (on) {
     parse_condition(config, *on, join);
   }
@@ -47,7 +47,7 @@ void parse_matching(ConfigReader& config, const Node& map, JoinSpec& join) {
 }
 
 // count, sum(amount), sum(r.amount) or [amount, sum].
-Aggregate parse_one_aggregate(const std::string& name, const Node& node) {
+Aggregate parse_one_aggregate(const std::string& name, const YamlNode& node) {
   if (node.items.size() == 2) return parse_aggregate(name, node.items[1]->text, node.items[0]->text);
   const std::string_view text = trim_spaces(node.text);
   const size_t open = text.find('(');
@@ -61,12 +61,13 @@ Aggregate parse_one_aggregate(const std::string& name, const Node& node) {
                          counts_matches ? std::nullopt : std::optional<std::string>(column));
 }
 
-void parse_aggregation(ConfigReader& config, const Node& map, const Node& aggregates, JoinSpec& join) {
+void parse_aggregation(ConfigReader& config, const YamlNode& map, const YamlNode& aggregates,
+                       JoinSpec& join) {
   config.expect_map(map, "A join with aggs",
                     {"with", "on", "by", "aggs", "how", "columns", "types", "nulls_equal", "threads"});
   if (aggregates.members.empty())
     config.report_wrong(aggregates, "aggs", "a map such as {n: count, spend: sum(amount)}");
-  for (const Node::Member& member : aggregates.members) {
+  for (const YamlNode::Member& member : aggregates.members) {
     config.attempt(member.line,
                    [&] { join.aggregates.push_back(parse_one_aggregate(member.key, *member.value)); });
   }
@@ -74,7 +75,7 @@ void parse_aggregation(ConfigReader& config, const Node& map, const Node& aggreg
   join.left_columns = config.names(map, "columns");
 }
 
-void parse_options(ConfigReader& config, const Node& map, JoinSpec& join) {
+void parse_options(ConfigReader& config, const YamlNode& map, JoinSpec& join) {
   config.expect_map(
       map, "A join",
       {"with", "on", "by", "how", "keep", "left_columns", "right_columns", "suffix", "indicator", "positions",
@@ -111,11 +112,11 @@ void check_names(ConfigReader& config, const JoinSpec& join, Side side, const So
 
 }  // namespace
 
-void parse_join(ConfigReader& config, const Node& map, Section& section) {
+void parse_join(ConfigReader& config, const YamlNode& map, Section& section) {
   if (map.form != Form::map)
     return config.report_wrong(map, "A join", "a map, with keys such as with and on");
   JoinSpec join;
-  if (const Node* aggregates = map.find("aggs")) {
+  if (const YamlNode* aggregates = map.find("aggs")) {
     parse_aggregation(config, map, *aggregates, join);
   } else {
     parse_options(config, map, join);
@@ -123,7 +124,7 @@ void parse_join(ConfigReader& config, const Node& map, Section& section) {
   parse_matching(config, map, join);
   parse_types(config, map, section.types);
   join.threads = config.count(map, "threads").value_or(0);
-  if (const Node* with = map.find("with")) {
+  if (const YamlNode* with = map.find("with")) {
     join.with = parse_selection(config, *with);
     check_names(config, join, Side::right, join.with.source, map.line);
   } else {

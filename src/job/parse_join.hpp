@@ -6,6 +6,6 @@
 namespace condjoin {
 
 // Adds one member of `joins` to a section whose source is set.
-void parse_join(ConfigReader& config, const Node& map, Section& section);
+void parse_join(ConfigReader& config, const YamlNode& map, Section& section);
 
 }  // namespace condjoin

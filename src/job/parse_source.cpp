@@ -10,7 +10,7 @@
 namespace condjoin {
 namespace {
 
-using Form = Node::Form;
+using Form = YamlNode::Form;
 
 SourceKind kind_by_extension(const std::string& extension) {
   static const std::map<std::string, SourceKind> kinds{
@@ -44,7 +44,7 @@ void check_readable(ConfigReader& config, const Source& source, size_t line, boo
                                   source.path, cause.message())));
 }
 
-std::optional<char> parse_delimiter(ConfigReader& config, const Node& map) {
+std::optional<char> parse_delimiter(ConfigReader& config, const YamlNode& map) {
   const auto given = config.text(map, "delimiter");
   if (!given) return {};
   if (*given == "\\t" || lowercase(*given) == "tab") return '\t';
@@ -59,7 +59,7 @@ std::optional<Enum> as_enum(std::optional<size_t> position) {
 }
 
 // Options that do not apply to the source's kind are dropped, since a template may set them for others.
-void parse_reading(ConfigReader& config, const Node& map, Source& source) {
+void parse_reading(ConfigReader& config, const YamlNode& map, Source& source) {
   const auto delimiter = parse_delimiter(config, map);
   const auto sheet = config.text(map, "sheet");
   const auto header = config.flag(map, "header");
@@ -79,8 +79,8 @@ void parse_reading(ConfigReader& config, const Node& map, Source& source) {
   source.dates = as_enum<DayOrder>(config.choice(map, "dates", {"day-first", "month-first"}));
 }
 
-void parse_rows(ConfigReader& config, const Node& map, Selection& selection) {
-  for (const NodePtr& row : config.list(map, "rows")) {
+void parse_rows(ConfigReader& config, const YamlNode& map, Selection& selection) {
+  for (const YamlNodePtr& row : config.list(map, "rows")) {
     if (const auto number = config.as_count(*row, "A member of rows")) selection.rows.push_back(*number);
   }
   const auto bounds = config.list(map, "row_slice");
@@ -91,7 +91,7 @@ void parse_rows(ConfigReader& config, const Node& map, Selection& selection) {
                   "Both rows and row_slice are given, perhaps one by the template. Keep one; a section "
                   "drops the template's with row_slice: null.");
   }
-  const auto bound = [&](const Node& node, size_t automatic) {
+  const auto bound = [&](const YamlNode& node, size_t automatic) {
     return lowercase(node.text) == "auto" ? automatic
                                           : config.as_count(node, "An end of row_slice").value_or(automatic);
   };
@@ -102,11 +102,11 @@ void parse_rows(ConfigReader& config, const Node& map, Selection& selection) {
   }
 }
 
-Spelled spelled(const Node& node) {
+Spelled spelled(const YamlNode& node) {
   return {node.form == Form::list ? "[...]" : node.form == Form::map ? "{...}" : node.text, node.is_string()};
 }
 
-Entry parse_column(ConfigReader& config, const Node& map) {
+Entry parse_column(ConfigReader& config, const YamlNode& map) {
   return {.column = config.text(map, "column"), .name = config.text(map, "name")};
 }
 
@@ -121,9 +121,9 @@ void check_entry_on(ConfigReader& config, const Entry& entry, const Source& sour
   }
 }
 
-Selection parse_any_selection(ConfigReader& config, const Node& node, bool is_list);
+Selection parse_any_selection(ConfigReader& config, const YamlNode& node, bool is_list);
 
-void parse_list(ConfigReader& config, const Node& node, Reindex& reindex) {
+void parse_list(ConfigReader& config, const YamlNode& node, Reindex& reindex) {
   reindex.entry.shape = Entry::Shape::file;
   reindex.list = std::make_shared<Selection>(parse_any_selection(config, node, true));
   Entry column = parse_column(config, node);
@@ -134,12 +134,12 @@ void parse_list(ConfigReader& config, const Node& node, Reindex& reindex) {
   reindex.list_column = std::move(column);
 }
 
-Reindex parse_entry(ConfigReader& config, const Node& map, const Source& source) {
+Reindex parse_entry(ConfigReader& config, const YamlNode& map, const Source& source) {
   Reindex reindex{parse_column(config, map)};
   Entry& entry = reindex.entry;
   entry.comparison = lowercase(config.text(map, "comparison").value_or(entry.comparison));
   entry.regex = config.flag(map, "regex").value_or(false);
-  const Node *comparator = map.find("comparator"), *file = map.find("comparator_file");
+  const YamlNode *comparator = map.find("comparator"), *file = map.find("comparator_file");
   if (comparator && file) {
     config.report(file->line, "entry-invalid", "An entry has both comparator and comparator_file. Keep one.");
   }
@@ -150,13 +150,13 @@ Reindex parse_entry(ConfigReader& config, const Node& map, const Source& source)
     entry.comparator = {spelled(*comparator)};
   } else if (comparator) {
     entry.shape = comparator->form == Form::list ? Entry::Shape::list : Entry::Shape::other;
-    for (const NodePtr& member : comparator->items) entry.comparator.push_back(spelled(*member));
+    for (const YamlNodePtr& member : comparator->items) entry.comparator.push_back(spelled(*member));
   }
   check_entry_on(config, entry, source, comparator ? comparator->line : map.line);
   return reindex;
 }
 
-void check_keys(ConfigReader& config, const Node& node, bool is_list) {
+void check_keys(ConfigReader& config, const YamlNode& node, bool is_list) {
   if (is_list) {
     config.expect_map(node, "comparator_file",
                       {"local", "url", "sha256", "column", "name", "kind", "delimiter", "sheet", "header",
@@ -171,17 +171,17 @@ void check_keys(ConfigReader& config, const Node& node, bool is_list) {
 
 // A list is one identifier a line unless its extension or a key says that it is a table. In CSV, quotes are
 // not part of an identifier.
-bool is_plain_list(const Node& node, const Source& source, std::string_view extension) {
+bool is_plain_list(const YamlNode& node, const Source& source, std::string_view extension) {
   return source.kind == SourceKind::text && extension != "csv" && extension != "tsv" &&
          std::ranges::none_of(Words{"column", "name", "header", "delimiter", "rows", "row_slice", "reindex"},
                               [&](std::string_view key) { return node.find(key); });
 }
 
-Selection parse_any_selection(ConfigReader& config, const Node& node, bool is_list) {
+Selection parse_any_selection(ConfigReader& config, const YamlNode& node, bool is_list) {
   Selection selection;
   Source& source = selection.source;
   if (!node.is_scalar()) check_keys(config, node, is_list);
-  const Node* location = node.is_scalar() ? &node : node.find("local");
+  const YamlNode* location = node.is_scalar() ? &node : node.find("local");
   if (!location && is_list) location = node.find("url");
   if (const auto path = location ? config.as_text(*location, "local") : std::nullopt) {
     source.path = *path;
@@ -204,7 +204,7 @@ Selection parse_any_selection(ConfigReader& config, const Node& node, bool is_li
   parse_reading(config, node, source);
   parse_rows(config, node, selection);
   parse_types(config, node, selection.types);
-  for (const NodePtr& item : config.list(node, "reindex")) {
+  for (const YamlNodePtr& item : config.list(node, "reindex")) {
     const Words keys{"column", "name", "comparison", "comparator", "comparator_file", "regex"};
     if (config.expect_map(*item, "An entry", keys))
       selection.reindex.push_back(parse_entry(config, *item, source));
@@ -224,11 +224,11 @@ FileEnding ending_of(std::string_view path) {
   return ending;
 }
 
-void parse_types(ConfigReader& config, const Node& map, ColumnTypes& into) {
-  const Node* types = map.find("types");
+void parse_types(ConfigReader& config, const YamlNode& map, ColumnTypes& into) {
+  const YamlNode* types = map.find("types");
   if (!types) return;
   if (types->form != Form::map) config.report_wrong(*types, "types", "a map such as {zip: text}");
-  for (const Node::Member& member : types->members) {
+  for (const YamlNode::Member& member : types->members) {
     using enum CellType;
     constexpr std::array kTypes{text,      number, integer, real, decimal, date,
                                 timestamp, time,   boolean, text, integer};
@@ -239,7 +239,7 @@ void parse_types(ConfigReader& config, const Node& map, ColumnTypes& into) {
   }
 }
 
-Selection parse_selection(ConfigReader& config, const Node& node) {
+Selection parse_selection(ConfigReader& config, const YamlNode& node) {
   return parse_any_selection(config, node, false);
 }
 

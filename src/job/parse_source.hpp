@@ -6,10 +6,10 @@
 namespace condjoin {
 
 // A path, or a map of a source's keys.
-Selection parse_selection(ConfigReader& config, const Node& node);
+Selection parse_selection(ConfigReader& config, const YamlNode& node);
 
 // Adds the `types` of `map`.
-void parse_types(ConfigReader& config, const Node& map, ColumnTypes& into);
+void parse_types(ConfigReader& config, const YamlNode& map, ColumnTypes& into);
 
 struct FileEnding {
   std::string extension;    // in lower case, without the dot or the compression's

@@ -18,14 +18,14 @@
 namespace condjoin {
 namespace {
 
-using Form = Node::Form;
+using Form = YamlNode::Form;
 
 // yaml-cpp queues a whole flow collection before it reports any of it, at about 300 bytes a bracket.
 constexpr size_t kMostOpenBrackets = 10'000;
 
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  NodePtr root;
+  YamlNodePtr root;
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     if (root) throw YamlFault{line_of(mark), "config-syntax", "A second document starts here. A job is one."};
@@ -66,7 +66,7 @@ class TreeBuilder final : public YAML::EventHandler {
  private:
   static size_t line_of(const YAML::Mark& mark) { return mark.line + 1; }
 
-  void check_limits(const Node& node) const {
+  void check_limits(const YamlNode& node) const {
     if (open_.size() + node.depth > kMaxYamlDepth) {
       throw YamlFault{node.line, "limit-exceeded",
                       fmt::format("Values are nested over {} deep.", kMaxYamlDepth)};
@@ -80,15 +80,15 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   // Pairs a map's items. Members that `<<` brings in yield to the map's own.
-  static void pair_up(Node& map) {
+  static void pair_up(YamlNode& map) {
     std::map<std::string_view, size_t> lines;
-    std::vector<const Node*> merged;
+    std::vector<const YamlNode*> merged;
     for (size_t i = 0; i + 1 < map.items.size(); i += 2) {
-      const Node &key = *map.items[i], &value = *map.items[i + 1];
+      const YamlNode &key = *map.items[i], &value = *map.items[i + 1];
       if (key.form > Form::scalar) throw YamlFault{key.line, "config-syntax", "A key is a list or a map."};
       if (key.text == "<<" && value.form > Form::scalar) {
         merged.push_back(&value);
-        for (const NodePtr& item : value.items) merged.push_back(item.get());
+        for (const YamlNodePtr& item : value.items) merged.push_back(item.get());
       } else if (const auto [first, is_new] = lines.emplace(key.text, key.line); is_new) {
         map.members.push_back({key.text, key.line, map.items[i + 1]});
       } else {
@@ -97,8 +97,8 @@ class TreeBuilder final : public YAML::EventHandler {
             fmt::format("The key {} is also on line {}. Keep one.", quote(key.text), first->second)};
       }
     }
-    for (const Node* other : merged) {
-      for (const Node::Member& member : other->members) {
+    for (const YamlNode* other : merged) {
+      for (const YamlNode::Member& member : other->members) {
         if (lines.emplace(member.key, member.line).second) map.members.push_back(member);
       }
     }
@@ -113,27 +113,27 @@ class TreeBuilder final : public YAML::EventHandler {
     finish(std::move(node), anchor);
   }
 
-  void finish(Node node, YAML::anchor_t anchor) {
-    const NodePtr done = std::make_shared<Node>(std::move(node));
+  void finish(YamlNode node, YAML::anchor_t anchor) {
+    const YamlNodePtr done = std::make_shared<YamlNode>(std::move(node));
     if (anchor != YAML::NullAnchor) anchors_[anchor] = done;
     attach(done);
   }
 
-  void attach(const NodePtr& node) {
+  void attach(const YamlNodePtr& node) {
     total_weight_ += node->weight;
     check_limits(*node);
     if (open_.empty()) {
       root = node;
       return;
     }
-    Node& parent = open_.back().first;
+    YamlNode& parent = open_.back().first;
     parent.items.push_back(node);
     parent.weight += node->weight;
     parent.depth = std::max(parent.depth, node->depth + 1);
   }
 
-  std::vector<std::pair<Node, YAML::anchor_t>> open_;
-  std::map<YAML::anchor_t, NodePtr> anchors_;
+  std::vector<std::pair<YamlNode, YAML::anchor_t>> open_;
+  std::map<YAML::anchor_t, YamlNodePtr> anchors_;
   size_t total_weight_ = 0;
 };
 
@@ -156,19 +156,19 @@ void check_before_parsing(std::string_view text) {
 
 }  // namespace
 
-const Node* Node::find(std::string_view key) const {
+const YamlNode* YamlNode::find(std::string_view key) const {
   const auto found = std::ranges::find(members, key, &Member::key);
   return found == members.end() || found->value->form == Form::null ? nullptr : found->value.get();
 }
 
-bool Node::is_string() const {
+bool YamlNode::is_string() const {
   if (!is_scalar() || is_quoted) return is_scalar();
   // NaN and Inf are names to YAML, which spells the numbers .nan and .inf.
   const bool is_number = text.find_first_of("0123456789") != std::string::npos && parse_number(text);
   return !is_number && !read_boolean(text);
 }
 
-NodePtr parse_yaml(std::string_view text) {
+YamlNodePtr parse_yaml(std::string_view text) {
   check_before_parsing(text);
   std::string lines(text);
   // yaml-cpp does not take a lone CR for a line end.
@@ -189,23 +189,23 @@ NodePtr parse_yaml(std::string_view text) {
                     fmt::format("This is not valid YAML: {}.{}", quote(error.msg),
                                 has_tabs ? " Indent with spaces, not tabs." : "")};
   }
-  return builder.root ? builder.root : std::make_shared<Node>(Node{.line = 1});
+  return builder.root ? builder.root : std::make_shared<YamlNode>(YamlNode{.line = 1});
 }
 
-NodePtr merge_nodes(const NodePtr& base, const NodePtr& over) {
+YamlNodePtr merge_nodes(const YamlNodePtr& base, const YamlNodePtr& over) {
   if (base->form != over->form || base->form < Form::list) return over;
-  auto merged = std::make_shared<Node>(*base);
+  auto merged = std::make_shared<YamlNode>(*base);
   merged->line = over->line;
   merged->items.insert(merged->items.end(), over->items.begin(), over->items.end());
   std::map<std::string_view, size_t> places;
-  for (const Node::Member& member : base->members) places.emplace(member.key, places.size());
-  for (const Node::Member& member : over->members) {
+  for (const YamlNode::Member& member : base->members) places.emplace(member.key, places.size());
+  for (const YamlNode::Member& member : over->members) {
     const auto place = places.find(member.key);
     if (place == places.end()) {
       merged->members.push_back(member);
       continue;
     }
-    Node::Member& known = merged->members[place->second];
+    YamlNode::Member& known = merged->members[place->second];
     known = {member.key, member.line,
              member.key == "row_slice" ? member.value : merge_nodes(known.value, member.value)};
   }

@@ -13,29 +13,29 @@ inline constexpr size_t kMaxYamlDepth = 32;
 // Counted with every alias expanded, and with the template once for each section.
 inline constexpr size_t kMaxYamlWeight = 4'000'000;
 
-struct Node;
-using NodePtr = std::shared_ptr<const Node>;
+struct YamlNode;
+using YamlNodePtr = std::shared_ptr<const YamlNode>;
 
-struct Node {
+struct YamlNode {
   enum class Form { null, scalar, list, map };
   struct Member {
     std::string key;
     size_t line;
-    NodePtr value;
+    YamlNodePtr value;
   };
 
   Form form = Form::null;
   size_t line = 0;
   std::string text;
   bool is_quoted = false;
-  std::vector<NodePtr> items;
+  std::vector<YamlNodePtr> items;
   std::vector<Member> members;
   // The values in this tree, where every 64 bytes of text count as one more.
   size_t weight = 1;
   size_t depth = 0;
 
   // Null if the key is absent or its value is null.
-  const Node* find(std::string_view key) const;
+  const YamlNode* find(std::string_view key) const;
   bool is_scalar() const { return form == Form::scalar; }
   // False for an unquoted number or boolean, and for anything that is no scalar.
   bool is_string() const;
@@ -49,9 +49,9 @@ struct YamlFault {
 };
 
 // Throws YamlFault.
-NodePtr parse_yaml(std::string_view text);
+YamlNodePtr parse_yaml(std::string_view text);
 
 // Maps are merged recursively and lists are joined. Anything else is replaced, and so is `row_slice`.
-NodePtr merge_nodes(const NodePtr& base, const NodePtr& over);
+YamlNodePtr merge_nodes(const YamlNodePtr& base, const YamlNodePtr& over);
 
 }  // namespace condjoin

@@ -13,7 +13,7 @@ from condjoin import _core
 from condjoin.cli.arguments import READING, build_parser
 from condjoin.cli.display import ProgressBar, printable, show_table, summarize, tell
 from condjoin.errors import Error, InvalidValueError
-from condjoin.jobs.runner import load, run_job
+from condjoin.jobs.runner import load, notes_on, run_job
 
 _JOIN_KEYS = ("on", "how", "keep", "suffix", "indicator", "positions", "validate", "max_rows", "nulls_equal")
 
@@ -105,8 +105,8 @@ def _execute(job: _core.Job, use_cache: bool, quiet: bool) -> None:
 def _load(options: Namespace) -> _core.Job:
     with _configuring():
         job = load(options.job, options.out_dir)
-    if job.ignored_keys:
-        tell(f"Ignored Tablassert's knowledge-graph keys: {', '.join(job.ignored_keys)}.")
+    for note in notes_on(job):
+        tell(note)
     return job
 
 

@@ -69,7 +69,7 @@ class ArrowWriter:
 
 
 class ParquetWriter:
-    """pyarrow encodes a file on one thread, so each row group is made a file of its own, and they are joined."""
+    """pyarrow encodes a file on one thread, so each row group is made a file, and those are joined."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self._joiner = file, _core.ParquetJoiner()

@@ -19,9 +19,11 @@ def run(
     Relative outputs go under `out_dir`. With `cache`, a section whose inputs and steps are unchanged is
     copied from the run cache.
     """
-    from condjoin.jobs.runner import load, run_job
+    from condjoin.jobs.runner import load, notes_on, run_job
 
-    reports = run_job(load(job_path, out_dir), cache)
+    job = load(job_path, out_dir)
+    reports = run_job(job, cache)
+    reports[0].notes.extend(notes_on(job))
     for report in reports:
         for warning in report.warnings:
             warn(warning.code, warning.detail)

@@ -31,6 +31,11 @@ def load(path: str | os.PathLike[str], out_dir: str | os.PathLike[str] = "") -> 
     return _core.Job.parse(text, os.fsencode(path), os.fsencode(out_dir))
 
 
+def notes_on(job: _core.Job) -> list[str]:
+    ignored = ", ".join(job.ignored_keys)
+    return [f"Ignored Tablassert's knowledge-graph keys: {ignored}."] if ignored else []
+
+
 def run_job(
     job: _core.Job,
     use_cache: bool,

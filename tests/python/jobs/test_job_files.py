@@ -41,6 +41,7 @@ sections:
         "C": [None, None],
     }
     assert (listed.name, listed.rows_in, listed.rows_out, second.output) == ("listed", 5, 1, "out/2.parquet")
+    assert listed.notes == ["Ignored Tablassert's knowledge-graph keys: statement, url."]
     assert listed.lists == [("A", 3, 1, ["HGNC:9"])]
 
 

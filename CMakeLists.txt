@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(condjoin VERSION 0.1.0 LANGUAGES CXX)
 
-option(CONDJOIN_PYTHON "Build the Python extension" ${SKBUILD})
+option(CONDJOIN_PYTHON "Build the Python extension" OFF)
 option(CONDJOIN_TESTS "Build the C++ tests" OFF)
 set(CONDJOIN_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 

@@ -89,7 +89,7 @@ class Batches {
 
 }  // namespace
 
-struct __attribute__((visibility("hidden"))) MatchedPairs::State {
+struct MatchedPairs::State {
   Matches matches;
   Execution execution;
 };

@@ -134,9 +134,10 @@ Buffer<Row> RightKeys::sorted_by(size_t dimension, bool descending) const {
 
 std::string right_signature(std::span<const Comparison> comparisons) {
   std::string signature;
+  // Dimensions know their comparisons by position, so one on the left alone holds its place.
   for (const Comparison& comparison : comparisons) {
-    if (comparison.only_side != Side::left)
-      signature += signature_of(*comparison.subject) + (comparison.band ? "~" : ";");
+    if (comparison.only_side != Side::left) signature += signature_of(*comparison.subject);
+    signature += comparison.band ? "~" : ";";
   }
   return signature;
 }

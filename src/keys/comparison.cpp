@@ -104,7 +104,8 @@ void bind_band(const Condition& condition, const ResolvedOperand& subject, const
     fail(ErrorKind::type, "types-incomparable",
          "In {}, numbers need a plain number as the limit, and times a duration such as 5s.", base.text);
   }
-  if (a.domain == Domain::real || b.domain == Domain::real) {
+  // An infinite limit asks only whether the difference has a value, which rounding cannot change.
+  if (a.domain == Domain::real || b.domain == Domain::real || limit.value.state != kFinite) {
     std::tie(a, b) = bind_pair(subject, bound, true);
     base.band = float_band(*condition.band, limit.value, condition.op, std::max(a.precision, b.precision));
     base.op = Op::eq;
@@ -112,12 +113,14 @@ void bind_band(const Condition& condition, const ResolvedOperand& subject, const
     base.bound = std::make_shared<Values>(std::move(b));
     return out.push_back(std::move(base));
   }
+  // An infinity is within a finite limit of nothing, itself included.
+  for (Summand& summand : b.summands) {
+    if (summand.fallback.state != kFinite) summand.fallback.state = kMissing;
+  }
   base.subject = std::make_shared<Values>(std::move(a));
   for (const bool lower : {true, false}) {
     auto edge = std::make_shared<Values>(b);
     edge->constant += lower ? -limit.value.number : limit.value.number;
-    if (limit.value.state != kFinite)
-      edge->summands.push_back({.fallback = limit.value, .subtracted = lower});
     base.op = lower ? mirrored(condition.op) : condition.op;
     base.bound = std::move(edge);
     out.push_back(base);

@@ -17,3 +17,20 @@ def test_an_index_takes_left_tables_of_different_types(types):
     index = cj.Index(pa.table({"y": [1, 2, 3, 4]}), "abs(l.a - l.b) <= 1 and l.c < r.y")
     for kind in types:
         assert index.count(pa.table({"a": [kind(0)], "b": [kind(1)], "c": [3]})) == 1
+
+
+@pytest.mark.parametrize("strategy", [None, "swapped"])
+@pytest.mark.parametrize(
+    ("kind", "five"), [(pa.float64(), "5"), (pa.int64(), "5"), (pa.timestamp("ns"), "5s")], ids=str
+)
+def test_infinities_in_a_band(kind, five, strategy):
+    table = pa.table({"x": pa.array([None, 1], kind)})
+
+    def pairs(limit):
+        found = cj.matches(table, table, f"abs(coalesce(l.x, inf) - coalesce(r.x, inf)) {limit}")
+        return list(zip(*found.pairs(), strict=True))
+
+    with forced(strategy):
+        assert pairs(f"<= {five}") == pairs("< inf") == [(1, 1)]
+        assert pairs("<= inf") == [(0, 1), (1, 0), (1, 1)]
+        assert pairs("<= -inf") == []

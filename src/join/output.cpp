@@ -84,8 +84,10 @@ void Output::merge_by_columns(const Input& left, const Input& right, const Condi
     if (!shown || !(on_left ? options_.pads_left() : options_.pads_right())) continue;
     const Column &left_key = left.keys.column(left_name, table_name(Side::left)),
                  &right_key = right.keys.column(right_name, table_name(Side::right));
+    // A stream's unmatched right rows come after all its left rows, so no window converts the right key.
+    const Column fills = streaming && left.rows() > 0 ? right_key.slice(0, 0) : right_key;
     Source merged = options_.how == How::outer
-                        ? Source{From::both, stack_losslessly(left_key, right_key, streaming)}
+                        ? Source{From::both, stack_losslessly(left_key, fills, streaming)}
                     : options_.how == How::left ? Source{From::left, left_key}
                                                 : Source{From::right, right_key};
     const bool same_type = merged.column.type().same_storage((on_left ? left_key : right_key).type());

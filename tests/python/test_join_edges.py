@@ -34,3 +34,15 @@ def test_infinities_in_a_band(kind, five, strategy):
         assert pairs(f"<= {five}") == pairs("< inf") == [(1, 1)]
         assert pairs("<= inf") == [(0, 1), (1, 0), (1, 1)]
         assert pairs("<= -inf") == []
+
+
+def labelled(first, last):
+    codes = pa.array(range(last - first), pa.int8())
+    return pa.table({"k": pa.DictionaryArray.from_arrays(codes, [str(i) for i in range(first, last)])})
+
+
+def test_batches_of_left_rows_do_not_carry_the_labels_of_the_right_key():
+    reader = cj.join_batches(labelled(0, 2).to_reader(), labelled(1, 100), by="k", how="outer")
+    batches = [batch["k"] for batch in reader]
+    assert [key for batch in batches for key in batch.to_pylist()] == [str(i) for i in range(100)]
+    assert len(batches[0].dictionary) == 2

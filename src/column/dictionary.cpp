@@ -91,6 +91,13 @@ Column unify_labels(const Column& dictionary) {
   return dictionary.with_data(std::make_shared<Type>(std::move(type)), {std::move(chunk)});
 }
 
+Table unify_labels(Table table) {
+  for (Column& column : table.columns) {
+    if (column.type().labels && column.type().can_gather()) column = unify_labels(column);
+  }
+  return table;
+}
+
 Column labels_of(const Column& unified) {
   std::vector<Chunk> labels;
   if (!unified.chunks().empty()) labels.push_back(*unified.chunks().front().labels);

@@ -9,12 +9,14 @@ constexpr double kWindowPairs = 4 << 20;
 constexpr size_t kWindowRows = 1 << 20;
 constexpr size_t kWindowBytes = size_t{32} << 20;
 
-// Done once, so that no batch does it again.
-Input with_unified_labels(Input input) {
-  for (Column& column : input.payload.columns) {
-    if (column.type().labels && column.type().can_gather()) column = unify_labels(column);
+// Done before any slicing, so that no batch does it again, and all have indices of one width.
+Input with_unified_labels(Input input, const Conditions& conditions, Side side) {
+  const std::vector<std::string> compared = conditions.columns(side);
+  for (Column& column : input.keys.columns) {
+    if (std::ranges::count(compared, column.name))
+      column = unify_labels(Table{{column}, column.size()}).columns[0];
   }
-  return input;
+  return {std::move(input.keys), unify_labels(std::move(input.payload))};
 }
 
 }  // namespace
@@ -22,8 +24,8 @@ Input with_unified_labels(Input input) {
 JoinStream::JoinStream(std::shared_ptr<PreparedRight> prepared, const Input& shape, Input right,
                        JoinOptions options, size_t batch_rows)
     : prepared_(std::move(prepared)),
-      shape_(shape.slice(0, 0)),
-      right_(with_unified_labels(std::move(right))),
+      shape_(with_unified_labels(shape, prepared_->conditions(), Side::left).slice(0, 0)),
+      right_(with_unified_labels(std::move(right), prepared_->conditions(), Side::right)),
       joiner_(std::move(options), right_.rows()),
       batch_rows_(batch_rows) {
   // Joining no rows raises every error about columns and types now, and not at the first batch.
@@ -37,7 +39,7 @@ Table JoinStream::empty_result() const {
 }
 
 void JoinStream::push(Input left) {
-  left_ = std::move(left);
+  left_ = with_unified_labels(std::move(left), prepared_->conditions(), Side::left);
   left_done_ = 0;
   window_rows_ = kWindowRows;
   if (joiner_.lists_all_pairs() && static_cast<double>(left_.rows() * right_.rows()) > kWindowPairs) {
@@ -58,7 +60,7 @@ void JoinStream::finish() {
 void JoinStream::open_window() {
   window_.reset();
   const size_t rows = std::min(window_rows_, left_.rows() - left_done_);
-  const Input left = with_unified_labels(left_.slice(left_done_, rows));
+  const Input left = left_.slice(left_done_, rows);
   Search search(*prepared_, left.keys, right_.keys);
   window_.emplace(
       Window{Output(left, right_, prepared_->conditions(), joiner_.options(), left_before_, true),

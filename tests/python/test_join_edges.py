@@ -46,3 +46,12 @@ def test_batches_of_left_rows_do_not_carry_the_labels_of_the_right_key():
     batches = [batch["k"] for batch in reader]
     assert [key for batch in batches for key in batch.to_pylist()] == [str(i) for i in range(100)]
     assert len(batches[0].dictionary) == 2
+
+
+@pytest.mark.parametrize("how", ["inner", "left", "right", "outer"])
+@pytest.mark.parametrize("left_columns", [None, []])
+def test_batches_of_dictionary_chunks_that_outgrow_their_indices(how, left_columns):
+    left, right = pa.concat_tables([labelled(0, 100), labelled(100, 200)]), labelled(150, 250)
+    options = {"by": "k", "how": how, "left_columns": left_columns}
+    streamed = cj.join_batches(left, right, **options).read_all()
+    assert streamed.to_pydict() == cj.join(left, right, **options).to_pydict()

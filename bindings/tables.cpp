@@ -1,6 +1,7 @@
 #include "bindings.hpp"
 #include "column/arrow_export.hpp"
 #include "column/arrow_import.hpp"
+#include "column/dictionary.hpp"
 #include "column/gather.hpp"
 #include "column/read.hpp"
 
@@ -94,6 +95,8 @@ void bind_tables(nb::module_& module) {
                    }))
       .def_prop_ro("gatherable", each_column([](const Column& column) { return column.type().can_gather(); }))
       .def("arrange", arrange, "rows"_a, "columns"_a)
+      .def("with_unified_labels",
+           [](const Table& self) { return run_released(1, [&] { return unify_labels(self); }); })
       .def("values", writable_values, "column"_a)
       .def("nulls", null_flags, "column"_a);
   module.def(

@@ -145,7 +145,7 @@ class Index:
     def _payload(self, positions: list[int], target: Frame) -> _core.Table:
         key = (type(target), *positions)
         if key not in self._converted:
-            self._converted[key] = self._right.payload(positions, 1, target)
+            self._converted[key] = self._right.payload(positions, 1, target).with_unified_labels()
         return self._converted[key]
 
     def _left_input(

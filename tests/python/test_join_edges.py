@@ -55,3 +55,11 @@ def test_batches_of_dictionary_chunks_that_outgrow_their_indices(how, left_colum
     options = {"by": "k", "how": how, "left_columns": left_columns}
     streamed = cj.join_batches(left, right, **options).read_all()
     assert streamed.to_pydict() == cj.join(left, right, **options).to_pydict()
+
+
+def test_probes_of_an_index_share_one_dictionary():
+    right = pa.concat_tables([labelled(0, 3), labelled(3, 6)]).append_column("x", pa.array(range(6)))
+    index = cj.Index(right, by="x")
+    first, second = (index.join(pa.table({"x": [x]}))["k"].chunk(0) for x in (1, 4))
+    assert first.to_pylist() + second.to_pylist() == ["1", "4"]
+    assert first.dictionary.buffers()[2].address == second.dictionary.buffers()[2].address

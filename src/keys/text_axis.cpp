@@ -1,4 +1,5 @@
 // Strings and binaries. A key is the id of a distinct value or, where order matters, its rank.
+#include "column/dictionary.hpp"
 #include "column/read.hpp"
 #include "keys/axis.hpp"
 #include "keys/key_kernels.hpp"
@@ -45,7 +46,9 @@ class TextAxis final : public Axis {
     const Summand& bound = values->summands[0];
     // A search places strings whether or not they are keys, so hashing first pays only for a dictionary.
     const bool search = sorted_ || extra_ || !bound.column;
-    if (search && !(bound.column && bound.column->type().labels)) {
+    // A slice of a dictionary may have far more labels than rows, and then only its rows are read.
+    const bool labelled = bound.column && bound.column->type().labels;
+    if (labelled ? labels_of(*bound.column).size() > values->rows : search) {
       return make_locator([this, values](size_t begin, size_t count, Places& out) {
         locate_by_text(*values, begin, count, out);
       });

@@ -63,3 +63,9 @@ def test_probes_of_an_index_share_one_dictionary():
     first, second = (index.join(pa.table({"x": [x]}))["k"].chunk(0) for x in (1, 4))
     assert first.to_pylist() + second.to_pylist() == ["1", "4"]
     assert first.dictionary.buffers()[2].address == second.dictionary.buffers()[2].address
+
+
+@pytest.mark.parametrize(("op", "expected"), [("==", [1, 0, 0]), ("!=", [1, 0, 2]), ("<", [1, 0, 2])])
+def test_a_dictionary_with_more_labels_than_rows(op, expected):
+    left = pa.table({"k": pa.array(["p", "q", "b", None, "a", "r"]).dictionary_encode()}).slice(2, 3)
+    assert cj.matches(left, pa.table({"k": ["b", "c"]}), ("k", "k", op)).counts().tolist() == expected

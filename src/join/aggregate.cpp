@@ -23,6 +23,7 @@ class Aggregation {
   Finish add(const Aggregate& aggregate) {
     if (!aggregate.column) return counts(matches());
     const Column& column = search_.right().column(*aggregate.column, table_name(Side::right));
+    require_null_flags(aggregate, column);
     if (aggregate.picks_value()) return picked(aggregate.function, column);
     if (aggregate.function == Function::count) return counts(present(column));
     require_summable(aggregate, column);
@@ -49,6 +50,17 @@ class Aggregation {
   }
 
  private:
+  // Unions and run ends keep their nulls in their children, so their missing values cannot be skipped.
+  static void require_null_flags(const Aggregate& aggregate, const Column& column) {
+    if (const std::string& format = column.type().values().format;
+        format == "+r" || format.starts_with("+u")) {
+      fail(ErrorKind::type, "type-unsupported",
+           "Aggregate '{}' cannot be taken of column '{}', which is a union or run-end encoded. Decode it "
+           "first.",
+           aggregate.name, column.name);
+    }
+  }
+
   static void require_summable(const Aggregate& aggregate, const Column& column) {
     const Kind kind = column.type().values().kind;
     const bool fits = kind <= Kind::decimal ||

@@ -69,3 +69,20 @@ def test_probes_of_an_index_share_one_dictionary():
 def test_a_dictionary_with_more_labels_than_rows(op, expected):
     left = pa.table({"k": pa.array(["p", "q", "b", None, "a", "r"]).dictionary_encode()}).slice(2, 3)
     assert cj.matches(left, pa.table({"k": ["b", "c"]}), ("k", "k", op)).counts().tolist() == expected
+
+
+def test_aggregates_skip_missing_polars_objects():
+    thing = object()
+    right = pl.DataFrame([pl.Series("k", [1, 1]), pl.Series("o", [None, thing], dtype=pl.Object)])
+    result = cj.join_agg(pl.DataFrame({"k": [1]}), right, "k", {"n": ("o", "count"), "f": ("o", "first")})
+    assert result.rows() == [(1, 1, thing)]
+
+
+@pytest.mark.parametrize("function", ["count", "first"])
+def test_aggregates_refuse_layouts_without_null_flags(function):
+    values = pa.array([None, 2])
+    for column in pc.run_end_encode(values), pa.UnionArray.from_sparse(pa.array([0, 0], pa.int8()), [values]):
+        with pytest.raises(cj.Error, match="type-unsupported"):
+            cj.join_agg(
+                pa.table({"k": [1]}), pa.table({"k": [1, 1], "v": column}), "k", {"a": ("v", function)}
+            )

@@ -16,7 +16,7 @@ from condjoin.frames.base import COMPUTED, ROW_NUMBERS, Frame
 def _export(series: pl.Series) -> _core.Table:
     if isinstance(series.dtype, pl.Object):
         # Arrow would get raw pointers; a struct stands in, which no condition accepts.
-        series = pl.select(pl.struct(series.is_null())).to_series()
+        series = pl.select(pl.when(series.is_not_null()).then(pl.struct(series.is_null()))).to_series()
     # A stream of structs is read as a table, so a struct column has to come inside one.
     return read(series.to_frame() if isinstance(series.dtype, pl.Struct) else series)
 

@@ -86,3 +86,11 @@ def test_aggregates_refuse_layouts_without_null_flags(function):
             cj.join_agg(
                 pa.table({"k": [1]}), pa.table({"k": [1, 1], "v": column}), "k", {"a": ("v", function)}
             )
+
+
+def test_naming_the_axes_of_a_result_leaves_the_input_alone():
+    frame = pd.DataFrame({"k": [1, 2]}, index=[7, 8])
+    for result in cj.join(frame, frame, by="k", how="semi"), cj.join_agg(frame, frame, "k", {"n": "count"}):
+        result.index.name = result.columns.name = "named"
+    assert frame.index.name is None
+    assert frame.columns.name is None

@@ -92,12 +92,12 @@ class PandasFrame(Frame):
             else:
                 labels.append(name)
                 arrays.append(pandas_columns.from_arrow(result, at))
-        return assemble(arrays, self.frame.columns if labels == self.labels else labels, index)
+        return assemble(arrays, self.frame.columns.copy() if labels == self.labels else labels, index)
 
     def _take_index(self, result: _core.Table, at: int) -> Any:
         index = self.frame.index
         if result.rows == self.rows:
-            return index
+            return index.copy()
         rows = result.values(at).view("int64")
         if isinstance(index, pd.RangeIndex) and index.start == 0 and index.step == 1:
             return pd.Index(rows, name=index.name, copy=False)

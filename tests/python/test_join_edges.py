@@ -94,3 +94,31 @@ def test_naming_the_axes_of_a_result_leaves_the_input_alone():
         result.index.name = result.columns.name = "named"
     assert frame.index.name is None
     assert frame.columns.name is None
+
+
+MONTHS = pd.PeriodIndex(["2020-01", None], freq="M")
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "expected"),
+    [
+        (
+            MONTHS,
+            pd.PeriodIndex(["2020-02"], freq="M"),
+            pd.PeriodIndex(["2020-01", None, "2020-02"], freq="M"),
+        ),
+        (
+            MONTHS,
+            pd.PeriodIndex(["2020-01-05"], freq="D"),
+            pd.to_datetime(["2020-01-01", None, "2020-01-05"]),
+        ),
+        (pd.Categorical(MONTHS), pd.Categorical(MONTHS[:1]), pd.Categorical(MONTHS)),
+        (pd.Categorical(["a", "b"]), pd.Categorical(["b"]), pd.Categorical(["a", "b"])),
+        (pd.arrays.SparseArray([2, 0]), pd.array([None], "Int64"), pd.array([2, 0, None], "Int64")),
+    ],
+)
+def test_a_merged_pandas_key_loses_nothing_and_can_be_written(left, right, expected):
+    result = cj.join(pd.DataFrame({"k": left}), pd.DataFrame({"k": right}), by="k", how="outer")
+    assert result["k"].dtype.kind == expected.dtype.kind
+    assert result["k"].astype(expected.dtype).equals(pd.Series(expected))
+    result.iloc[0, 0] = result.iloc[1, 0]

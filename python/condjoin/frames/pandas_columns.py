@@ -136,10 +136,18 @@ def from_key(like: Any, result: _core.Table, at: int) -> Any:
     array = from_arrow(result, at)
     if is_plain(like) and isinstance(array, _MASKED):
         return array if array.isna().any() else array.to_numpy(like.dtype)
+    if isinstance(like.dtype, pd.SparseDtype) and isinstance(array, _MASKED) and array.isna().any():
+        return array
     if isinstance(like, pd.Categorical):
-        return (
-            array.set_categories(like.categories) if set(array.categories) == set(like.categories) else array
-        )
+        labels = like.categories
+        labels = labels.to_timestamp() if isinstance(labels, pd.PeriodIndex) else labels
+        if set(array.categories) != set(labels):
+            return array
+        return pd.Categorical.from_codes(array.set_categories(labels).codes.copy(), dtype=like.dtype)
+    if isinstance(like.dtype, pd.PeriodDtype):
+        times = pd.DatetimeIndex(array)
+        periods = times.to_period(like.freq)
+        return periods.array if ((periods.to_timestamp() == times) | times.isna()).all() else array
     if like.dtype == object:
         return pd.Series(column_of(result, at).to_pylist(), dtype=object).to_numpy(copy=True)
     if isinstance(like.dtype, pd.ArrowDtype):

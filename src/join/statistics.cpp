@@ -31,9 +31,9 @@ class Masks {
 
   // How many of the group's rows `among` a scan tests up to its first match. Where the sample's matches are
   // spread evenly that follows from their density, which the sample resolves more finely than their position.
-  double until_match(const Mask& among, const Mask& matches, bool backwards, double group) const {
-    const double tested = count(among, among), found = count(matches, matches),
-                 scale = group / static_cast<double>(rows_);
+  // A sampled row stands for `scale` rows.
+  double until_match(const Mask& among, const Mask& matches, bool backwards, double scale) const {
+    const double tested = count(among, among), found = count(matches, matches);
     if (found == 0) return tested * scale;
     double before = 0;
     for (size_t i = 0; i < words_; ++i) {
@@ -45,6 +45,11 @@ class Masks {
     }
     const double gap = tested / found;
     return before > 8 * gap ? before * scale : std::min(gap, tested * scale);
+  }
+
+  // Whether far more rows are in both than chance explains.
+  bool go_together(const Mask& a, const Mask& b) const {
+    return count(a, b) > 4 + 3 * count(a, a) * count(b, b) / static_cast<double>(rows_);
   }
 
  private:
@@ -65,6 +70,7 @@ RightSample::RightSample(const RightKeys& right, const Ranking* ranking) {
   }
   size = rows.size();
   keys = right.keys.permuted(rows);
+  if (right.equalities) groups = permute(right.groups.data(), rows);
 }
 
 Boxes sample_boxes(const LeftBoxes& left, size_t dimensions) {
@@ -97,22 +103,30 @@ Statistics::Statistics(const RightKeys& right, const RightSample& sample, const 
       matches += weight * rows;
       continue;
     }
-    const double scale = weight * rows / static_cast<double>(sample.size);
-    earlier[0] = everything;
-    for (size_t d = 0; d < dimensions; ++d) {
+    for (size_t d = 0; d < dimensions; ++d)
       test_keys(sample.keys[d], sample.size, boxes.low(d)[i], boxes.width(d)[i], own[d].data());
+    // Where keys go with groups, as times do with days, only the row's own group says how many pass.
+    Mask& among = earlier[0];
+    if (!sample.groups.empty())
+      test_keys({sample.groups.data()}, sample.size, boxes.groups[i], 0, among.data());
+    if (sample.groups.empty() ||
+        std::ranges::none_of(own, [&](const Mask& mask) { return masks.go_together(mask, among); }))
+      among = everything;
+    const double stands_for = rows / masks.count(among, among), scale = weight * stands_for;
+    for (size_t d = 0; d < dimensions; ++d) {
+      masks.intersect(own[d], among, own[d]);
       masks.intersect(earlier[d], own[d], earlier[d + 1]);
     }
     const Mask& all = earlier[dimensions];
     const double found = masks.count(all, all);
     matches += scale * found;
     matched += found > 0 ? weight : 0;
-    until_match += weight * masks.until_match(everything, all, backwards, rows);
+    until_match += weight * masks.until_match(among, all, backwards, stands_for);
     Mask later = everything;
     for (size_t d = dimensions; d-- > 0;) {
       passing[d] += scale * masks.count(own[d], own[d]);
       passing_others[d] += scale * masks.count(earlier[d], later);
-      passing_until_match[d] += weight * masks.until_match(own[d], all, backwards, rows);
+      passing_until_match[d] += weight * masks.until_match(own[d], all, backwards, stands_for);
       masks.intersect(later, own[d], later);
       for (size_t e = 0; e < d && d < paired; ++e)
         passing_both[e][d] = passing_both[d][e] += scale * masks.count(own[d], own[e]);

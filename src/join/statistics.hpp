@@ -12,13 +12,14 @@ struct RightSample {
 
   size_t size;
   KeyColumns keys;
+  Buffer<uint32_t> groups;  // empty if there are no equalities
 };
 
 // Left rows picked without pattern.
 Boxes sample_boxes(const LeftBoxes& left, size_t dimensions);
 
 // Means over the left rows, each a number of right rows in the left row's group. Groups and dimensions are
-// taken to be independent; dimensions are not.
+// taken to be independent unless the sample shows otherwise; dimensions are not.
 struct Statistics {
   // Pairs of dimensions are measured among the first this many.
   static constexpr size_t kPairedDimensions = 8;

@@ -122,3 +122,12 @@ def test_a_merged_pandas_key_loses_nothing_and_can_be_written(left, right, expec
     assert result["k"].dtype.kind == expected.dtype.kind
     assert result["k"].astype(expected.dtype).equals(pd.Series(expected))
     result.iloc[0, 0] = result.iloc[1, 0]
+
+
+def test_the_estimate_sees_keys_that_go_with_their_group():
+    random = np.random.default_rng(0)
+    day = random.integers(0, 10, 50_000)
+    table = pa.table({"day": day, "t": 1000 * day + random.integers(0, 1000, len(day))})
+    on = "day and r.t between l.t - 500 and l.t"
+    estimate = re.search(r"from ([\d,]+) pairs", cj.explain(table, table, on))[1]
+    assert 0.5 < int(estimate.replace(",", "")) / cj.count(table, table, on) < 2

@@ -131,3 +131,18 @@ def test_the_estimate_sees_keys_that_go_with_their_group():
     on = "day and r.t between l.t - 500 and l.t"
     estimate = re.search(r"from ([\d,]+) pairs", cj.explain(table, table, on))[1]
     assert 0.5 < int(estimate.replace(",", "")) / cj.count(table, table, on) < 2
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (["a", None], ["a", None]),
+        (["a", "a"], ["a", "a"]),
+        ([np.nan, 1.5], [None, 1.5]),
+        ([None, None], [None, None]),
+    ],
+)
+def test_any_dictionary_reaches_a_pandas_result(labels, expected):
+    right = pa.table({"k": [1, 2], "c": pa.DictionaryArray.from_arrays([0, 1], labels)})
+    column = cj.join(pd.DataFrame({"k": [1, 2, 3]}), right, by="k", how="left")["c"]
+    assert [None if pd.isna(value) else value for value in column] == [*expected, None]

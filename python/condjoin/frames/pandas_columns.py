@@ -117,12 +117,7 @@ def from_arrow(result: _core.Table, at: int) -> Any:
         labels = (
             pa.large_string() if pa.types.is_string_view(column.type.value_type) else column.type.value_type
         )
-        chunks = [
-            pa.DictionaryArray.from_arrays(
-                chunk.indices.cast("int32"), chunk.dictionary.cast(labels), ordered=column.type.ordered
-            )
-            for chunk in column.chunks
-        ]
+        chunks = [_with_categories(chunk, labels) for chunk in column.chunks]
         column = pa.chunked_array(chunks, pa.dictionary(pa.int32(), labels, column.type.ordered))
     elif pa.types.is_string_view(column.type):
         column = column.cast(pa.large_string())
@@ -153,6 +148,16 @@ def from_key(like: Any, result: _core.Table, at: int) -> Any:
     if isinstance(like.dtype, pd.ArrowDtype):
         return pd.arrays.ArrowExtensionArray(column_of(result, at))
     return unwrap(pd.Series(array, copy=False).astype(like.dtype)).copy()
+
+
+def _with_categories(chunk: Any, kind: Any) -> Any:
+    """Arrow lets a dictionary's labels repeat or be missing, and pandas does not."""
+    import pyarrow.compute as pc
+
+    labels = chunk.dictionary.cast(kind)
+    categories = labels.filter(pc.invert(labels.is_null(nan_is_null=True))).unique()
+    codes = pc.index_in(labels, value_set=categories).take(chunk.indices)
+    return pa.DictionaryArray.from_arrays(codes, categories, ordered=chunk.type.ordered)
 
 
 def _has_pandas_dtype(kind: Any) -> bool:

@@ -61,6 +61,9 @@ def console() -> None:
     """`main` for a process of its own."""
     for name in _UNUSED_BY_PYARROW:
         sys.modules.setdefault(name, None)  # type: ignore[arg-type]
+    # Where Arrow's builds have jemalloc, a stream touches half the memory with it.
+    if sys.platform == "linux" and os.uname().machine == "x86_64":
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "jemalloc")
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     status = main()
     with contextlib.suppress(OSError):

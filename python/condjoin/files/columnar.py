@@ -14,8 +14,8 @@ from condjoin.files.settings import MIB
 from condjoin.files.worker import read_ahead, start
 from condjoin.frames.arrow import read, to_pyarrow
 
-_BATCH_ROWS = 1 << 17
-_GROUP_ROWS, _GROUP_BYTES = 1 << 18, 64 * MIB
+_BATCH_ROWS = 1 << 16
+_GROUP_ROWS, _GROUP_BYTES = 120_000, 64 * MIB
 _SAMPLE_ROWS = 2048
 _MOST_ENCODERS = 8
 

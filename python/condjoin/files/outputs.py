@@ -116,7 +116,7 @@ class Output:
 class Outputs:
     def __init__(self) -> None:
         self.by_section: dict[int, Output] = {}
-        self._worker = Worker(most_pending=4)
+        self._worker = Worker(most_pending=2)
 
     def add(self, number: int, section: _core.Section) -> None:
         self.by_section[number] = Output(section)

@@ -64,7 +64,7 @@ def _outcome_of(task: Callable[[], T]) -> T | BaseException:
         return failure
 
 
-def read_ahead(items: Iterator[T], depth: int = 3) -> Iterator[T]:
+def read_ahead(items: Iterator[T], depth: int = 2) -> Iterator[T]:
     """The same items, fetched on another thread."""
     results: queue.SimpleQueue[T | BaseException] = queue.SimpleQueue()
 

@@ -1,4 +1,4 @@
-"""Checks a condjoin that was installed with nothing but its requirements. --bundled is for a repaired wheel."""
+"""Checks a condjoin installed with nothing but its requirements. --bundled is for a repaired wheel."""
 
 import importlib.util
 import subprocess
@@ -7,9 +7,8 @@ import tempfile
 from importlib.metadata import files
 from pathlib import Path
 
-import pyarrow as pa
-
 import condjoin as cj
+import pyarrow as pa
 
 ON = "l.x between r.lo and r.hi"
 ON_EVERY_LINUX = ("ld-linux", "libc.", "libm.", "libgcc_s.", "libstdc++.", "libpthread.", "libdl.")

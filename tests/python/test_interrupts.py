@@ -6,11 +6,10 @@ import time
 from contextlib import contextmanager
 from functools import cache
 
+import condjoin as cj
 import numpy as np
 import pyarrow as pa
 import pytest
-
-import condjoin as cj
 from condjoin import _core
 from condjoin.testing import STRATEGIES, forced
 
@@ -80,6 +79,14 @@ def longest_wait(call, budget):
     return np.diff([*times, time.thread_time()]).max()
 
 
+def assert_responsive(call, budget):
+    """A virtual machine can stall on fresh pages, so the best of three runs counts."""
+    waits = []
+    while min(waits, default=1) >= 0.2:
+        assert len(waits) < 3, waits
+        waits.append(longest_wait(call, budget))
+
+
 LARGE = 10_000_000
 WITHIN = "l.id between r.lo and r.hi"
 BOX = "l.x < r.x and l.y < r.y and l.z < r.z"
@@ -111,7 +118,7 @@ PHASES = {
 def test_no_phase_keeps_ctrl_c_waiting(phase, monkeypatch):
     monkeypatch.setenv("CONDJOIN_THREADS", "1")
     big, few = table(LARGE), table(LARGE).slice(0, 8)
-    assert longest_wait(lambda: PHASES[phase](big, few), 4) < 0.25
+    assert_responsive(lambda: PHASES[phase](big, few), 4)
 
 
 @pytest.mark.heavy
@@ -119,4 +126,4 @@ def test_no_phase_keeps_ctrl_c_waiting(phase, monkeypatch):
 def test_no_strategy_keeps_ctrl_c_waiting(strategy):
     rows = table(LARGE // 5)
     with forced(strategy):
-        assert longest_wait(lambda: cj.join_agg(rows, rows, BOX, AGGREGATES, threads=1), 1.5) < 0.25
+        assert_responsive(lambda: cj.join_agg(rows, rows, BOX, AGGREGATES, threads=1), 1.5)

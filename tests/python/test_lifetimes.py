@@ -6,14 +6,13 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import condjoin as cj
 import numpy as np
 import pandas as pd
 import polars as pl
 import psutil
 import pyarrow as pa
 import pytest
-
-import condjoin as cj
 from condjoin import _core
 
 ON = "l.x between r.lo and r.hi"

@@ -4,12 +4,11 @@ import subprocess
 import sys
 import textwrap
 
+import condjoin as cj
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
-
-import condjoin as cj
 
 CAPPED = """
 import resource
@@ -39,15 +38,16 @@ def run_in_new_process(code):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
-@pytest.mark.parametrize("threads", [1, 2])
-def test_a_failed_allocation_is_a_memory_error_and_leaks_nothing(threads):
-    run_in_new_process(f"""
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_a_failed_allocation_is_a_memory_error_and_leaks_nothing(threads, monkeypatch):
+    monkeypatch.setenv("CONDJOIN_THREADS", threads)
+    run_in_new_process("""
         x = np.random.default_rng(0).permutation(200_000)
-        rows = pa.table({{"x": x, "y": x % 1000, "s": pa.array(x).cast(pa.string())}})
+        rows = pa.table({"x": x, "y": x % 1000, "s": pa.array(x).cast(pa.string())})
         calls = [
-            lambda: cj.join(rows, rows, "r.x between l.x and l.x + 1", how="left", keep="last", threads={threads}),
-            lambda: cj.join_agg(rows, rows, "l.x < r.x and l.y < r.y", {{"t": ("x", "sum")}}, threads={threads}),
-            lambda: cj.join(rows, rows, by="s", threads={threads}),
+            lambda: cj.join(rows, rows, "r.x between l.x and l.x + 1", how="left", keep="last"),
+            lambda: cj.join_agg(rows, rows, "l.x < r.x and l.y < r.y", {"t": ("x", "sum")}),
+            lambda: cj.join(rows, rows, by="s"),
         ]
         cj.count(rows[:9], rows[:9], by="x")
         failures, lengths = 0, []
@@ -59,7 +59,7 @@ def test_a_failed_allocation_is_a_memory_error_and_leaks_nothing(threads):
                 except MemoryError:
                     failures += 1
                 assert cj._core.held_bytes() == 0
-        assert failures >= 3 and len(lengths) >= 3 and set(lengths) == {{len(rows)}}
+        assert failures >= 3 and len(lengths) >= 3 and set(lengths) == {len(rows)}
     """)
 
 

@@ -1,6 +1,6 @@
 """Joins and filters on Dask frames. docs/clusters.md is their reference.
 
-Each function takes the arguments of its namesake in `condjoin`, checks them at once, and returns a lazy result.
+Each function takes the arguments of its namesake in `condjoin`, checks them at once, and is lazy.
 `broadcast` sends the whole right side to every worker; that is the default for a local table or a single
 partition. Otherwise both sides are shuffled into `npartitions` cells. `threads` is for each task.
 """
@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import dask
 import dask.dataframe as dd
 import pandas as pd
 
@@ -17,7 +18,6 @@ import condjoin
 from condjoin import _core, _request, filters
 from condjoin._options import thread_count, whole_number
 from condjoin._request import Aggregates, By, Columns, On
-from condjoin.dask._exchange import constant
 from condjoin.dask._graph import Graph
 from condjoin.dask._tasks import Job
 from condjoin.errors import InvalidTypeError, InvalidValueError
@@ -92,8 +92,8 @@ def join_agg(
         if job.shapes[1][label].dtype == object and isinstance(right, dd.DataFrame):
             raise InvalidTypeError(
                 "type-unsupported",
-                f"Column '{label}' holds Python objects, so the type of its aggregate is not known in advance. "
-                "Cast it to a number type, or to a pandas.ArrowDtype for decimals.",
+                f"Column '{label}' holds Python objects, so the type of its aggregate is not known in "
+                "advance. Cast it to a number type, or to a pandas.ArrowDtype for decimals.",
             )
     return call.graph(job, broadcast, npartitions).join_agg()
 
@@ -121,11 +121,12 @@ def filter_in(table: Any, column: Any, values: Any, *, anti: bool = False, threa
     keys = values if isinstance(values, condjoin.KeySet) else condjoin.KeySet(values)
     arguments = (str(column), anti, thread_count(threads) or 1)
     meta = _filter(_shape(table, "the table"), keys, *arguments)
-    return table.map_partitions(_filter, constant(keys), *arguments, meta=meta, enforce_metadata=False)
+    shared = dask.delayed(keys, pure=False, traverse=False)
+    return table.map_partitions(_filter, shared, *arguments, meta=meta, enforce_metadata=False)
 
 
 def _merged_columns(job: Job, conditions: _core.Conditions) -> list[Any]:
-    """The `by` columns of an outer join, which hold values of both sides. Corrects their categories in the meta."""
+    """The `by` columns of an outer join, which hold values of both sides. Corrects their meta."""
     labels = []
     for names in conditions.by:
         shown = [name for name, carried in zip(names, job.carried, strict=True) if name in carried]
@@ -153,8 +154,8 @@ def _shape(table: Any, whose: str) -> Any:
     if not isinstance(table, dd.DataFrame):
         raise InvalidTypeError(
             "table-unsupported",
-            f"{whose.capitalize()} is a {type(table).__name__}. Pass a Dask frame, or use the function of the "
-            "same name in condjoin.",
+            f"{whose.capitalize()} is a {type(table).__name__}. Pass a Dask frame, or use the function of "
+            "the same name in condjoin.",
         )
     return dd.utils.make_meta(table)
 

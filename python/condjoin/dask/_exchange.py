@@ -6,6 +6,7 @@ What one task has for one receiver is pickled into one row of a frame, so every 
 from __future__ import annotations
 
 import pickle
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -15,6 +16,9 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
+from dask.task_spec import DataNode, List, Task, TaskRef
 
 
 def pack(sender: int, parcels: Iterable[tuple[int, Any]]) -> Any:
@@ -40,24 +44,47 @@ def runs(bounds: Any) -> Iterator[tuple[int, slice]]:
     return ((i, slice(begin, end)) for i, (begin, end) in enumerate(pairwise(bounds.tolist())) if begin < end)
 
 
-def exchange(sent: Sequence[Any], receivers: int) -> list[Any]:
-    """From each sender's delayed packets, each receiver's."""
-    if receivers == 1:
-        return [later(pd.concat, list(sent))]
-    packets = to_frame(sent, pack(0, [])).set_index("receiver", divisions=list(range(receivers + 1)))
-    return list(packets.to_delayed())
+class Tasks:
+    """A Dask graph under construction. `dask.delayed` would take time quadratic in the number of partitions."""
+
+    def __init__(self) -> None:
+        self._graph: dict[Any, Any] = {}
+        self._token = uuid.uuid4().hex
+
+    def add(self, function: Any, *arguments: Any) -> Any:
+        """A reference to the call's result. References among the arguments, and in lists, are resolved."""
+        key = (f"{function.__name__}-{self._token}", len(self._graph))
+        self._graph[key] = Task(key, function, *map(_nested, arguments))
+        return TaskRef(key)
+
+    def constant(self, value: Any) -> Any:
+        """For a value that many tasks need, so that the graph holds it once."""
+        key = (f"constant-{self._token}", len(self._graph))
+        self._graph[key] = DataNode(key, value)
+        return TaskRef(key)
+
+    def partitions(self, frame: Any) -> list[Any]:
+        parts = frame.to_delayed()
+        self._graph = {**parts[0].dask, **self._graph}
+        return [TaskRef(part.key) for part in parts]
+
+    def delayed(self, results: Sequence[Any]) -> list[Any]:
+        name = f"condjoin-{uuid.uuid4().hex}"
+        graph = HighLevelGraph.from_collections(name, dict(self._graph))
+        return [Delayed(result.key, graph, layer=name) for result in results]
+
+    def frame(self, parts: Sequence[Any], meta: Any, divisions: Any = None) -> Any:
+        # Dask would otherwise turn every object column into strings.
+        with dask.config.set({"dataframe.convert-string": False}):
+            return dd.from_delayed(self.delayed(parts), meta=meta, divisions=divisions, verify_meta=False)
+
+    def exchange(self, sent: list[Any], receivers: int) -> list[Any]:
+        """From each sender's packets, each receiver's."""
+        if receivers == 1:
+            return [self.add(pd.concat, sent)]
+        divisions = list(range(receivers + 1))
+        return self.partitions(self.frame(sent, pack(0, [])).set_index("receiver", divisions=divisions))
 
 
-def later(function: Any, *arguments: Any) -> Any:
-    return dask.delayed(function, pure=False)(*arguments)
-
-
-def to_frame(parts: Sequence[Any], meta: Any, divisions: Any = None) -> Any:
-    # Dask would otherwise turn every object column into strings.
-    with dask.config.set({"dataframe.convert-string": False}):
-        return dd.from_delayed(list(parts), meta=meta, divisions=divisions, verify_meta=False)
-
-
-def constant(value: Any) -> Any:
-    """One task that all others share, so that the graph holds the value once."""
-    return dask.delayed(value, pure=False, traverse=False)
+def _nested(argument: Any) -> Any:
+    return List(*map(_nested, argument)) if isinstance(argument, list) and argument else argument

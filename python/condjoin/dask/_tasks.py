@@ -1,6 +1,6 @@
-"""What runs on the workers. Sides are numbered 0 (left) and 1 (right), and a row's id is its position in its side.
+"""What runs on the workers. Sides are numbered 0 (left) and 1 (right), and a row's id is its position.
 
-A task gets the rows of a side from a `Home` tuple, from a `Broadcast`, or as packets from `_exchange`.
+A task gets the rows of a side from a `Home`, from a `Broadcast`, or as packets from `_exchange`.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ _REPEATED = "__condjoin_repeated__"
 _MEET_ONCE = f"l.{_REPEATED} <= 1 - r.{_REPEATED}"
 
 # An input partition, the first id of each partition and then the total (or None: ids start at 0), its number.
-Home = tuple[Any, Any, int]
+Home = list[Any]
 
 
 def stack(frames: Sequence[Any], empty: Any) -> Any:
@@ -37,6 +37,20 @@ def stack(frames: Sequence[Any], empty: Any) -> Any:
 
 def first_ids(lengths: Sequence[int]) -> Any:
     return np.cumsum([0, *lengths])
+
+
+def limit(sizes: Sequence[int], max_rows: int, precision: str) -> None:
+    if sum(sizes) > max_rows:
+        raise TooLargeError(
+            "result-too-large",
+            f"The result has {precision}{sum(sizes):,} rows, but max_rows is {max_rows:,}. Raise it, "
+            "pick one match a row with keep, or summarise with join_agg.",
+        )
+
+
+def validate(side: int, packets: Any) -> None:
+    if tallies := unpack(packets):
+        _core.require_one_match(side, *map(np.concatenate, zip(*tallies, strict=True)))
 
 
 def _ids(frame: Any, side: int) -> Any:
@@ -105,14 +119,14 @@ class Job:
         """A frame with ascending ids."""
         if isinstance(source, Broadcast):
             return source.rows
-        if isinstance(source, tuple):
+        if isinstance(source, list):
             frame, starts, number = source
             first = 0 if starts is None else starts[number]
             return frame.assign(**{ID[side]: np.arange(first, first + len(frame), dtype="int64")})
         return self._distinct(side, unpack(source))
 
     def _distinct(self, side: int, frames: Sequence[Any]) -> Any:
-        frame = stack(frames, self.rows(side, (self.shapes[side], None, 0)))
+        frame = stack(frames, self.rows(side, [self.shapes[side], None, 0]))
         ids = _ids(frame, side)
         return frame if (ids[1:] > ids[:-1]).all() else frame.take(np.unique(ids, return_index=True)[1])
 
@@ -165,14 +179,6 @@ class Job:
         frame, _, index = self._meet(left, right)
         return index.count(frame)
 
-    def limit(self, sizes: Sequence[int], max_rows: int, precision: str) -> None:
-        if sum(sizes) > max_rows:
-            raise TooLargeError(
-                "result-too-large",
-                f"The result has {precision}{sum(sizes):,} rows, but max_rows is {max_rows:,}. Raise it, "
-                "pick one match a row with keep, or summarise with join_agg.",
-            )
-
     def tally(self, left: Any, right: Any, number: int, side: int, starts: Any) -> Any:
         """Tells each row's input partition how many matches the row has here."""
         *frames, index = self._meet(left, right)
@@ -180,10 +186,6 @@ class Job:
         counts = _core.count_matches(index._prepared, *keys, side, self.threads)
         ids, counts = _ids(frames[side], side)[counts > 0], counts[counts > 0]
         return pack(number, ((home, (ids[run], counts[run])) for home, run in _homes(ids, starts)))
-
-    def validate(self, side: int, packets: Any) -> None:
-        if tallies := unpack(packets):
-            _core.require_one_match(side, *map(np.concatenate, zip(*tallies, strict=True)))
 
     def nominate(self, left: Any, right: Any, number: int, keep: str, starts: Any) -> Any:
         """Sends the right rows that are best here to the left rows' partitions, which join them again."""

@@ -5,6 +5,7 @@ What one task has for one receiver is pickled into one row of a frame, so every 
 
 from __future__ import annotations
 
+import io
 import pickle
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,14 +24,14 @@ from dask.task_spec import DataNode, List, Task, TaskRef
 
 def pack(sender: int, parcels: Iterable[tuple[int, Any]]) -> Any:
     """A frame of packets, from (receiver, object) pairs."""
-    bodies = {receiver: pickle.dumps(parcel, protocol=5) for receiver, parcel in parcels}
-    return pd.DataFrame(
-        {
-            "receiver": np.array(list(bodies), "int64"),
-            "sender": np.full(len(bodies), sender, "int64"),
-            "body": pd.arrays.ArrowExtensionArray(pa.array(bodies.values(), pa.large_binary())),
-        }
-    )
+    sink, receivers, ends = io.BytesIO(), [], [0]
+    for receiver, parcel in parcels:
+        pickle.dump(parcel, sink, protocol=5)
+        receivers.append(receiver)
+        ends.append(sink.tell())
+    buffers = [None, pa.py_buffer(np.array(ends, "int64")), pa.py_buffer(sink.getvalue())]
+    bodies = pd.arrays.ArrowExtensionArray(pa.Array.from_buffers(pa.large_binary(), len(receivers), buffers))
+    return pd.DataFrame({"receiver": np.array(receivers, "int64"), "sender": sender, "body": bodies})
 
 
 def unpack(packets: Any) -> list[Any]:
@@ -45,7 +46,7 @@ def runs(bounds: Any) -> Iterator[tuple[int, slice]]:
 
 
 class Tasks:
-    """A Dask graph under construction. `dask.delayed` would take time quadratic in the number of partitions."""
+    """A Dask graph under construction. `dask.delayed` would take time quadratic in the partitions."""
 
     def __init__(self) -> None:
         self._graph: dict[Any, Any] = {}

@@ -112,6 +112,7 @@ def _join_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--validate", metavar="RULE", help="1:1, m:1 or 1:m")
     parser.add_argument("--max-rows", metavar="N", help="fail if the result has more")
     _file_arguments(parser, has_right=True)
+    _cluster_arguments(parser)
 
 
 def _agg_arguments(parser: argparse.ArgumentParser) -> None:
@@ -120,6 +121,14 @@ def _agg_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--agg", action="append", required=True, metavar="NAME=F(COLUMN)", help=functions)
     parser.add_argument("--how", help="left (default), or inner to drop rows without a match")
     _file_arguments(parser, has_right=True)
+    _cluster_arguments(parser)
+
+
+def _cluster_arguments(parser: argparse.ArgumentParser) -> None:
+    summary = "For Parquet files or folders that exceed memory. OUT is a .parquet file or a new folder."
+    either = parser.add_argument_group("cluster", summary).add_mutually_exclusive_group()
+    either.add_argument("--workers", type=int, metavar="N", help="use this many Dask workers on this machine")
+    either.add_argument("--scheduler", metavar="ADDRESS", help="use the Dask cluster at this address")
 
 
 def _filter_arguments(parser: argparse.ArgumentParser) -> None:

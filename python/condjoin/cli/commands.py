@@ -81,6 +81,12 @@ def _section(options: Namespace) -> dict[str, Any]:
 
 
 def _run_one_section(options: Namespace) -> None:
+    if options.command != "filter" and (options.workers, options.scheduler) != (None, None):
+        from condjoin.cli.cluster import ClusterJoin
+
+        with _configuring():
+            join = ClusterJoin(options, _section(options))
+        return join.run()
     with _configuring():
         text = json.dumps({"template": _section(options)}, ensure_ascii=False)
         job = _core.Job.parse(text.encode(errors="surrogateescape"), b"", b"")

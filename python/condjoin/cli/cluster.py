@@ -39,6 +39,9 @@ def worker_settings(memory: int) -> dict[str, Any]:
         environment: {**dask.config.get(environment), "ARROW_DEFAULT_MEMORY_POOL": "system"},
         "distributed.p2p.comm.buffer": memory // 32,
         "distributed.p2p.storage.buffer": memory // 32,
+        # Spilling early leaves room for the copies that a shuffle makes of a partition.
+        "distributed.worker.memory.target": 0.3,
+        "distributed.worker.memory.spill": 0.5,
     }
 
 

@@ -4,6 +4,7 @@ python -m benchmarks.cluster
 """
 
 import argparse
+import logging
 import time
 
 import condjoin as cj
@@ -118,7 +119,7 @@ def main():
     local = [pd.concat([partition(seed, rows) for seed in side], ignore_index=True) for side in seeds]
     print(text := copies(*local), flush=True)
     rewrite("copies", f"{len(local[0]):,} rows a side.\n\n{text}", PAGE)
-    settings = {"n_workers": WORKERS, "threads_per_worker": 1, **LOOPBACK}
+    settings = {"n_workers": WORKERS, "threads_per_worker": 1, "silence_logs": logging.ERROR, **LOOPBACK}
     with distributed.LocalCluster(**settings) as cluster, distributed.Client(cluster):
         lazy = [dd.from_map(partition, side, rows=rows, meta=local[0][:0]).persist() for side in seeds]
         distributed.wait(lazy)

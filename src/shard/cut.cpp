@@ -44,7 +44,8 @@ std::vector<BoundedOperand> bounded_operands(const Conditions& conditions, Side 
   }
   std::vector<BoundedOperand> operands;
   for (auto& [signature, operand] : by_signature) operands.push_back(std::move(operand));
-  std::ranges::stable_partition(operands, [](const auto& operand) { return operand.above && operand.below; });
+  std::stable_partition(operands.begin(), operands.end(),
+                        [](const auto& operand) { return operand.above && operand.below; });
   operands.resize(std::min(operands.size(), kTriedOperands));
   return operands;
 }

@@ -110,7 +110,7 @@ def join_agg(
 ) -> Any:
     """The left rows, with aggregates of their matches. The cost does not depend on the number of pairs.
 
-    >>> join_agg(tx, tx, "r.t > l.t - 30d and r.t <= l.t", {"spend": ("amount", "sum"), "n": "count"}, by="id")
+    >>> join_agg(tx, tx, "r.t > l.t - 30d and r.t <= l.t", {"spend": ("amount", "sum")}, by="customer")
 
     aggs: maps a new column's name to "count" or to `(right_column, function)`, where the function is count,
         sum, prod, mean, min, max, first or last. Missing values are skipped.
@@ -169,7 +169,7 @@ def explain(
     nulls_equal: bool = False,
     threads: int | None = None,
 ) -> str:
-    """The plan of `join`, or with `aggs` of `join_agg`, as text. `analyze` runs it and adds what it measured."""
+    """The plan of `join`, or with `aggs` of `join_agg`, as text. `analyze` also runs and measures it."""
     options = _request.options(how, keep, suffix, indicator, positions, validate, max_rows)
     return OneCall(right, on, by=by, nulls_equal=nulls_equal, threads=threads).explain(
         left, aggs, analyze, left_columns, right_columns, options

@@ -51,7 +51,7 @@ def conditions(on: On, by: By, nulls_equal: bool, right_names: Sequence[str]) ->
         elif not isinstance(item, str):
             raise InvalidTypeError(
                 "condition-syntax",
-                f"{item!r} is not a condition. Give a string, or a tuple (left_column, right_column, operator).",
+                f"{item!r} is not a condition. Give a string, or (left_column, right_column, operator).",
             )
         elif item in right_names:
             result.add_by(item, item)

@@ -12,7 +12,7 @@ STRATEGIES = tuple(_core.strategy_names())
 
 @contextmanager
 def forced(strategy: str | None = None, baseline: bool = False) -> Iterator[None]:
-    """Uses `strategy` wherever it can serve and, if `baseline`, only the instructions that every processor has."""
+    """Uses `strategy` wherever it can serve and, if `baseline`, only the baseline instructions."""
     _core.force_strategy(strategy)
     _core.use_baseline_instructions(baseline)
     try:

@@ -2,7 +2,9 @@
 
 #include <numeric>
 
+#include "base/error.hpp"
 #include "base/machine.hpp"
+#include "join/aggregation.hpp"
 #include "join/joiner.hpp"
 #include "join/output.hpp"
 
@@ -56,6 +58,27 @@ Table join(PreparedRight& prepared, const Input& left, const Input& right, const
   const bool each_left_once = Matches::total(parts) == left.rows() &&
                               (options.pads_right() || std::ranges::count(matches.counts(), 0) == 0);
   return output.build(matches, parts, unmatched, each_left_once);
+}
+
+Table join_aggregate(PreparedRight& prepared, const Input& left, const Input& right,
+                     std::span<const Aggregate> aggregates, How how) {
+  if (how != How::left && how != How::inner)
+    fail(ErrorKind::value, "option-invalid", "Aggregates are for left rows, so how must be left or inner.");
+  Search search(prepared, left.keys, right.keys);
+  std::vector<std::string> names = left.payload.names();
+  std::vector<BoundAggregate> bound;
+  for (const Aggregate& aggregate : aggregates) {
+    if (std::ranges::count(names, aggregate.name))
+      fail_clash(aggregate.name, "Give the aggregate another name, or leave the column out with `columns`.");
+    names.push_back(aggregate.name);
+    bound.emplace_back(aggregate, right.keys);
+  }
+  Aggregation aggregation(search);
+  const auto matches = how == How::inner ? aggregation.matches() : std::span<const uint32_t>();
+  const std::vector<Totals> totals = aggregation.run(bound);
+  std::optional<Buffer<Row>> kept;
+  if (how == How::inner) kept = rows_where(left.rows(), [&](size_t row) { return matches[row] > 0; });
+  return aggregate_table(left.payload, kept, right.payload, bound, totals);
 }
 
 uint64_t count_pairs(PreparedRight& prepared, const Table& left, const Table& right) {

@@ -42,7 +42,7 @@ def is_stream(table: Any) -> bool:
 
 
 def adapt_in_parts(table: Any, whose: str) -> tuple[Frame, Iterable[Frame]]:
-    """A frame with the table's columns, and its rows in parts. A stream is read as the parts are asked for."""
+    """A frame with the table's columns, and its rows in parts. A stream is read part by part."""
     if not is_stream(table):
         whole = adapt(table, whose).frozen()
         return whole, [whole]

@@ -67,7 +67,8 @@ class ArrowFrame(Frame):
             except pa.ArrowNotImplementedError as error:
                 raise InvalidTypeError(
                     "type-unsupported",
-                    f"pyarrow cannot take rows of column '{side.names[position]}' ({source.type}). Cast it or leave it out.",
+                    f"pyarrow cannot take rows of column '{side.names[position]}' ({source.type}). "
+                    "Cast it or leave it out.",
                 ) from error
             table = table.set_column(at, table.column_names[at], taken)
         return table

@@ -14,7 +14,7 @@ from condjoin.errors import InvalidTypeError
 from condjoin.frames.arrow import column_of
 
 _MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
-_NUMPY_FORMATS = dict(zip("csilCSILfg", map(np.dtype, "i1 i2 i4 i8 u1 u2 u4 u8 f4 f8".split()), strict=True))
+_NUMPY_FORMATS = dict(zip("csilCSILfg", (np.dtype(np.dtype(code).str) for code in "bhiqBHIQfd"), strict=True))
 
 
 def unwrap(series: Any) -> Any:
@@ -56,12 +56,12 @@ def to_arrow(array: Any, name: str, nan_is_null: bool = False) -> Any:
     except (pa.ArrowException, OverflowError, TypeError, ValueError) as error:
         raise InvalidTypeError(
             "type-unsupported",
-            f"Column '{name}' ({array.dtype}) has no Arrow type: {error}. Give it one type, for instance with astype.",
+            f"Column '{name}' ({array.dtype}) has no Arrow type: {error}. Give it one with astype.",
         ) from error
 
 
 def _exact_times(objects: Any, converted: Any) -> Any:
-    """pyarrow reads time objects as the first is: it would cut a time to its date, or drop nanoseconds or a zone."""
+    """pyarrow reads time objects as the first is, which can drop a time of day, nanoseconds or a zone."""
     present = objects[~pd.isna(objects)]
     kinds = set(map(type, present))
     zoned = set() if kinds <= {date} else {getattr(value, "tzinfo", None) is not None for value in present}
@@ -127,7 +127,7 @@ def from_arrow(result: _core.Table, at: int) -> Any:
 
 
 def from_key(like: Any, result: _core.Table, at: int) -> Any:
-    """A column in the Arrow type that `to_arrow` gives `like`, with the dtype of `like` if that can hold it."""
+    """A column in the Arrow type that `to_arrow` gives `like`, with its dtype if that can hold it."""
     array = from_arrow(result, at)
     if is_plain(like) and isinstance(array, _MASKED):
         return array if array.isna().any() else array.to_numpy(like.dtype)

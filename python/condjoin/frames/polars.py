@@ -1,4 +1,4 @@
-"""polars frames. Columns are exported one by one and only when needed: exporting a frame would rechunk all of it."""
+"""polars frames. Columns are exported one by one: exporting a frame would rechunk all of it."""
 
 from __future__ import annotations
 
@@ -69,7 +69,8 @@ class PolarsFrame(Frame):
             if self._holds_objects(i) or str(self._dtypes[i]).endswith("Int128"):
                 raise InvalidTypeError(
                     "type-unsupported",
-                    f"Only a polars result can carry column '{self.names[i]}' ({self._dtypes[i]}). Cast it or leave it out.",
+                    f"Only a polars result can carry column '{self.names[i]}' ({self._dtypes[i]}). "
+                    "Cast it or leave it out.",
                 )
         columns = [
             (ROW_NUMBERS if self._holds_objects(i) else at, self.names[i], 2 * i + side)

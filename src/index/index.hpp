@@ -21,6 +21,9 @@ class Index {
 
   const std::shared_ptr<const RowOrder>& order() const { return order_; }
   virtual void probe(const Boxes& boxes, Goal goal, Pieces& out) const = 0;
+  // The work that these boxes cause, where a sample cannot foresee it: rows tested in an interval index, and
+  // nodes and leaves opened in a tree.
+  virtual size_t steps(const Boxes&, Goal) const { return 0; }
 
  protected:
   std::shared_ptr<const RowOrder> order_;
@@ -36,13 +39,8 @@ std::unique_ptr<Index> make_scan_index(const RightKeys& right, const Ranking* ra
 std::unique_ptr<Index> make_sorted_index(const RightKeys& right, size_t dimension);
 
 // For two one-sided dimensions that move together, as the starts and ends of intervals do.
-class IntervalIndex : public Index {
- public:
-  // The mean number of rows that these boxes make it test.
-  virtual double rows_tested(const Boxes& boxes) const = 0;
-};
-std::unique_ptr<IntervalIndex> make_interval_index(const RightKeys& right, size_t sorted_dimension,
-                                                   size_t reach_dimension, bool layered);
+std::unique_ptr<Index> make_interval_index(const RightKeys& right, size_t sorted_dimension,
+                                           size_t reach_dimension, bool layered);
 
 // Blocks of nearby rows under a wide tree of bounding boxes, split along `split_dimensions`.
 std::unique_ptr<Index> make_tree_index(const RightKeys& right, std::span<const size_t> split_dimensions,

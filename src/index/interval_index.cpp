@@ -95,7 +95,7 @@ struct Layer {
 };
 
 template <class Key>
-class LayeredIntervals final : public IntervalIndex {
+class LayeredIntervals final : public Index {
  public:
   LayeredIntervals(const RightKeys& right, size_t sorted, size_t reach, bool layered)
       : groups_(right.group_count()),
@@ -123,11 +123,11 @@ class LayeredIntervals final : public IntervalIndex {
     refine(find_candidates(boxes, candidates), keys_, sorted_, boxes, goal, out);
   }
 
-  double rows_tested(const Boxes& boxes) const override {
+  size_t steps(const Boxes& boxes, Goal) const override {
     Candidates candidates[kMostLayers * kBlockRows + 1];
-    double total = 0;
+    size_t total = 0;
     for (const Candidates& range : find_candidates(boxes, candidates)) total += range.end - range.begin;
-    return total / std::max<size_t>(boxes.count, 1);
+    return total;
   }
 
  private:
@@ -197,8 +197,8 @@ class LayeredIntervals final : public IntervalIndex {
 
 }  // namespace
 
-std::unique_ptr<IntervalIndex> make_interval_index(const RightKeys& right, size_t sorted_dimension,
-                                                   size_t reach_dimension, bool layered) {
+std::unique_ptr<Index> make_interval_index(const RightKeys& right, size_t sorted_dimension,
+                                           size_t reach_dimension, bool layered) {
   if (right.keys.wide)
     return std::make_unique<LayeredIntervals<uint64_t>>(right, sorted_dimension, reach_dimension, layered);
   return std::make_unique<LayeredIntervals<uint32_t>>(right, sorted_dimension, reach_dimension, layered);

@@ -21,8 +21,10 @@ struct Tree {
   Buffer<uint32_t> ranks;  // by position; empty without a ranking
   std::vector<Level> levels;
 
-  // Takes nodes inside a box whole, skips those outside it, and tests rows only on its border.
-  void search(const Boxes& boxes, const uint32_t* begins, const uint32_t* ends, Goal goal, Pieces& out) const;
+  // Takes nodes inside a box whole, skips those outside it, and tests rows only on its border. Returns
+  // how many nodes and leaves it opened.
+  size_t search(const Boxes& boxes, const uint32_t* begins, const uint32_t* ends, Goal goal,
+                Pieces& out) const;
 };
 
 }  // namespace condjoin

@@ -61,13 +61,22 @@ class TreeIndex final : public Index {
     order_ = std::make_shared<RowOrder>(RowOrder{std::move(rows), false});
   }
 
-  void probe(const Boxes& boxes, Goal goal, Pieces& out) const override {
-    uint32_t begins[kBlockRows], ends[kBlockRows];
-    group_ranges(boxes, right_.group_starts, begins, ends);
-    tree_.search(boxes, begins, ends, goal, out);
+  void probe(const Boxes& boxes, Goal goal, Pieces& out) const override { search(boxes, goal, out); }
+
+  size_t steps(const Boxes& boxes, Goal goal) const override {
+    const Pieces::Consume discard = [](std::span<const Piece>, size_t, size_t) {};
+    Pieces pieces;
+    pieces.start(0, discard);
+    return search(boxes, goal, pieces);
   }
 
  private:
+  size_t search(const Boxes& boxes, Goal goal, Pieces& out) const {
+    uint32_t begins[kBlockRows], ends[kBlockRows];
+    group_ranges(boxes, right_.group_starts, begins, ends);
+    return tree_.search(boxes, begins, ends, goal, out);
+  }
+
   const RightKeys& right_;
   Tree tree_;
 };

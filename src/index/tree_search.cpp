@@ -33,7 +33,7 @@ class TreeSearch {
     for (size_t d = 0; d < dimensions_; ++d) tests_[d].keys = static_cast<const Key*>(tree.keys[d].data);
   }
 
-  void run(const Boxes& boxes, const uint32_t* begins, const uint32_t* ends, Goal goal, Pieces& out) {
+  size_t run(const Boxes& boxes, const uint32_t* begins, const uint32_t* ends, Goal goal, Pieces& out) {
     for (size_t i = 0; i < boxes.count; ++i) {
       if (begins[i] == ends[i]) continue;
       if (i % 64 == 63) check_interrupt();
@@ -58,6 +58,7 @@ class TreeSearch {
       out.commit(next + (best_rank_ != UINT32_MAX));
     }
     test_waiting(boxes, out);
+    return opened_;
   }
 
  private:
@@ -80,7 +81,8 @@ class TreeSearch {
   }
 
   // Of the 16 nodes from `first`. One that the group covers only in part is on the border.
-  HWY_INLINE Nodes classify(size_t level, size_t first) const {
+  HWY_INLINE Nodes classify(size_t level, size_t first) {
+    ++opened_;
     const size_t shift = shift_of(level), stride = tree_.levels[level].stride,
                  round_up = (size_t{1} << shift) - 1;
     const Key* least = reinterpret_cast<const Key*>(tree_.levels[level].bounds.data()) + first;
@@ -95,7 +97,8 @@ class TreeSearch {
     return {inside, touched & ~inside};
   }
 
-  HWY_INLINE uint64_t leaf_matches(size_t leaf) const {
+  HWY_INLINE uint64_t leaf_matches(size_t leaf) {
+    ++opened_;
     uint64_t bits = window(begin_, end_, leaf * kLeafRows, kLeafRows);
     for (size_t d = 0; d < dimensions_; ++d)
       bits &= ~Outside<kLeafRows>(tests_[d].keys + leaf * kLeafRows, tests_[d].low, tests_[d].width);
@@ -138,7 +141,7 @@ class TreeSearch {
       *next = piece;
       out.commit(next + (piece.content != 0));
     }
-    waiting_ = 0;
+    opened_ += std::exchange(waiting_, 0);
   }
 
   void any(size_t level, size_t first) {
@@ -197,14 +200,14 @@ class TreeSearch {
   uint32_t best_rank_ = 0;
   bool prefetches_ = tree_.keys.arrays[0]->size() * dimensions_ > kCachedBytes;
   Buffer<Piece> pieces_{2 * kWaitingPieces};
-  size_t waiting_ = 0;
+  size_t waiting_ = 0, opened_ = 0;
   Test tests_[kMaxDimensions];
 };
 
-void SearchTree(const Tree& tree, const Boxes& boxes, const uint32_t* begins, const uint32_t* ends, Goal goal,
-                Pieces& out) {
+size_t SearchTree(const Tree& tree, const Boxes& boxes, const uint32_t* begins, const uint32_t* ends,
+                  Goal goal, Pieces& out) {
   if (tree.keys.wide) return TreeSearch<uint64_t>(tree).run(boxes, begins, ends, goal, out);
-  TreeSearch<uint32_t>(tree).run(boxes, begins, ends, goal, out);
+  return TreeSearch<uint32_t>(tree).run(boxes, begins, ends, goal, out);
 }
 
 }  // namespace condjoin::HWY_NAMESPACE
@@ -215,9 +218,9 @@ namespace condjoin {
 
 HWY_EXPORT(SearchTree);
 
-void Tree::search(const Boxes& boxes, const uint32_t* begins, const uint32_t* ends, Goal goal,
-                  Pieces& out) const {
-  HWY_DYNAMIC_DISPATCH(SearchTree)(*this, boxes, begins, ends, goal, out);
+size_t Tree::search(const Boxes& boxes, const uint32_t* begins, const uint32_t* ends, Goal goal,
+                    Pieces& out) const {
+  return HWY_DYNAMIC_DISPATCH(SearchTree)(*this, boxes, begins, ends, goal, out);
 }
 
 }  // namespace condjoin

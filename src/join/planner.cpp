@@ -25,6 +25,11 @@ constexpr double kNearlyAll = 0.999;
 
 std::atomic<int> forced{-1};
 
+// Of one right row, in `tests` dimensions.
+double test_cost(const RightKeys& right, size_t tests) {
+  return 0.012 + static_cast<double>(tests) * (right.keys.wide ? 0.04 : 0.02);
+}
+
 bool is_positional(Keep::Rule rule) { return rule == Keep::Rule::first || rule == Keep::Rule::last; }
 bool wants_one(const Need& need) { return need.purpose == Purpose::any || need.purpose == Purpose::best; }
 
@@ -126,10 +131,11 @@ class CostModel {
     const bool exists = need_.purpose == Purpose::any, envelope_decides = exists && dimensions_ == 2;
     Plan plan{Strategy::interval, {sorted, reach}, exists ? Goal::first : Goal::all};
     plan.layered = !envelope_decides;
-    plan.rows_tested =
+    plan.step_cost = plan.layered ? test_cost(right_, dimensions_ - 1) : 0;
+    plan.steps =
         envelope_decides ? 16 : std::min(seen_.passing[sorted], 24 + 4 * seen_.passing_both[sorted][reach]);
-    const double row = search() + 2 * kSearchLevel + tests(plan.rows_tested, dimensions_ - 1) +
-                       (exists ? 0 : sink(0, seen_.matches, plan.rows_tested, false));
+    const double row = search() + 2 * kSearchLevel + tests(plan.steps, dimensions_ - 1) +
+                       (exists ? 0 : sink(0, seen_.matches, plan.steps, false));
     // Where it is all the same, starts are sorted and not ends, as the tables of intervals often are already.
     add(plan, sorted_build() + rows_ * (plan.layered ? 2.5 : 1),
         row + (right_.dimensions[sorted].shape == Shape::from ? 0.01 : 0));
@@ -150,14 +156,17 @@ class CostModel {
       faces += seen_.passing_others[d] / group_ * (right_.dimensions[d].shape == Shape::between ? 2 : 1);
     const double near_matches = 8 * k * std::pow(1 + seen_.matches / kLeafRows, 1 - 1 / k);
     const double border = std::min({leaves, 1.5 + faces * std::pow(leaves, 1 - 1 / k), near_matches});
-    const double visit = 4 + kLeafRows * test_cost(right_, dimensions_) * 2,
-                 descent = depth * (7 + visit);
+    const double visit = 4 + kLeafRows * test_cost(right_, dimensions_) * 2, descent = depth * (7 + visit);
     const double build = rows_ * (4 + 2.2 * std::log2(leaves) + 1.6 * static_cast<double>(dimensions_));
     if (plan.goal != Goal::all) {
       const double opened =
           std::min(border, plan.ranked ? 2 * k : 1) * seen_.matched + border * (1 - seen_.matched);
+      plan.steps = seen_.live * (depth + opened);
+      plan.step_cost = (plan.ranked ? 3 : 1.5) * visit;
       return add(plan, build, seen_.live * (descent * (plan.ranked ? 1.5 : 1) + 1.5 * opened * visit));
     }
+    plan.steps = seen_.live * (depth + 2 * border);
+    plan.step_cost = 0.5 * visit;
     const double in_words = std::min(seen_.matches, border * kLeafRows / 2),
                  runs = seen_.matches > in_words ? border / 2 : 0;
     add(plan, build,
@@ -201,10 +210,6 @@ void force_strategy(std::optional<Strategy> strategy) {
 std::optional<Strategy> forced_strategy() {
   const int value = forced;
   return value < 0 ? std::nullopt : std::optional(static_cast<Strategy>(value));
-}
-
-double test_cost(const RightKeys& right, size_t tests) {
-  return 0.012 + static_cast<double>(tests) * (right.keys.wide ? 0.04 : 0.02);
 }
 
 std::vector<Plan> rank_plans(const PlanInputs& inputs, const Need& need) {

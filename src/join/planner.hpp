@@ -44,7 +44,9 @@ struct Plan {
   double row_cost = 0;
   double cost = 0;
   double matches_per_row = 0;
-  double rows_tested = 0;  // of an interval index
+  // Index::steps for a left row, and the cost of each; 0 where the estimate needs no check.
+  double steps = 0;
+  double step_cost = 0;
 };
 
 struct PlanInputs {
@@ -61,8 +63,5 @@ std::vector<Plan> rank_plans(const PlanInputs& inputs, const Need& need);
 // A scan in row order, for work too small to be worth a sample. Nothing if it is not.
 std::optional<Plan> plan_without_sample(const RightKeys& right, size_t left_rows, const Need& need,
                                         bool reused);
-
-// The cost of testing one right row in `tests` dimensions.
-double test_cost(const RightKeys& right, size_t tests);
 
 }  // namespace condjoin

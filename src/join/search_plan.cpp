@@ -11,6 +11,7 @@ namespace {
 using Purpose = Need::Purpose;
 
 constexpr double kProbesOfReusedIndex = 1000;
+constexpr size_t kLeastCheckedRows = 256;
 constexpr double kBlockCost = 200'000;
 
 // Indexing the left side pays when the right is much larger, while the pairs, which are held, stay few.
@@ -190,7 +191,7 @@ std::shared_ptr<const Prober> Search::swapped_prober() {
   return make_listed_prober(count_group_starts(left_rows, left_.rows), permute(right_rows.data(), order));
 }
 
-// Two estimates are checked against the facts as they are built, and a plan that proves poor gives way to the
+// Estimates are checked against the facts as they are built, and a plan that proves poor gives way to the
 // next.
 std::shared_ptr<const Prober> Search::prober(const Need& need) {
   if (plan(need).strategy == Strategy::swapped) {
@@ -202,13 +203,14 @@ std::shared_ptr<const Prober> Search::prober(const Need& need) {
   bind_keys();
   if (plans_[0].strategy == Strategy::sweep) return nullptr;
   std::shared_ptr<const Index> built = index(plans_[0], need);
-  if (Plan& chosen = plans_[0];
-      chosen.strategy == Strategy::interval && chosen.layered && sample_ && !forced_strategy()) {
-    const double tested = static_cast<const IntervalIndex&>(*built).rows_tested(*sample_);
-    chosen.row_cost +=
-        std::max(0.0, tested - chosen.rows_tested) * test_cost(*keys_, keys_->dimensions.size() - 1);
-    const auto other =
-        std::ranges::find_if(plans_, [](const Plan& plan) { return plan.strategy != Strategy::interval; });
+  Plan& chosen = plans_[0];
+  const auto other =
+      std::ranges::find_if(plans_, [&](const Plan& plan) { return plan.strategy != chosen.strategy; });
+  if (chosen.step_cost > 0 && other != plans_.end() && sample_ && left_.rows >= kLeastCheckedRows &&
+      !forced_strategy()) {
+    const double steps =
+        static_cast<double>(built->steps(*sample_, chosen.goal)) / static_cast<double>(sample_->count);
+    chosen.row_cost += std::max(0.0, steps - chosen.steps) * chosen.step_cost;
     if (chosen.row_cost * static_cast<double>(left_.rows) > 1.5 * other->cost) {
       plans_.erase(plans_.begin(), other);
       return prober(need);

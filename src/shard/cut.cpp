@@ -43,6 +43,7 @@ std::vector<BoundedOperand> bounded_operands(const Conditions& conditions, Side 
     }
   }
   std::vector<BoundedOperand> operands;
+  operands.reserve(by_signature.size());
   for (auto& [signature, operand] : by_signature) operands.push_back(std::move(operand));
   std::stable_partition(operands.begin(), operands.end(),
                         [](const auto& operand) { return operand.above && operand.below; });

@@ -107,7 +107,8 @@ class TreeSearch {
 
   // Lists the runs inside the box, and the leaves on its border as words that are yet to be tested.
   void all(size_t level, size_t first) {
-    auto [inside, border] = classify(level, first);
+    const Nodes nodes = classify(level, first);
+    uint64_t inside = nodes.inside, border = nodes.border;
     if (inside != 0 || level == 0) {
       pieces_.grow(waiting_ + kFanOut, waiting_);
       Piece* next = &pieces_[waiting_];

@@ -138,7 +138,8 @@ std::vector<Plan> Search::sampled_plans(const Need& need) {
   };
   std::vector<Plan> plans = rank_plans({*keys_, statistics, left_.rows, build_share}, need);
   if (as_of && !forced_strategy())
-    std::ranges::stable_partition(plans, [](const Plan& plan) { return plan.strategy == Strategy::sorted; });
+    std::stable_partition(plans.begin(), plans.end(),
+                          [](const Plan& plan) { return plan.strategy == Strategy::sorted; });
   return plans;
 }
 

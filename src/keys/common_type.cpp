@@ -129,8 +129,8 @@ Column stack(const Column& left, const Column& right, Type type) {
 
 Column stack_losslessly(const Column& left, const Column& right, bool by_types_alone) {
   if (left.type().same_storage(right.type()) && left.type().metadata == right.type().metadata) {
-    const bool keeps_order = !left.type().is_ordered_dictionary() || by_types_alone ||
-                             same_labels(unify_labels(left), unify_labels(right));
+    const bool keeps_order = !left.type().is_ordered_dictionary() || by_types_alone || left.size() == 0 ||
+                             right.size() == 0 || same_labels(unify_labels(left), unify_labels(right));
     if (keeps_order) return stack(left, right, left.type());
   }
   const Column a = left.type().labels ? decode_dictionary(left) : left,

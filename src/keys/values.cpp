@@ -24,10 +24,13 @@ void load_ticks(const Column& column, size_t begin, size_t count, Int* out) {
     const void* values = chunk.buffers[1];
     const size_t from = chunk.offset + first;
     const auto copy = [&]<class Stored>(Stored) {
-      if constexpr (std::is_same_v<Stored, Int>)
-        return (void)std::memcpy(out + done, static_cast<const char*>(values) + from * sizeof(Int),
-                                 length * sizeof(Int));
-      for (size_t i = 0; i < length; ++i) out[done + i] = static_cast<Int>(load_at<Stored>(values, from + i));
+      if constexpr (std::is_same_v<Stored, Int>) {
+        std::memcpy(static_cast<void*>(out + done), static_cast<const char*>(values) + from * sizeof(Int),
+                    length * sizeof(Int));
+      } else {
+        for (size_t i = 0; i < length; ++i)
+          out[done + i] = static_cast<Int>(load_at<Stored>(values, from + i));
+      }
     };
     if (type.layout == Layout::bits) {
       for (size_t i = 0; i < length; ++i) out[done + i] = int{bit_at(values, from + i)};

@@ -146,3 +146,10 @@ def test_any_dictionary_reaches_a_pandas_result(labels, expected):
     right = pa.table({"k": [1, 2], "c": pa.DictionaryArray.from_arrays([0, 1], labels)})
     column = cj.join(pd.DataFrame({"k": [1, 2, 3]}), right, by="k", how="left")["c"]
     assert [None if pd.isna(value) else value for value in column] == [*expected, None]
+
+
+def test_an_ordered_by_column_keeps_its_order_against_no_rows():
+    sizes = pa.table(
+        {"k": pa.DictionaryArray.from_arrays(pa.array([1, 0], pa.int8()), ["S", "M"], ordered=True)}
+    )
+    assert cj.join(sizes.schema.empty_table(), sizes, by="k", how="outer").equals(sizes)

@@ -10,6 +10,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "base/mask_bits-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
@@ -24,9 +26,7 @@ HWY_INLINE void KeepLanes(const void* values, size_t words, uint64_t* mask, cons
     uint64_t kept = 0;
 #pragma GCC unroll 16
     for (size_t lane = 0; lane < 64; lane += hn::Lanes(tag)) {
-      uint8_t bits[8] = {};
-      hn::StoreMaskBits(tag, test(tag, hn::LoadU(tag, next + lane)), bits);
-      kept |= load_at<uint64_t>(bits, 0) << lane;
+      kept |= MaskBits(tag, test(tag, hn::LoadU(tag, next + lane))) << lane;
     }
     mask[word] &= kept;
   }
@@ -172,12 +172,9 @@ size_t FindLiteral(std::string_view text, std::string_view literal) {
   const auto head = hn::Set(tag, literal.front()), tail = hn::Set(tag, literal.back());
   for (size_t next = 0; next + last < text.size(); next += lanes) {
     const size_t at = std::min(next, text.size() - last - lanes);
-    uint8_t bits[8] = {};
-    hn::StoreMaskBits(
-        tag,
-        hn::And(hn::Eq(hn::LoadU(tag, bytes + at), head), hn::Eq(hn::LoadU(tag, bytes + at + last), tail)),
-        bits);
-    for (auto hits = load_at<uint64_t>(bits, 0); hits != 0; hits &= hits - 1) {
+    const auto both_ends =
+        hn::And(hn::Eq(hn::LoadU(tag, bytes + at), head), hn::Eq(hn::LoadU(tag, bytes + at + last), tail));
+    for (uint64_t hits = MaskBits(tag, both_ends); hits != 0; hits &= hits - 1) {
       const size_t found = at + std::countr_zero(hits);
       if (std::memcmp(bytes + found, literal.data(), last) == 0) return found;
     }

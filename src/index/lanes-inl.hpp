@@ -8,6 +8,8 @@
 
 #include <hwy/highway.h>
 
+#include "base/mask_bits-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
@@ -19,13 +21,7 @@ HWY_INLINE uint64_t BitsOf(const Test& test) {
   const hn::CappedTag<Key, 16> tag;
   uint64_t bits = 0;
   HWY_UNROLL(16)
-  for (size_t i = 0; i < kCount; i += hn::Lanes(tag)) {
-    uint8_t bytes[8] = {};
-    hn::StoreMaskBits(tag, test(tag, i), bytes);
-    uint16_t part;
-    hwy::CopyBytes<2>(bytes, &part);
-    bits |= uint64_t{part} << i;
-  }
+  for (size_t i = 0; i < kCount; i += hn::Lanes(tag)) bits |= MaskBits(tag, test(tag, i)) << i;
   return bits;
 }
 

@@ -58,11 +58,11 @@ class Session:
         self.problems += [f"{workload.name}: {problem}" for problem in results.problems(record)]
         return record
 
-    def show(self, rows):
+    def show(self, rows, marker=None, page=report.PAGE):
         """Prints a table, and puts that of a whole run on the page."""
         print(text := report.table(rows) if rows else "Nothing matches --only.")
         if self.is_whole() and self.options.command != "shapes":
-            report.rewrite(self.options.command, text)
+            report.rewrite(marker or self.options.command, text, page)
 
     def is_whole(self):
         options = self.options
@@ -132,7 +132,11 @@ def run_shapes(session):
 
 
 def run_scale(session):
-    session.show(list(scale.rows(session.chosen, lambda w: session.measure(w, {"pyarrow": {}}, [OURS]))))
+    def measure(workload):
+        return session.measure(workload, {"pyarrow": {}}, [OURS])
+
+    session.show(list(scale.rows(session.chosen, measure)))
+    session.show(list(scale.forms(session.chosen, measure)), "forms", report.PAGE.with_stem("how-it-works"))
 
 
 def run_migration(session):

@@ -19,6 +19,8 @@ import duckdb
 import numpy as np
 import polars as pl
 
+from benchmarks import report
+
 SEED = 20240115
 GENES = 1_000_000
 
@@ -130,7 +132,7 @@ def main():
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--runs", type=int, default=5, help="timed runs, after one that checks the answer")
     parser.add_argument("--cpu", action="store_true", help="measure processor time, for a busy machine")
-    parser.add_argument("--out", type=Path, help="also write the table to this file")
+
     options = parser.parse_args()
     lines = [
         f"{options.rows:,} rows, {os.cpu_count()} cores, median {'processor ' * options.cpu}seconds of "
@@ -151,8 +153,8 @@ def main():
                 seconds = " | ".join(f"{value:.2f}" for value in best.values())
                 lines.append(f"| {workload} | {format} | {seconds} | {verdict} |")
     print(table := "\n".join(lines))
-    if options.out:
-        options.out.write_text(table + "\n")
+    if options == parser.parse_args([]):
+        report.rewrite("files", table, report.PAGE.with_stem("files"))
     return status
 
 

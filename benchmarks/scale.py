@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from benchmarks.harness import MIB
-from benchmarks.report import mebibytes, milliseconds
+from benchmarks.report import mebibytes, milliseconds, number
 from benchmarks.results import ours
 from benchmarks.shapes import Shape
 
@@ -22,9 +22,14 @@ LIMITS = {
     "refuse_one": (_million("one", call="refuse"), {"seconds": 1}),
     "refuse_two": (_million("two", call="refuse"), {"seconds": 1}),
     "refuse_three": (_million("three", call="refuse"), {"seconds": 1}),
-    "matches_as_runs": (_million("one", call="matches"), {"bytes": 32e6}),
-    "matches_as_positions": (_million("overlap", call="matches"), {}),
-    "matches_as_bits": (Shape("unequal3", 20_000, 20_000, distinct=10, call="matches"), {}),
+    "matches_one": (_million("one", call="matches"), {"bytes": 32e6}),
+}
+
+FORMS = {
+    "form_one_inequality": ("one inequality", Shape("one", 100_000, 100_000, call="matches")),
+    "form_unequal": ("one `!=`", Shape("unequal", 100_000, 100_000, distinct=10, call="matches")),
+    "form_boxes": ("points in boxes", Shape("box", 100_000, 100_000, call="matches")),
+    "form_three_unequal": ("three `!=`", Shape("unequal3", 20_000, 20_000, distinct=10, call="matches")),
 }
 
 # name: (shape, the most times longer than on a tenth of the rows)
@@ -42,6 +47,23 @@ GROWTH = {
 def _row(name, shape, run, found, met):
     measured = {"ms": milliseconds(run), "Peak, MiB": mebibytes(run), "Found": found}
     return {"Case": name, "Shape": shape, **measured, "Target": "met" if met else "missed"}
+
+
+def forms(chosen, measure):
+    for name in chosen(FORMS):
+        about, shape = FORMS[name]
+        run = ours(measure(shape.workload(name)))
+        sizes = {
+            "Held": run["bytes"],
+            "As a list": 4 * run["pairs"],
+            "As a mask": shape.left * shape.right / 8,
+        }
+        yield {
+            "Join": f"{about}, {shape.left:,} rows a side",
+            "Pairs": f"{run['pairs']:,}",
+            "Form": run["form"],
+            "ms": milliseconds(run),
+        } | {f"{label}, MB": number(size / 1e6) for label, size in sizes.items()}
 
 
 def rows(chosen, measure):

@@ -41,6 +41,10 @@ def _refusal(join):
     return {"error": None}
 
 
+def _stored(matches):
+    return {"pairs": len(matches), "bytes": matches.nbytes, "form": max(matches.forms, key=matches.forms.get)}
+
+
 def _join(query, outputs, left, right, **options):
     def bound(function, *arguments, **more):
         return partial(
@@ -60,7 +64,7 @@ def _join(query, outputs, left, right, **options):
     return {
         "join": bound(cj.join, **shape),
         "count": lambda: {"pairs": bound(cj.count)()},
-        "matches": lambda: {"pairs": len(found := bound(cj.matches)()), "bytes": found.nbytes},
+        "matches": lambda: _stored(bound(cj.matches)()),
         "stream": lambda: {"pairs": sum(map(len, bound(cj.join_batches, **shape)()))},
         "refuse": lambda: _refusal(bound(cj.join, **shape)),
     }[query.call]

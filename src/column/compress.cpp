@@ -7,12 +7,12 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "column/compress.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "column/compress-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
 using EightLanes = hn::CappedTag<uint32_t, 8>;
 
 // A table lookup, because CompressStore of Highway 1.0.3 is slow under GCC.
@@ -49,6 +49,13 @@ void CompressWidth(const char* values, std::span<const uint64_t> words, size_t c
   }
 }
 
+void ListSetBits(std::span<const uint64_t> words, uint32_t first, uint32_t* out) {
+  static constexpr uint32_t kLanes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  for (const uint64_t word : words) {
+    for (size_t bit = 0; bit < 64; bit += 16, first += 16) out = Compress16(kLanes, first, word >> bit, out);
+  }
+}
+
 bool CompressValues(const char* values, size_t width, std::span<const uint64_t> words, size_t count,
                     char* out) {
   if (count == 64 * words.size()) {
@@ -71,6 +78,11 @@ HWY_AFTER_NAMESPACE();
 namespace condjoin {
 
 HWY_EXPORT(CompressValues);
+HWY_EXPORT(ListSetBits);
+
+void list_set_bits(std::span<const uint64_t> words, uint32_t first, uint32_t* out) {
+  HWY_DYNAMIC_DISPATCH(ListSetBits)(words, first, out);
+}
 
 bool compress(const char* values, size_t width, std::span<const uint64_t> words, size_t count, char* out) {
   return HWY_DYNAMIC_DISPATCH(CompressValues)(values, width, words, count, out);

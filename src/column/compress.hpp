@@ -22,4 +22,8 @@ inline constexpr auto kSetBits = [] {
 // Returns false, having done nothing, where gathering them one by one is as quick.
 bool compress(const char* values, size_t width, std::span<const uint64_t> words, size_t count, char* out);
 
+// Writes first + i for each set bit i, and up to 16 values of no meaning. The cost does not depend on the
+// bits.
+void list_set_bits(std::span<const uint64_t> words, uint32_t first, uint32_t* out);
+
 }  // namespace condjoin

@@ -13,33 +13,11 @@ constexpr size_t kTaskValues = 8192;
 
 }  // namespace
 
-// A loop that ends with a word's last bit is mispredicted once a word, so each density gets a loop of fixed
-// length.
+// A loop that ends with a word's last bit is mispredicted once a word, so it is only for very sparse masks.
 void list_rows(std::span<const uint64_t> words, size_t count, Row first, Row* __restrict rows) {
-  if (count < words.size() / 4) {
-    for (const uint64_t word : words) {
-      for_each_bit(word, [&](uint32_t bit) { *rows++ = first + bit; });
-      first += 64;
-    }
-    return;
-  }
-  for (uint64_t word : words) {
-    if (count < 2 * words.size()) {
-      Row* end = rows + std::popcount(word);
-      for (; rows < end; rows += 4) {
-        for (size_t i = 0; i < 4; ++i, word &= word - 1)
-          rows[i] = first + std::countr_zero(word | uint64_t{1} << 63);
-      }
-      rows = end;
-    } else {
-      using Four = Row __attribute__((vector_size(16)));
-      for (Row bit = 0; bit < 64; bit += 8, word >>= 8) {
-        const Row* set = kSetBits[word & 0xFF].data();
-        const Four eight[] = {load_at<Four>(set, 0) + (first + bit), load_at<Four>(set, 1) + (first + bit)};
-        std::memcpy(rows, eight, sizeof(eight));
-        rows += std::popcount(word & 0xFF);
-      }
-    }
+  if (count >= words.size() / 4) return list_set_bits(words, first, rows);
+  for (const uint64_t word : words) {
+    for_each_bit(word, [&](uint32_t bit) { *rows++ = first + bit; });
     first += 64;
   }
 }

@@ -79,13 +79,28 @@ void guess_scaled(const Type& type, std::string_view text, void* value) {
 }
 
 // The common case of a long list, so it is checked here and not by writing the value back.
+// The value of 4 to 8 digits, all at once, or UINT64_MAX if one is not a digit.
+inline uint64_t short_number(std::string_view digits) {
+  constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
+  const size_t unused = 8 * (8 - digits.size());
+  const uint64_t head = load_at<uint32_t>(digits.data(), 0),
+                 tail = load_at<uint32_t>(&digits[digits.size() - 4], 0);
+  uint64_t bytes = (head << unused | tail << 32) ^ ('0' * kOnes << unused);
+  if (((bytes | (bytes + 6 * kOnes)) & 0xF0 * kOnes) != 0) return UINT64_MAX;
+  bytes = (bytes * 10 + (bytes >> 8)) & 0x00FF'00FF'00FF'00FF;
+  bytes = (bytes * 100 + (bytes >> 16)) & 0x0000'FFFF'0000'FFFF;
+  return (bytes * 10000 + (bytes >> 32)) & UINT32_MAX;
+}
+
 template <class T>
 bool parse_integer(std::string_view text, void* value) {
   const bool negative = text.starts_with('-');
   const std::string_view digits = text.substr(negative);
   if (digits.empty() || digits.size() > 20 || (digits[0] == '0' && text.size() > 1)) return false;
-  uint64_t size = 0;
-  for (const char c : digits) {
+  const size_t leading = digits.size() < 4 ? 0 : std::min<size_t>(digits.size(), 8);
+  uint64_t size = leading ? short_number({digits.data(), leading}) : 0;
+  if (size == UINT64_MAX) return false;
+  for (const char c : digits.substr(leading)) {
     if (c < '0' || c > '9') return false;
     size = size * 10 + (c - '0');
   }

@@ -16,12 +16,27 @@ constexpr double kPromptCount = 6e8;
 
 struct OverLimit : std::exception {};
 
-// Refuses by the exact number of rows, if that is quickly had.
+// Counts the rows, to refuse by their number. If that is slow, it counts those of every so many left rows: a
+// refusal stands once they alone are too many.
 void require_counted(Search& search, const SizeLimit& limit, bool padded) {
-  if (search.plan({Need::Purpose::folds}).cost > kPromptCount) return;
-  uint64_t rows = 0;
-  for (const uint32_t count : search.counts()) rows += std::max<uint32_t>(count, padded);
-  limit.require(static_cast<double>(rows));
+  const auto rows_of = [padded](Search& some) {
+    double rows = 0;
+    for (const uint32_t count : some.counts()) rows += std::max<uint32_t>(count, padded);
+    return rows;
+  };
+  const Plan plan = search.plan({Need::Purpose::folds});
+  if (plan.cost <= kPromptCount) return limit.require(rows_of(search));
+  size_t step = 1;
+  while (step < search.left_rows() &&
+         !limit.allows(plan.matches_per_row * static_cast<double>(search.left_rows()) /
+                       static_cast<double>(4 * step)))
+    step *= 2;
+  if (step == 1) return;
+  Search share(search.prepared(),
+               search.left_at(rows_where(search.left_rows(), [=](size_t row) { return row % step == 0; })),
+               search.right());
+  if (const double rows = rows_of(share); !limit.allows(rows))
+    limit.require(rows * static_cast<double>(step), "about ");
 }
 
 }  // namespace

@@ -32,6 +32,8 @@ class Search {
   // `value_folds` of them read right values.
   void fold(std::span<Fold* const> folds, size_t value_folds);
   Buffer<uint32_t> counts();
+  // The columns that the conditions read, at these left rows.
+  Table left_at(std::span<const Row> rows) const;
   // The match that `keep`, which is not `all`, keeps for each left row, or kNoRow.
   Buffer<Row> pick(const Keep& keep);
 

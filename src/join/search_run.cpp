@@ -39,6 +39,14 @@ Buffer<uint32_t> Search::counts() {
   return std::move(tally.totals);
 }
 
+Table Search::left_at(std::span<const Row> rows) const {
+  Table compared = left_;
+  const std::vector<std::string> names = prepared_.conditions().columns(Side::left);
+  std::erase_if(compared.columns,
+                [&](const Column& column) { return std::ranges::count(names, column.name) == 0; });
+  return take(compared, rows);
+}
+
 Buffer<Row> Search::pick(const Keep& keep) {
   if (keep.rule == Keep::Rule::nearest) return pick_nearest(keep);
   std::optional<Buffer<Row>> picks = pick_near_end(keep);
@@ -54,22 +62,18 @@ std::optional<Buffer<Row>> Search::pick_near_end(const Keep& keep) {
   const size_t rows = right_.rows / kTriedShare,
                first = keep.rule == Keep::Rule::last ? right_.rows - rows : 0;
   const Table end = right_.slice(first, rows);
-  Table compared{.rows = left_.rows};
-  const std::vector<std::string> names = prepared_.conditions().columns(Side::left);
-  std::ranges::copy_if(left_.columns, std::back_inserter(compared.columns),
-                       [&](const Column& column) { return std::ranges::count(names, column.name) > 0; });
 
   std::array<Row, kTriedLeftRows> sample;
   for (size_t i = 0; i < sample.size(); ++i) sample[i] = scattered(i, left_.rows);
   PreparedRight for_end(prepared_.conditions(), false);
-  const Buffer<Row> tried = Search(for_end, take(compared, sample), end).pick_by_plan(keep);
+  const Buffer<Row> tried = Search(for_end, left_at(sample), end).pick_by_plan(keep);
   if (4 * std::ranges::count(tried, kNoRow) > std::ssize(tried)) return std::nullopt;
 
   Buffer<Row> picks = Search(for_end, left_, end).pick_by_plan(keep);
   const Buffer<Row> rest = rows_where(picks.size(), [&](size_t row) { return picks[row] == kNoRow; });
   for (size_t row = 0; first > 0 && row < picks.size(); ++row) picks[row] += first;
   if (rest.empty()) return picks;
-  const Buffer<Row> others = Search(prepared_, take(compared, rest), right_).pick_by_plan(keep);
+  const Buffer<Row> others = Search(prepared_, left_at(rest), right_).pick_by_plan(keep);
   for (size_t i = 0; i < rest.size(); ++i) picks[rest[i]] = others[i];
   return picks;
 }

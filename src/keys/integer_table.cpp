@@ -1,6 +1,7 @@
 #include "keys/integer_table.hpp"
 
 #include "base/parallel.hpp"
+#include "keys/key_kernels.hpp"
 
 namespace condjoin {
 namespace {
@@ -20,18 +21,14 @@ class IntegerKeys final : public KeySource {
 
 IntegerWindow window_of(std::span<const uint64_t> values, uint64_t limit) {
   if (values.empty()) return {0, 0};
-  const uint64_t origin = values[0] - limit;
-  uint64_t least = limit, most = limit;
-  for (size_t begin = 0; begin < values.size() && most - least < limit; begin += 1024) {
-    for (const uint64_t value : values.subspan(begin, std::min<size_t>(1024, values.size() - begin))) {
-      // Well predicted for random and for sorted values, and then no step waits for the one before.
-      if (value - origin - least <= most - least) [[likely]]
-        continue;
-      least = std::min(least, value - origin);
-      most = std::max(most, value - origin);
-    }
+  Extent all;
+  const auto span = [&] { return static_cast<uint64_t>(all.most) - static_cast<uint64_t>(all.least); };
+  for (size_t begin = 0; begin < values.size() && (begin == 0 || span() < limit); begin += kLightGrain) {
+    const Extent some = extent_of(reinterpret_cast<const int64_t*>(&values[begin]), nullptr,
+                                  std::min(kLightGrain, values.size() - begin));
+    all = {std::min(all.least, some.least), std::max(all.most, some.most)};
   }
-  return {origin + least, std::min(most - least, limit) + 1};
+  return {static_cast<uint64_t>(all.least), std::min(span(), limit) + 1};
 }
 
 IntegerTable::IntegerTable(std::span<const uint64_t> values, uint32_t* ids) {

@@ -19,13 +19,15 @@ constexpr size_t kCachedSlots = 16384;
 // Rows come in rounds. While new keys are common, all threads insert. Once they are rare, all threads look a
 // round up, and one inserts its misses.
 SlotTable::SlotTable(const KeySource& source, size_t rows, uint32_t* ids) {
-  rehash(std::min(rows, kFirstRoom));
+  // Where no ids are wanted the rows are a list of members, and those seldom repeat.
+  const size_t first_round = ids ? kFirstRound : kLongestShared;
+  rehash(std::min(rows, ids ? kFirstRoom : kLongestRound));
   Buffer<uint32_t> scratch(ids ? 0 : std::min(rows, kLongestRound));
   bool mostly_known = false;
   for (size_t begin = 0; begin < rows;) {
     check_interrupt();
     const size_t length =
-        std::min(rows - begin, std::clamp(begin, kFirstRound, mostly_known ? kLongestRound : kLongestShared));
+        std::min(rows - begin, std::clamp(begin, first_round, mostly_known ? kLongestRound : kLongestShared));
     const bool together = !mostly_known && length >= kLeastShared && thread_count() > 1;
     const size_t known = size_;
     uint32_t* out = ids ? ids + begin : scratch.data();

@@ -1,62 +1,13 @@
 #include "sink/listing.hpp"
 
-#include <array>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sink/listing.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
 
-#ifndef CONDJOIN_SINK_LISTING_ONCE
-#define CONDJOIN_SINK_LISTING_ONCE
-namespace condjoin {
-namespace {
-
-// A left row with up to this many matches is sorted by comparing neighbours, and one with more by a vector
-// sort.
-constexpr size_t kShortList = 48;
-constexpr size_t kMargin = kShortList + 16;
-
-// The set bits of each byte.
-alignas(32) constexpr auto kSetBits = [] {
-  std::array<std::array<int32_t, 8>, 256> table{};
-  for (size_t byte = 0; byte < 256; ++byte) {
-    for (int bit = 0, count = 0; bit < 8; ++bit) {
-      if (byte >> bit & 1) table[byte][count++] = bit;
-    }
-  }
-  return table;
-}();
-
-}  // namespace
-}  // namespace condjoin
-#endif
+#include "column/compress-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-// Appends rows[i] for each of the 16 low bits that is set.
-HWY_INLINE Row* Compress16(const Row* rows, uint32_t bits, Row* out) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  const hn::FixedTag<uint32_t, 16> tag;
-  const uint8_t bytes[8] = {static_cast<uint8_t>(bits), static_cast<uint8_t>(bits >> 8)};
-  hn::StoreU(hn::Compress(hn::LoadU(tag, rows), hn::LoadMaskBits(tag, bytes)), tag, out);
-  return out + std::popcount(bits & 0xFFFF);
-#else
-  // Where there is no instruction for it, Highway 1.0 rebuilds its table on every call.
-  const hn::CappedTag<uint32_t, 8> tag;
-  for (size_t i = 0; i < 16; i += hn::Lanes(tag)) {
-    const uint32_t part = bits >> i & ((1 << hn::Lanes(tag)) - 1);
-    hn::StoreU(
-        hn::TableLookupLanes(hn::LoadU(tag, rows + i), hn::SetTableIndices(tag, kSetBits[part].data())), tag,
-        out);
-    out += std::popcount(part);
-  }
-  return out;
-#endif
-}
 
 void ListPositions(std::span<const Piece> pieces, const Row* rows, Row* out) {
   const hn::CappedTag<uint32_t, 16> tag;
@@ -75,7 +26,7 @@ void ListPositions(std::span<const Piece> pieces, const Row* rows, Row* out) {
     const int skipped = std::countr_zero(piece.content);
     from += skipped;
     for (uint64_t bits = piece.content >> skipped; bits != 0; bits >>= 16, from += 16)
-      out = Compress16(from, bits, out);
+      out = Compress16(from, 0, bits, out);
   }
 }
 
@@ -117,7 +68,7 @@ void SortShortLists(const int32_t* owners, const int32_t* values, const uint32_t
       hn::StoreU(value, tag, reinterpret_cast<int32_t*>(out + at));
       continue;
     }
-    auto place = hn::Iota(tag, kMargin);
+    auto place = hn::Iota(tag, kListMargin);
     for (size_t step = 1; step < kShortList; ++step) {
       const auto after = hn::Eq(hn::LoadU(tag, owners + at + step), owner),
                  before = hn::Eq(hn::LoadU(tag, owners + at - step), owner);
@@ -129,7 +80,7 @@ void SortShortLists(const int32_t* owners, const int32_t* values, const uint32_t
     }
     HWY_ALIGN int32_t places[16];
     hn::Store(place, tag, places);
-    for (size_t i = 0; i < lanes; ++i) out[at + places[i] - kMargin] = values[at + i];
+    for (size_t i = 0; i < lanes; ++i) out[at + places[i] - kListMargin] = values[at + i];
   }
 }
 
@@ -164,13 +115,13 @@ void RowLister::list(std::span<const Piece> pieces, std::span<const uint32_t> co
     list_positions(pieces, order.rows.data(), out);
     return sort_numbers({out, total});
   }
-  owners_.grow(total + 2 * kMargin);
-  unsorted_.grow(total + 2 * kMargin);
-  Row *owners = &owners_[kMargin], *values = &unsorted_[kMargin];
+  owners_.grow(total + 2 * kListMargin);
+  unsorted_.grow(total + 2 * kListMargin);
+  Row *owners = &owners_[kListMargin], *values = &unsorted_[kListMargin];
   list_positions(pieces, order.rows.data(), values);
   repeat_rows(counts, 0, 0, total, owners);
   // The margins belong to owners of one value each.
-  for (size_t i = 0; i < kMargin; ++i) {
+  for (size_t i = 0; i < kListMargin; ++i) {
     owners_[i] = owners[total + i] = ~Row{0} - i;
     unsorted_[i] = values[total + i] = 0;
   }

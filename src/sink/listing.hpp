@@ -5,6 +5,11 @@
 
 namespace condjoin {
 
+// A left row with up to this many matches is sorted by comparing neighbours, and one with more by a vector
+// sort.
+inline constexpr size_t kShortList = 48;
+inline constexpr size_t kListMargin = kShortList + 16;
+
 // The right row of every position, in the order of the pieces.
 void list_positions(std::span<const Piece> pieces, const Row* rows, Row* out);
 

@@ -74,6 +74,7 @@ class CostModel {
     plan.build_cost = build;
     plan.row_cost = row + 2;
     plan.matches_per_row = seen_.matches;
+    plan.live = seen_.live;
     plan.cost = build * (plan.strategy == Strategy::sweep ? 1 : inputs_.build_share(plan)) + summaries +
                 left_rows() * plan.row_cost;
     plans_.push_back(std::move(plan));
@@ -185,9 +186,7 @@ class CostModel {
       rounds *= 1 + depth;
     }
     const double passes = (roles.time && differs(*roles.time) ? 2 : 1) * (differs(roles.slots) ? 1.4 : 1);
-    const double each = rounds * passes * std::log2(group_ + 1) * (0.6 + 1.2 * folds_) *
-                            (group_ > 100'000 && rounds == 1 ? 1.6 : 1) +
-                        16 * halvings;
+    const double each = rounds * passes * std::log2(group_ + 1) * (0.45 + 0.7 * folds_) + 16 * halvings;
     add({Strategy::sweep}, rows_ * (2 * kSortRow + 6 + each),
         3 * search() + kSortRow + 6 + seen_.live * each);
   }

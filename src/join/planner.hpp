@@ -44,6 +44,7 @@ struct Plan {
   double row_cost = 0;
   double cost = 0;
   double matches_per_row = 0;
+  double live = 1;  // the share of left rows that have a group and a box
   // Index::steps for a left row, and the cost of each; 0 where the estimate needs no check.
   double steps = 0;
   double step_cost = 0;

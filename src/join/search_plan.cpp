@@ -19,14 +19,19 @@ constexpr size_t kSwapRatio = 6;
 constexpr size_t kSwapRatioWithGroups = 3;
 constexpr size_t kLeastSwappedRight = 20'000;
 constexpr size_t kLeastSwappedLeft = 48;  // fewer rows scan the right faster, unless it must be hashed first
+constexpr size_t kCachedRight = 2'000'000;
+constexpr double kFewLive = 0.1;
 constexpr double kSwappedPairsPerRow = 1.25;
 
 // In the planner's nanoseconds: what indexing a right row is likely to cost, and what probing with it does.
-bool swapping_pays(const Plan& swapped, bool has_groups, bool needs_all_pairs) {
-  const double indexing =
-      10 + (has_groups ? 10 : 0) + (swapped.strategy == Strategy::tree ? 30 : 0) + (needs_all_pairs ? 6 : 0);
-  return swapped.matches_per_row <= kSwappedPairsPerRow &&
-         swapped.row_cost + 10 * swapped.matches_per_row < indexing;
+// The rows that an interval index tests are about as many either way round, so they do not count.
+bool swapping_pays(const Plan& swapped, const RightKeys& keys, size_t right_rows, bool needs_all_pairs) {
+  const double indexing = 6 + 3 * static_cast<double>(keys.dimensions.size()) + (keys.equalities ? 10 : 0) +
+                          (swapped.strategy == Strategy::tree ? 30 : 0) + (needs_all_pairs ? 5 : 0) +
+                          (right_rows > kCachedRight ? 6 : 0);
+  const double probing =
+      swapped.row_cost - (swapped.strategy == Strategy::interval ? swapped.steps * swapped.step_cost : 0);
+  return swapped.matches_per_row <= kSwappedPairsPerRow && probing + 10 * swapped.matches_per_row < indexing;
 }
 
 struct TooManyToSwap : std::exception {};
@@ -42,8 +47,9 @@ Search::Search(PreparedRight& prepared, Table left, Table right)
 
 void Search::bind_keys() {
   if (keys_) return;
-  keys_ = prepared_.cached<const RightKeys>(
-      "keys " + signature_, [&] { return std::make_shared<RightKeys>(comparisons_, right_.rows); });
+  keys_ = prepared_.cached<const RightKeys>("keys " + signature_, [&] {
+    return std::make_shared<RightKeys>(comparisons_, right_.rows, left_.rows);
+  });
   const Phase phase("keys");
   boxes_ = std::make_shared<LeftBoxes>(comparisons_, *keys_, left_.rows);
 }
@@ -96,7 +102,8 @@ bool Search::try_swapping(const Need& need) {
   swapped_ = std::make_unique<Search>(*swapped_prepared_, right_, left_);
   swapped_->may_swap_ = false;
   const Plan& inner = swapped_->plan({Purpose::pairs});
-  if (!forced && !swapping_pays(inner, has_groups, need.purpose == Purpose::pairs)) return may_swap_ = false;
+  if (!forced && !swapping_pays(inner, *swapped_->keys_, right_.rows, need.purpose == Purpose::pairs))
+    return may_swap_ = false;
   const double pairs = inner.matches_per_row * static_cast<double>(right_.rows);
   plans_ = {{.strategy = Strategy::swapped,
              .cost = inner.cost + 8 * pairs,
@@ -174,12 +181,21 @@ std::shared_ptr<const Prober> Search::swapped_prober() {
   const auto watch = [most](uint64_t pairs) {
     if (pairs > most) throw TooManyToSwap();
   };
+  // Where few right rows share their equality keys with a left row, only those are read any further.
+  std::optional<Buffer<Row>> grouped;
+  if (swapped_->keys_->equalities && swapped_->plans_[0].live < kFewLive) {
+    grouped = swapped_->boxes_->rows_in_groups();
+    auto narrowed = std::make_unique<Search>(*swapped_prepared_, swapped_->left_at(*grouped), left_);
+    narrowed->may_swap_ = false;
+    narrowed->bind_keys();
+    swapped_ = std::move(narrowed);
+  }
   Buffer<Row> left_rows, right_rows;
   try {
     const Matches matches(swapped_->prober({Purpose::pairs}), {.prefers_lists = true, .watch = watch});
     left_rows = Buffer<Row>(matches.pairs());
     right_rows = Buffer<Row>(matches.pairs());
-    matches.read(matches.parts(0, right_.rows, false), false,
+    matches.read(matches.parts(0, swapped_->left_rows(), false), false,
                  [&](uint64_t at, std::span<const Row> right, std::span<const Row> left) {
                    std::ranges::copy(left, &left_rows[at]);
                    std::ranges::copy(right, &right_rows[at]);
@@ -188,6 +204,7 @@ std::shared_ptr<const Prober> Search::swapped_prober() {
     return nullptr;
   }
   const Phase phase("regroup");
+  if (grouped) right_rows = permute(grouped->data(), right_rows);
   const Buffer<Row> order = sort_rows({left_rows.size(), left_rows.data(), std::max<size_t>(left_.rows, 1)});
   return make_listed_prober(count_group_starts(left_rows, left_.rows), permute(right_rows.data(), order));
 }

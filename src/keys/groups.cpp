@@ -29,9 +29,9 @@ bool overflows(uint64_t a, uint64_t b) { return __builtin_mul_overflow(a, b, &a)
 
 }  // namespace
 
-Groups::Groups(std::span<const Comparison* const> equalities, size_t rows, uint32_t* groups)
+Groups::Groups(std::span<const Comparison* const> equalities, size_t rows, uint64_t most_direct,
+               uint32_t* groups)
     : digits_(equalities.size()) {
-  const uint64_t most_direct = std::min<uint64_t>(2 * rows + 256, kMaxRows);
   Buffer<uint64_t> numbers;
   uint64_t range = 1;
   for (size_t d = 0; d < digits_.size(); ++d) {

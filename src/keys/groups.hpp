@@ -10,7 +10,8 @@ namespace condjoin {
 class Groups {
  public:
   // `equalities` is not empty. `groups` gets each right row's group, or kNoGroup if a key is missing.
-  Groups(std::span<const Comparison* const> equalities, size_t rows, uint32_t* groups);
+  // Numbers below `most_direct` are the groups themselves.
+  Groups(std::span<const Comparison* const> equalities, size_t rows, uint64_t most_direct, uint32_t* groups);
 
   size_t count() const { return count_; }
   const Axis& axis(size_t equality) const { return *digits_[equality].axis; }

@@ -1,5 +1,6 @@
 #include "keys/left_boxes.hpp"
 
+#include "column/row_mask.hpp"
 #include "keys/key_kernels.hpp"
 
 namespace condjoin {
@@ -18,6 +19,26 @@ LeftBoxes::LeftBoxes(std::span<const Comparison> comparisons, const RightKeys& r
           {dimension.axis->locator(comparisons[i]), comparisons[i].op, comparisons[i].missing_bound_differs});
     }
   }
+}
+
+Buffer<Row> LeftBoxes::rows_in_groups() const {
+  RowMask found(ceil_div(rows_, 64));
+  parallel_blocks(rows_, [&](size_t begin, size_t count) {
+    uint32_t groups[kBlockRows];
+    right_.equalities->find(group_keys_, begin, count, groups);
+    const uint32_t* starts = right_.group_starts.data();
+    for (size_t at = 0; at < count; at += 64) {
+      uint64_t word = 0;
+      for (size_t i = std::min(count, at + 64); i-- > at;) {
+        const uint32_t next = groups[i] + 1;
+        word = 2 * word + (starts[next - (next != 0)] != starts[next]);
+      }
+      found[(begin + at) / 64] = word;
+    }
+  });
+  Buffer<Row> rows(count_rows(found));
+  list_rows(found, rows.size(), 0, rows.data());
+  return rows;
 }
 
 void LeftBoxes::fill(size_t begin, size_t count, Boxes& out, size_t at) const {

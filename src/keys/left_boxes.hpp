@@ -41,6 +41,9 @@ class LeftBoxes {
   // threads.
   void fill(size_t begin, size_t count, Boxes& out, size_t at = 0) const;
 
+  // The rows whose equality keys some right row has. There must be equalities.
+  Buffer<Row> rows_in_groups() const;
+
  private:
   struct Bound {
     std::unique_ptr<Locator> locator;

@@ -9,6 +9,7 @@
 namespace condjoin {
 namespace {
 
+constexpr size_t kMostEmptyGroups = size_t{1} << 20;
 constexpr uint64_t kLargestNarrowTop = UINT32_MAX - 2;
 
 Shape shape_of(Op op) {
@@ -65,7 +66,7 @@ KeyColumns KeyColumns::permuted(std::span<const Row> rows) const {
   return result;
 }
 
-RightKeys::RightKeys(std::span<const Comparison> comparisons, size_t rows) : rows(rows) {
+RightKeys::RightKeys(std::span<const Comparison> comparisons, size_t rows, size_t probes) : rows(rows) {
   const Phase phase("keys");
   dimensions = find_dimensions(comparisons);
   std::vector<const Comparison*> group_keys;
@@ -73,7 +74,9 @@ RightKeys::RightKeys(std::span<const Comparison> comparisons, size_t rows) : row
     if (is_group_key(comparison)) group_keys.push_back(&comparison);
   }
   groups = Buffer<uint32_t>(rows);
-  if (!group_keys.empty()) equalities.emplace(group_keys, rows, groups.data());
+  const uint64_t most_direct =
+      std::min(std::max(2 * rows, std::min(probes / 8, kMostEmptyGroups)) + 256, kMaxRows);
+  if (!group_keys.empty()) equalities.emplace(group_keys, rows, most_direct, groups.data());
   fill_keys(comparisons);
   const size_t count = equalities ? equalities->count() : 1;
   const auto skips = [](uint32_t group, uint32_t next) { return next != uint64_t{group} + 1; };

@@ -35,7 +35,8 @@ struct KeyColumns {
 
 // The right table as the indexes see it: for each row, a group and a key in each dimension.
 struct RightKeys {
-  RightKeys(std::span<const Comparison> comparisons, size_t rows);
+  // Many `probes` make it worth having empty groups to save a hash table.
+  RightKeys(std::span<const Comparison> comparisons, size_t rows, size_t probes = 0);
 
   size_t rows;
   std::vector<Dimension> dimensions;

@@ -99,3 +99,13 @@ def test_matches_near_one_end_of_a_large_table(on, options):
     random = np.random.default_rng(1)
     left, right = table(random, 5000, "narrow"), table(random, 70_000, "narrow")
     assert_strategies_agree(lambda: cj.join(left, right, on, positions=True, **options), ())
+
+
+@pytest.mark.parametrize("on", [None, "l.a < r.a and l.b != r.b"])
+def test_a_few_left_keys_against_many_right_ones(on):
+    random = np.random.default_rng(2)
+    left, right = table(random, 300, "narrow"), table(random, 90_000, "narrow")
+    by = ["j", "k", "g"]
+    assert "strategy: swapped" in cj.explain(left, right, on, by=by)
+    assert_strategies_agree(lambda: cj.join(left, right, on, by=by, how="left", positions=True), ())
+    assert_strategies_agree(lambda: cj.join_agg(left, right, on, AGGREGATES, by=by), ())

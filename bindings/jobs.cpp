@@ -165,6 +165,14 @@ void bind_jobs(nb::module_& module) {
                   })
       .def_ro("sections", &Job::sections)
       .def_ro("ignored_keys", &Job::ignored_keys)
+      .def(
+          "first_list",
+          [](const Job& job, nb::handle inputs) {
+            PythonStorage storage(inputs, nb::handle());
+            const Column values = run_released(0, [&] { return read_first_list(job, storage)->values(); });
+            return Table{{values}, values.size()};
+          },
+          nb::sig("def first_list(self, inputs: object, /) -> Table"))
       .def("run", run,
            nb::sig("def run(self, numbers: Sequence[int], inputs: object, outputs: object, /) -> "
                    "list[dict[str, typing.Any]]"));

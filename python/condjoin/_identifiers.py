@@ -42,15 +42,13 @@ def read_identifiers(values: Any) -> _core.Table:
 
 
 def read_list_file(path: Any) -> _core.Table:
-    """One identifier a line, exactly as written. Blank lines are skipped."""
+    """One identifier a line, as written. Blank lines are skipped. A URL or a source is read as in a job."""
     import pyarrow as pa
 
     if isinstance(path, Mapping) or str(path).lower().startswith(("http://", "https://")):
-        raise InvalidTypeError(
-            "entry-invalid",
-            "Here comparator_file is a local path; only job files take a URL or a table. "
-            "Read the list yourself, and pass it as comparator.",
-        )
+        from condjoin.jobs.runner import read_list
+
+        return read_list(path)
     try:
         with pa.input_stream(os.fspath(path)) as stream:
             text = stream.read().decode("utf-8-sig")

@@ -104,6 +104,11 @@ class Run {
     return reports;
   }
 
+  std::shared_ptr<const KeySet> list(const Reindex& reindex) {
+    load(std::array{reindex.list.get()});
+    return list_of(reindex).keys;
+  }
+
  private:
   static void add_lists(const Selection& selection, std::vector<const Selection*>& lists) {
     for (const Reindex& reindex : selection.reindex) {
@@ -220,6 +225,10 @@ void Report::include(const Report& other) {
 
 std::vector<Report> run_sections(const Job& job, std::span<const size_t> numbers, Storage& storage) {
   return Run(job, storage).sections(numbers);
+}
+
+std::shared_ptr<const KeySet> read_first_list(const Job& job, Storage& storage) {
+  return Run(job, storage).list(job.sections.at(0).source.reindex.at(0));
 }
 
 }  // namespace condjoin

@@ -8,4 +8,7 @@ namespace condjoin {
 // that they share from the start run once. Lists and right sides are loaded first, likewise.
 std::vector<Report> run_sections(const Job& job, std::span<const size_t> numbers, Storage& storage);
 
+// The identifiers in the comparator_file of the job's first entry. Nothing else is read.
+std::shared_ptr<const KeySet> read_first_list(const Job& job, Storage& storage);
+
 }  // namespace condjoin

@@ -376,8 +376,8 @@ def test_a_cell_that_is_no_number_is_an_error_only_if_its_row_is_kept(layout):
         ("x", "entry-invalid", "dict"),
         (
             {"name": "x", "comparison": "join", "comparator_file": {"local": "a.csv"}},
-            "entry-invalid",
-            "job files",
+            "source-file-unreadable",
+            "a.csv",
         ),
         (entry("in", ["a"]), "option-invalid", "antijoin"),
         (entry("eq", "\ud800"), "option-invalid", "Unicode"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable
 from contextlib import closing
@@ -29,6 +30,19 @@ def load(path: str | os.PathLike[str], out_dir: str | os.PathLike[str] = "") -> 
         detail = f"The job {os.fspath(path)} cannot be read: {error.strerror}. Give the path of a YAML file."
         raise FileError("source-file-unreadable", detail) from error
     return _core.Job.parse(text, os.fsencode(path), os.fsencode(out_dir))
+
+
+def read_list(comparator_file: Any) -> _core.Table:
+    """Through a job that has just that entry. Its source, standard input, is never opened."""
+    entry = {"column": "A", "comparison": "join", "comparator_file": comparator_file}
+    template = {"source": {"local": "-", "reindex": [entry]}, "output": "-"}
+    job = _core.Job.parse(
+        json.dumps({"template": template}, default=str, ensure_ascii=False).encode(), b"", b""
+    )
+    with closing(Inputs(lambda label, share: None)) as inputs:
+        for source in job.sections[0].sources():
+            inputs.verify(source)
+        return job.first_list(inputs)
 
 
 def notes_on(job: _core.Job) -> list[str]:

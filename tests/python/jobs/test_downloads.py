@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import condjoin as cj
+import pyarrow as pa
 import pytest
 
 
@@ -80,3 +81,15 @@ def test_failed_download(path, keys, code, keep_listed, monkeypatch):
         keep_listed(path, **keys)
     assert caught.value.code == code and path in str(caught.value) and "secret" not in str(caught.value)
     assert not Path("out.csv").exists()
+
+
+def test_filter_rows_reads_a_url_or_a_table(server, put):
+    def kept(file):
+        entry = {"name": "x", "comparison": "join", "comparator_file": file}
+        return cj.filter_rows(pa.table({"x": ["a", "b"]}), [entry])["x"].to_pylist()
+
+    url = f"http://127.0.0.1:{server.server_port}/ids.txt"
+    assert kept(url) == ["b"]
+    assert kept({"local": Path(put("ids.csv", "n,id\n1,a\n")), "header": True, "name": "id"}) == ["a"]
+    with pytest.raises(cj.Error, match="checksum"):
+        kept({"url": url, "sha256": "0" * 64})

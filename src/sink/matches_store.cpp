@@ -10,7 +10,8 @@ namespace {
 constexpr size_t kPreferredListLength = 32;
 constexpr size_t kKernelOverrun = 32;  // words that listing may write past a chunk's end
 
-// Hands out words from blocks that grow up to a huge page: fast, or if `frugal` so that little is left unused.
+// Hands out words from blocks that grow up to a huge page: fast, or if `frugal` so that little is left
+// unused.
 class Arena {
  public:
   uint32_t* take(size_t words, bool frugal) {

@@ -32,7 +32,7 @@ class Session:
         headline = options.command in ("workloads", "report", "setup")
         usual = [name for name, e in ENGINES.items() if e.by_default and (headline or not e.pinned)]
         self.engines = options.engines or usual
-        cap = options.cap or {"cliffs": 4, "shapes": 4, "scale": 60}.get(options.command, 6)
+        cap = options.cap or {"cliffs": 2, "shapes": 2, "scale": 60}.get(options.command, 6)
         self.settings = harness.Settings(
             options.seed, options.scale, cap, options.memory, options.budget, headline
         )

@@ -130,7 +130,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--rows", type=int, default=5_000_000)
-    parser.add_argument("--runs", type=int, default=5, help="timed runs, after one that checks the answer")
+    parser.add_argument("--runs", type=int, default=9, help="timed runs, after one that checks the answer")
     parser.add_argument("--cpu", action="store_true", help="measure processor time, for a busy machine")
 
     options = parser.parse_args()

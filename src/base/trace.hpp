@@ -6,7 +6,7 @@
 
 namespace condjoin {
 
-// Collects what the work started on this thread reports while it lives, for explain.
+// Times the phases of the work started on this thread while it lives, for explain.
 class Trace {
  public:
   Trace();
@@ -17,7 +17,6 @@ class Trace {
   // Null if nothing is listening.
   static Trace* current();
 
-  std::vector<std::string> lines;
   // In order of first use. A phase inside another is not counted twice.
   std::vector<std::pair<std::string, double>> phase_seconds;
 

@@ -8,11 +8,8 @@ namespace condjoin::janitor {
 namespace {
 
 // The columns of one side that `conditions` read, at the `rows`.
-Table keys_at(const Conditions& conditions, Side side, Table keys, std::span<const Row> rows) {
-  const std::vector<std::string> read = conditions.columns(side);
-  std::erase_if(keys.columns,
-                [&](const Column& column) { return std::ranges::count(read, column.name) == 0; });
-  return take_subset(keys, rows);
+Table keys_at(const Conditions& conditions, Side side, const Table& keys, std::span<const Row> rows) {
+  return take_subset(compared_columns(conditions, side, keys), rows);
 }
 
 bool repeats_a_key(const Conditions& equalities, const Table& keys) {

@@ -8,6 +8,9 @@
 
 namespace condjoin {
 
+// The columns of one side's table that the conditions read.
+Table compared_columns(const Conditions& conditions, Side side, Table table);
+
 // One left table against a prepared right one: plans for each question, builds what the plan needs, and runs
 // it.
 class Search {

@@ -39,12 +39,15 @@ Buffer<uint32_t> Search::counts() {
   return std::move(tally.totals);
 }
 
-Table Search::left_at(std::span<const Row> rows) const {
-  Table compared = left_;
-  const std::vector<std::string> names = prepared_.conditions().columns(Side::left);
-  std::erase_if(compared.columns,
+Table compared_columns(const Conditions& conditions, Side side, Table table) {
+  const std::vector<std::string> names = conditions.columns(side);
+  std::erase_if(table.columns,
                 [&](const Column& column) { return std::ranges::count(names, column.name) == 0; });
-  return take(compared, rows);
+  return table;
+}
+
+Table Search::left_at(std::span<const Row> rows) const {
+  return take(compared_columns(prepared_.conditions(), Side::left, left_), rows);
 }
 
 Buffer<Row> Search::pick(const Keep& keep) {

@@ -10,8 +10,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "arrow/column.hpp"
 #include "base/parallel.hpp"
-#include "column/column.hpp"
 #include "condjoin/arrow_abi.hpp"
 
 namespace condjoin::python {

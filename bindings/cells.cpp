@@ -1,12 +1,12 @@
 // Cells between Python's file libraries and the engine.
 #include "base/machine.hpp"
 #include "bindings.hpp"
-#include "cells/json_cells.hpp"
-#include "cells/list_lines.hpp"
-#include "cells/parquet_footer.hpp"
-#include "cells/repetition.hpp"
-#include "cells/stored_cells.hpp"
-#include "column/text_form.hpp"
+#include "io/json_cells.hpp"
+#include "io/list_lines.hpp"
+#include "io/parquet_footer.hpp"
+#include "io/repetition.hpp"
+#include "io/stored_cells.hpp"
+#include "kernels/text_form.hpp"
 
 namespace condjoin::python {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "base/error.hpp"
 #include "bindings.hpp"
-#include "column/gather.hpp"
-#include "filter/row_filter.hpp"
+#include "compat/row_filter.hpp"
+#include "kernels/gather.hpp"
 
 namespace condjoin::python {
 namespace {

@@ -1,4 +1,4 @@
-#include "janitor/janitor.hpp"
+#include "compat/janitor.hpp"
 
 #include "bindings.hpp"
 

@@ -1,8 +1,8 @@
+#include "arrow/import.hpp"
 #include "bindings.hpp"
-#include "column/arrow_import.hpp"
-#include "job/plan.hpp"
-#include "job/run.hpp"
-#include "job/yaml_tree.hpp"
+#include "jobs/run.hpp"
+#include "jobs/spelling.hpp"
+#include "jobs/yaml_tree.hpp"
 
 namespace condjoin::python {
 namespace {

@@ -1,9 +1,9 @@
+#include "arrow/import.hpp"
 #include "base/error.hpp"
 #include "bindings.hpp"
-#include "column/arrow_import.hpp"
-#include "join/join.hpp"
-#include "join/join_stream.hpp"
-#include "join/strategy.hpp"
+#include "exec/join.hpp"
+#include "exec/join_stream.hpp"
+#include "plan/strategy.hpp"
 
 namespace condjoin::python {
 namespace {

@@ -1,7 +1,7 @@
 #include "bindings.hpp"
-#include "shard/partials.hpp"
-#include "shard/placement.hpp"
-#include "shard/tally.hpp"
+#include "partition/partials.hpp"
+#include "partition/placement.hpp"
+#include "partition/tally.hpp"
 
 namespace condjoin::python {
 namespace {

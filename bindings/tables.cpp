@@ -1,9 +1,9 @@
+#include "arrow/export.hpp"
+#include "arrow/import.hpp"
+#include "arrow/read.hpp"
 #include "bindings.hpp"
-#include "column/arrow_export.hpp"
-#include "column/arrow_import.hpp"
-#include "column/dictionary.hpp"
-#include "column/gather.hpp"
-#include "column/read.hpp"
+#include "kernels/dictionary.hpp"
+#include "kernels/gather.hpp"
 
 namespace condjoin::python {
 namespace {

@@ -1,14 +1,14 @@
 #include "condjoin/condjoin.hpp"
 
+#include "arrow/export.hpp"
+#include "arrow/import.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
-#include "column/arrow_export.hpp"
-#include "column/arrow_import.hpp"
-#include "column/gather.hpp"
-#include "filter/key_set.hpp"
-#include "filter/row_filter.hpp"
-#include "join/join.hpp"
-#include "join/join_stream.hpp"
+#include "compat/row_filter.hpp"
+#include "exec/join.hpp"
+#include "exec/join_stream.hpp"
+#include "expr/key_set.hpp"
+#include "kernels/gather.hpp"
 
 namespace condjoin {
 namespace {

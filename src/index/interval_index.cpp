@@ -5,7 +5,7 @@
 // dimensions will do, each turned so that a greater "reach" passes more boxes.
 #include "index/index.hpp"
 #include "index/refine.hpp"
-#include "index/search.hpp"
+#include "index/sorted_search.hpp"
 
 namespace condjoin {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "column/column.hpp"
+#include "arrow/column.hpp"
 
 namespace condjoin {
 

@@ -1,6 +1,6 @@
 #include "index/index.hpp"
 #include "index/refine.hpp"
-#include "index/search.hpp"
+#include "index/sorted_search.hpp"
 
 namespace condjoin {
 namespace {

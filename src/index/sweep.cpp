@@ -5,7 +5,7 @@
 #include "base/trace.hpp"
 #include "index/index.hpp"
 #include "index/refine.hpp"
-#include "index/search.hpp"
+#include "index/sorted_search.hpp"
 
 namespace condjoin {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "keys/block.hpp"
+#include "base/block.hpp"
 #include "keys/comparison.hpp"
 
 namespace condjoin {

@@ -1,10 +1,10 @@
 #include "keys/common_type.hpp"
 
+#include "arrow/read.hpp"
 #include "base/error.hpp"
-#include "column/dictionary.hpp"
-#include "column/gather.hpp"
-#include "column/read.hpp"
 #include "condjoin/arrow_abi.hpp"
+#include "kernels/dictionary.hpp"
+#include "kernels/gather.hpp"
 #include "keys/ranking.hpp"
 #include "keys/row_test.hpp"
 #include "keys/typing.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "column/column.hpp"
+#include "arrow/column.hpp"
 
 namespace condjoin {
 

@@ -1,7 +1,7 @@
 #include "keys/comparison.hpp"
 
 #include "base/error.hpp"
-#include "column/dictionary.hpp"
+#include "kernels/dictionary.hpp"
 #include "keys/constants.hpp"
 #include "keys/float_order.hpp"
 #include "keys/row_test.hpp"

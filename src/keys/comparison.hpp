@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "column/column.hpp"
-#include "condition/condition.hpp"
+#include "arrow/column.hpp"
+#include "expr/condition.hpp"
 
 namespace condjoin {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "condition/condition.hpp"
+#include "expr/condition.hpp"
 #include "keys/values.hpp"
 
 namespace condjoin {

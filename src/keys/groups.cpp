@@ -1,7 +1,7 @@
 #include "keys/groups.hpp"
 
+#include "kernels/sort_rows.hpp"
 #include "keys/key_kernels.hpp"
-#include "keys/sort_rows.hpp"
 
 namespace condjoin {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernels/integer_table.hpp"
 #include "keys/axis.hpp"
-#include "keys/integer_table.hpp"
 
 namespace condjoin {
 

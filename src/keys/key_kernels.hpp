@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "condition/condition.hpp"
+#include "expr/condition.hpp"
 #include "keys/axis.hpp"
 
 namespace condjoin {

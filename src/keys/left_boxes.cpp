@@ -1,6 +1,6 @@
 #include "keys/left_boxes.hpp"
 
-#include "column/row_mask.hpp"
+#include "kernels/row_mask.hpp"
 #include "keys/key_kernels.hpp"
 
 namespace condjoin {

@@ -3,11 +3,11 @@
 #include <atomic>
 #include <numeric>
 
+#include "arrow/read.hpp"
 #include "base/trace.hpp"
-#include "column/dictionary.hpp"
-#include "column/read.hpp"
+#include "kernels/dictionary.hpp"
+#include "kernels/sort_rows.hpp"
 #include "keys/axis.hpp"
-#include "keys/sort_rows.hpp"
 
 namespace condjoin {
 

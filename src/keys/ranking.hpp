@@ -1,7 +1,7 @@
 #pragma once
 
-#include "column/column.hpp"
-#include "condition/condition.hpp"
+#include "arrow/column.hpp"
+#include "expr/condition.hpp"
 
 namespace condjoin {
 

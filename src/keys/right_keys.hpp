@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernels/sort_rows.hpp"
 #include "keys/groups.hpp"
-#include "keys/sort_rows.hpp"
 
 namespace condjoin {
 

@@ -1,6 +1,6 @@
 #include "keys/row_test.hpp"
 
-#include "keys/sort_rows.hpp"
+#include "kernels/sort_rows.hpp"
 #include "keys/values.hpp"
 
 namespace condjoin {

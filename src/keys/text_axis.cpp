@@ -1,10 +1,10 @@
 // Strings and binaries. A key is the id of a distinct value or, where order matters, its rank.
-#include "column/dictionary.hpp"
-#include "column/read.hpp"
+#include "arrow/read.hpp"
+#include "kernels/dictionary.hpp"
+#include "kernels/sorted_texts.hpp"
+#include "kernels/text_table.hpp"
 #include "keys/axis.hpp"
 #include "keys/key_kernels.hpp"
-#include "keys/sorted_texts.hpp"
-#include "keys/text_table.hpp"
 #include "keys/values.hpp"
 
 namespace condjoin {

@@ -1,7 +1,7 @@
 // Gives an operand its family, domain and unit.
 #pragma once
 
-#include "condition/condition.hpp"
+#include "expr/condition.hpp"
 #include "keys/values.hpp"
 
 namespace condjoin {

@@ -1,7 +1,7 @@
 #include "keys/values.hpp"
 
-#include "column/dictionary.hpp"
-#include "column/read.hpp"
+#include "arrow/read.hpp"
+#include "kernels/dictionary.hpp"
 
 namespace condjoin {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "column/column.hpp"
-#include "keys/block.hpp"
-#include "keys/exact_number.hpp"
+#include "arrow/column.hpp"
+#include "base/block.hpp"
+#include "base/exact_number.hpp"
 
 namespace condjoin {
 

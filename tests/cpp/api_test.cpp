@@ -4,10 +4,10 @@
 #include <atomic>
 #include <thread>
 
+#include "arrow/export.hpp"
+#include "arrow/import.hpp"
 #include "base/machine.hpp"
 #include "base/parallel.hpp"
-#include "column/arrow_export.hpp"
-#include "column/arrow_import.hpp"
 #include "condjoin/condjoin.hpp"
 #include "tables.hpp"
 

@@ -1,10 +1,10 @@
 // Import and export against the rules of the Arrow C data and stream interfaces.
 #include <gtest/gtest.h>
 
-#include "column/arrow_export.hpp"
-#include "column/arrow_import.hpp"
-#include "column/gather.hpp"
-#include "column/read.hpp"
+#include "arrow/export.hpp"
+#include "arrow/import.hpp"
+#include "arrow/read.hpp"
+#include "kernels/gather.hpp"
 #include "tables.hpp"
 
 namespace condjoin::fixtures {

@@ -2,13 +2,13 @@
 
 #include <random>
 
-#include "cells/layout.hpp"
-#include "cells/parse_cells.hpp"
-#include "cells/text_writer.hpp"
-#include "column/read.hpp"
-#include "column/text_form.hpp"
+#include "arrow/read.hpp"
 #include "condjoin/error.hpp"
 #include "fuzz_text.hpp"
+#include "io/layout.hpp"
+#include "io/parse_cells.hpp"
+#include "io/text_writer.hpp"
+#include "kernels/text_form.hpp"
 
 namespace condjoin {
 namespace {

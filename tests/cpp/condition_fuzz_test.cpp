@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "join/join.hpp"
+#include "exec/join.hpp"
 #include "join_oracle.hpp"
 
 namespace condjoin::fixtures {

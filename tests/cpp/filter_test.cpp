@@ -3,10 +3,10 @@
 
 #include <random>
 
-#include "column/number_text.hpp"
-#include "column/text_form.hpp"
-#include "filter/automaton.hpp"
-#include "filter/row_filter.hpp"
+#include "base/number_text.hpp"
+#include "compat/row_filter.hpp"
+#include "expr/automaton.hpp"
+#include "kernels/text_form.hpp"
 
 namespace condjoin {
 namespace {

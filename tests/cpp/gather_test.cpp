@@ -1,8 +1,8 @@
-#include "column/gather.hpp"
+#include "kernels/gather.hpp"
 
 #include <gtest/gtest.h>
 
-#include "column/read.hpp"
+#include "arrow/read.hpp"
 
 namespace condjoin {
 namespace {

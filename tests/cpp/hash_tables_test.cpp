@@ -4,8 +4,8 @@
 #include <random>
 
 #include "base/parallel.hpp"
-#include "keys/integer_table.hpp"
-#include "keys/text_table.hpp"
+#include "kernels/integer_table.hpp"
+#include "kernels/text_table.hpp"
 
 namespace condjoin {
 namespace {

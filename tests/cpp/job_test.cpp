@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "fuzz_text.hpp"
-#include "job/plan.hpp"
+#include "jobs/spelling.hpp"
 
 namespace condjoin {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "join/options.hpp"
+#include "exec/options.hpp"
 #include "tables.hpp"
 
 namespace condjoin::fixtures {

@@ -1,5 +1,5 @@
 // Every strategy and every sink against a nested loop.
-#include "join/join.hpp"
+#include "exec/join.hpp"
 
 #include <gtest/gtest.h>
 
@@ -8,10 +8,10 @@
 
 #include "base/machine.hpp"
 #include "base/parallel.hpp"
-#include "column/gather.hpp"
-#include "join/join_stream.hpp"
-#include "join/strategy.hpp"
+#include "exec/join_stream.hpp"
 #include "join_oracle.hpp"
+#include "kernels/gather.hpp"
+#include "plan/strategy.hpp"
 
 namespace condjoin::fixtures {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "column/column.hpp"
+#include "arrow/column.hpp"
 #include "condjoin/error.hpp"
 
 namespace condjoin::fixtures {

@@ -1,0 +1,65 @@
+#include "compat/janitor.hpp"
+#include "compat/janitor_rows.hpp"
+#include "exec/join.hpp"
+#include "exec/search.hpp"
+#include "kernels/gather.hpp"
+
+namespace condjoin::janitor {
+namespace {
+
+// The columns of one side that `conditions` read, at the `rows`.
+Table keys_at(const Conditions& conditions, Side side, const Table& keys, std::span<const Row> rows) {
+  return take_subset(compared_columns(conditions, side, keys), rows);
+}
+
+bool repeats_a_key(const Conditions& equalities, const Table& keys) {
+  Conditions own;
+  for (const std::string& name : equalities.columns(Side::left)) own.by.emplace_back(name, name);
+  PreparedRight prepared(std::move(own), false);
+  return count_pairs(prepared, keys, keys) > keys.rows;
+}
+
+// pyjanitor drops the rows whose equality keys the other side lacks. In reverse, where keys repeat, it does
+// so only if that is all of them.
+Buffer<Row> listed_rows(const Conditions& conditions, const Table& target, const Table& source,
+                        std::span<const int64_t> matches, bool reverse) {
+  Buffer<Row> rows = complete_rows(conditions, Side::left, target);
+  const auto matched = [&](Row row) { return matches[row] > 0; };
+  const auto is_unequal = [](const Condition& condition) { return condition.op == Op::ne; };
+  if (std::ranges::all_of(rows, matched) || std::ranges::all_of(conditions.on, is_unequal)) return rows;
+  const Buffer<Row> source_rows = complete_rows(conditions, Side::right, source);
+  if (source_rows.empty()) return {};
+  Conditions equalities = conditions;
+  std::erase_if(equalities.on, [](const Condition& condition) { return condition.op != Op::eq; });
+  if (equalities.on.empty()) return rows;
+
+  Buffer<uint8_t> listed(target.rows, 0);
+  for (const Row row : rows) listed[row] = 1;
+  const Buffer<Row> unmatched =
+      rows_where(target.rows, [&](Row row) { return listed[row] && !matched(row); });
+  PreparedRight prepared(equalities, false);
+  const Buffer<Row> partners = Search(prepared, keys_at(equalities, Side::left, target, unmatched),
+                                      keys_at(equalities, Side::right, source, source_rows))
+                                   .pick({Keep::Rule::any});
+  for (size_t i = 0; i < unmatched.size(); ++i) listed[unmatched[i]] = partners[i] != kNoRow;
+  Buffer<Row> kept = rows_where(target.rows, [&](Row row) { return listed[row] != 0; });
+  const bool keeps_all = reverse && !kept.empty() && kept.size() < rows.size() &&
+                         repeats_a_key(equalities, keys_at(equalities, Side::left, target, rows));
+  return std::move(keeps_all ? rows : kept);
+}
+
+}  // namespace
+
+Table aggregate(const Conditions& conditions, const Table& target, const Input& source,
+                std::vector<Aggregate> aggregates, bool reverse) {
+  const Conditions oriented = reverse ? conditions.swapped() : conditions;
+  aggregates.push_back({.name = "matches"});
+  PreparedRight prepared(oriented, false);
+  Table totals = join_aggregate(prepared, {target, {.rows = target.rows}}, source, aggregates, How::left);
+  const auto* matches = static_cast<const int64_t*>(only_chunk(totals.columns.back()).buffers[1]);
+  const Buffer<Row> rows = listed_rows(oriented, target, source.keys, {matches, target.rows}, reverse);
+  totals.columns.push_back(row_numbers("position", target.rows));
+  return take_subset(totals, rows);
+}
+
+}  // namespace condjoin::janitor

@@ -1,0 +1,95 @@
+#include "compat/janitor_rows.hpp"
+
+#include <numeric>
+
+#include "kernels/sort_rows.hpp"
+#include "keys/ranking.hpp"
+
+namespace condjoin::janitor {
+namespace {
+
+bool is_upper_bound(const Condition& condition) { return condition.op == Op::gt || condition.op == Op::ge; }
+
+// Most significant first.
+std::vector<const Condition*> sorting_conditions(const Conditions& conditions) {
+  std::vector<const Condition*> found;
+  for (const Condition& condition : conditions.on) {
+    if (is_ordering(condition.op)) found.push_back(&condition);
+  }
+  if (!has_equality(conditions)) return {found.empty() ? &conditions.on.front() : found.front()};
+  if (found.size() <= 2) return found;
+  const auto opposed = std::ranges::find(found, !is_upper_bound(*found[0]), [](const Condition* condition) {
+    return is_upper_bound(*condition);
+  });
+  return {found[0], opposed == found.end() ? found[1] : *opposed};
+}
+
+// Whether the keys other than `missing` fall at least once and never rise.
+bool descends(std::span<const uint64_t> keys, uint64_t missing) {
+  uint64_t first = missing, last = missing;
+  for (const uint64_t key : keys) {
+    if (key == missing) continue;
+    if (key > last) return false;
+    if (first == missing) first = key;
+    last = key;
+  }
+  return last < first;
+}
+
+// The positions of the keys other than `missing` from last to first, then those of the rest.
+Buffer<Row> backwards(std::span<const uint64_t> keys, uint64_t missing) {
+  Buffer<Row> order(keys.size());
+  size_t present = keys.size() - std::ranges::count(keys, missing), absent = present;
+  for (size_t i = 0; i < keys.size(); ++i) order[keys[i] == missing ? absent++ : --present] = i;
+  return order;
+}
+
+}  // namespace
+
+const std::string& column_on(const Condition& condition, Side side) {
+  return (condition.a.side() == side ? condition.a : condition.b).terms.front().column.value().name;
+}
+
+bool has_equality(const Conditions& conditions) {
+  return std::ranges::count(conditions.on, Op::eq, &Condition::op) > 0;
+}
+
+bool lists_by_position(const Conditions& conditions) { return sorting_conditions(conditions).empty(); }
+
+Buffer<Row> complete_rows(const Conditions& conditions, Side side, const Table& keys) {
+  Buffer<uint8_t> incomplete;
+  for (const Condition& condition : conditions.on) {
+    const Column& column = keys.column(column_on(condition, side), table_name(side));
+    if (condition.op == Op::ne || !may_have_missing(column)) continue;
+    Buffer<uint8_t> missing = missing_flags(column);
+    std::transform(incomplete.begin(), incomplete.end(), missing.data(), missing.data(), std::bit_or());
+    incomplete = std::move(missing);
+  }
+  if (!incomplete.empty())
+    return rows_where(keys.rows, [flags = incomplete.data()](size_t row) { return flags[row] == 0; });
+  Buffer<Row> rows(keys.rows);
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+Buffer<Row> listing_order(const Conditions& conditions, const Table& right) {
+  std::vector<const Condition*> sorting = sorting_conditions(conditions);
+  std::ranges::reverse(sorting);
+  Buffer<Row> rows = complete_rows(conditions, Side::right, right);
+  bool untouched = rows.size() == right.rows;
+  for (const Condition* condition : sorting) {
+    ValueKeys values(right.column(column_on(*condition, Side::right), table_name(Side::right)), false);
+    if (!untouched) values.keys = permute(values.keys.data(), rows);
+    if (std::ranges::is_sorted(values.keys)) continue;
+    Buffer<Row> order =
+        !has_equality(conditions) && descends(values.keys, values.largest)
+            ? backwards(values.keys, values.largest)
+            : sort_rows(
+                  {.rows = rows.size(), .keys = {values.keys.data(), true}, .largest_key = values.largest});
+    rows = untouched ? std::move(order) : permute(rows.data(), order);
+    untouched = false;
+  }
+  return rows;
+}
+
+}  // namespace condjoin::janitor

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "compat/entry.hpp"
+#include "expr/list_audit.hpp"
+
+namespace condjoin {
+
+// Entries that must all hold. Built once, and applied to the batches of one table in turn.
+class RowFilter {
+ public:
+  // Throws the first problem that check_entry finds. Without `counts_identifiers`, reports have only
+  // warnings.
+  explicit RowFilter(std::vector<Entry> entries, bool counts_identifiers = true);
+  RowFilter(RowFilter&&) noexcept;
+  RowFilter(const RowFilter&) = delete;
+  ~RowFilter();
+
+  // The rows of `batch` that pass. Messages count its rows from `first_row`, or call row i row_numbers[i].
+  Table apply(const Table& batch, size_t first_row = 0, std::span<const size_t> row_numbers = {});
+
+  // The two halves of apply: the position of each entry's column, and the test of those columns, in that
+  // order.
+  std::vector<size_t> find_columns(const std::vector<std::string>& names) const;
+  RowMask select(const Table& cells, size_t first_row = 0, std::span<const size_t> row_numbers = {});
+
+  // One for each join or antijoin. A list sees every row, including those that other entries drop.
+  std::vector<ListReport> reports() const;
+
+ private:
+  class Operation;
+  std::vector<std::unique_ptr<Operation>> operations_;
+};
+
+struct Membership {
+  RowMask rows;
+  std::optional<Warning> warning;
+};
+
+// The rows whose cell is in `keys` or, if `anti`, the others.
+Membership select_members(const Column& column, const KeySet& keys, bool anti);
+
+}  // namespace condjoin

@@ -1,0 +1,241 @@
+#include "io/delimited_reader.hpp"
+
+#include "arrow/read.hpp"
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "io/cell_spelling.hpp"
+
+namespace condjoin {
+namespace {
+
+constexpr size_t kPiecesInBlock = 31;
+// Short rows are padded, so a few bytes can stand for many cells. A piece yields at most this many at a time.
+constexpr size_t kMostCells = size_t{1} << 19;
+// No real view looks like this. It stands for null until the validity bitmap is built.
+constexpr StringView kNullMarker{.offset = 1};
+
+// Keeps the first `size` of twelve bytes.
+constexpr auto kInlineMasks = [] {
+  std::array<std::array<uint32_t, 4>, StringView::kInlineBytes + 1> masks{};
+  for (size_t size = 0; size < masks.size(); ++size) {
+    for (size_t byte = 0; byte < size; ++byte) masks[size][byte / 4] |= 0xffU << (byte % 4 * 8);
+  }
+  return masks;
+}();
+
+const TypePtr& view_type() {
+  static const TypePtr type = make_type("vu");
+  return type;
+}
+
+Table table_of(std::span<const std::string> names, std::vector<std::vector<Chunk>> chunks, size_t rows) {
+  Table table{.rows = rows};
+  for (size_t i = 0; i < names.size(); ++i)
+    table.columns.emplace_back(names[i], view_type(), std::move(chunks[i]));
+  return table;
+}
+
+}  // namespace
+
+// Whole records of one block, split by one thread.
+class DelimitedReader::Piece {
+ public:
+  Piece(std::shared_ptr<const Buffer<char>> block, std::string_view text)
+      : text(text), block_(std::move(block)) {}
+
+  // Sets `chunks` and `rows` from the next records, or `fault`.
+  void split(const TextLayout& layout) {
+    if (ready) return;
+    ready = true;
+    try {
+      if (!scanner) {
+        scanner = std::make_shared<RecordScanner>(text, layout.dialect);
+        if (!scanner->counts().is_ascii) check_utf8(text);
+      }
+      split_rows(layout.names.size(), layout.has_header);
+    } catch (const MalformedText& malformed) {
+      fault = malformed;
+    }
+  }
+
+  const std::string_view text;
+  std::shared_ptr<RecordScanner> scanner;
+  bool ready = false;
+  std::vector<Chunk> chunks;
+  size_t rows = 0;
+  size_t widest_row = 0;
+  std::optional<MalformedText> fault;
+
+ private:
+  struct Cells {
+    Buffer<StringView> views;
+    std::array<int64_t, 2> data_sizes;
+    std::shared_ptr<const void> block, scanner;
+  };
+
+  StringView view_of(std::string_view cell) const {
+    const auto size = static_cast<uint32_t>(cell.size());
+    const auto word = [&](size_t i) { return load_at<uint32_t>(cell.data(), i); };
+    if (size <= StringView::kInlineBytes) {
+      const auto& mask = kInlineMasks[size];
+      return {size, word(0) & mask[0], word(1) & mask[1], word(2) & mask[2]};
+    }
+    const bool in_text = std::less_equal()(text.begin(), cell.data()) && std::less()(cell.data(), text.end());
+    const char* base = in_text ? text.data() : scanner->unescaped().data();
+    return {size, word(0), !in_text, static_cast<uint32_t>(cell.data() - base)};
+  }
+
+  void split_rows(size_t width, bool has_header) {
+    const size_t capacity = std::min(scanner->counts().lines, kMostCells / std::max<size_t>(width, 1)) | 1;
+    Buffer<StringView> views(capacity * width);
+    std::vector<uint8_t> has_nulls(width);
+    RecordScanner& records = *scanner;
+    size_t row = 0;
+    while (row < capacity && !records.done()) {
+      const size_t start = records.position();
+      StringView* first = views.data() + row;
+      size_t filled = 0;
+      const size_t cells = records.next([&](size_t column, std::string_view cell) {
+        if (column >= width) [[unlikely]] {
+          if (has_header && !trim_spaces(cell).empty())
+            throw MalformedText{MalformedText::Cause::long_row, start};
+        } else if (cell.data()) {
+          first[column * capacity] = view_of(cell);
+          ++filled;
+        } else {
+          first[column * capacity] = kNullMarker;
+          has_nulls[column] = true;
+        }
+      });
+      widest_row = std::max(widest_row, cells);
+      if (has_header && (filled == 0 || (width > 1 && is_blank(start, records.position(), cells)))) continue;
+      for (size_t column = cells; column < width; ++column) {
+        first[column * capacity] = kNullMarker;
+        has_nulls[column] = true;
+      }
+      ++row;
+    }
+    rows = row;
+    make_chunks(std::move(views), capacity, has_nulls);
+  }
+
+  bool is_blank(size_t start, size_t end, size_t cells) const {
+    return cells == 1 &&
+           text.substr(start, end - start).find_first_not_of(" \t\r\n\x1a") == std::string_view::npos;
+  }
+
+  void make_chunks(Buffer<StringView> all_views, size_t capacity, std::span<const uint8_t> has_nulls) {
+    const Buffer<char>& unescaped = scanner->unescaped();
+    const auto cells = std::make_shared<Cells>(Cells{std::move(all_views),
+                                                     {std::ssize(text), std::ssize(unescaped)},
+                                                     block_,
+                                                     unescaped.empty() ? nullptr : scanner});
+    chunks.assign(has_nulls.size(), {.length = rows, .owners = {cells}});
+    for (size_t column = 0; column < chunks.size(); ++column) {
+      StringView* views = &cells->views[column * capacity];
+      const auto settle = [&](size_t i) {
+        return views[i].size > 0 || std::exchange(views[i].offset, 0) != kNullMarker.offset;
+      };
+      Chunk& chunk = chunks[column];
+      chunk.adopt(has_nulls[column] ? make_bitmap(rows, settle) : Buffer<uint64_t>());
+      chunk.buffers.insert(chunk.buffers.end(), {views, text.data()});
+      if (!unescaped.empty()) chunk.buffers.push_back(unescaped.data());
+      chunk.buffers.push_back(cells->data_sizes.data());
+    }
+  }
+
+  std::shared_ptr<const Buffer<char>> block_;
+};
+
+size_t read_fully(const ReadBytes& read, std::span<char> into) {
+  size_t size = 0;
+  for (size_t count = 1; count > 0 && size < into.size(); size += count) count = read(into.subspan(size));
+  return size;
+}
+
+void fail_malformed(MalformedText::Cause cause, std::string_view file, size_t line) {
+  if (cause == MalformedText::Cause::not_utf8) {
+    fail(ErrorKind::value, "text-encoding",
+         "Line {} of {} is not UTF-8 text. Name its encoding, such as cp1252 or utf-16, with `encoding` "
+         "(--encoding), or its kind with `kind` (--kind).",
+         line, file);
+  }
+  if (cause == MalformedText::Cause::open_quote) {
+    fail(ErrorKind::value, "text-quote-unclosed",
+         "A cell on line {} of {} starts with a quote that is not closed at the end of a cell. Close it, "
+         "write a quote inside a quoted cell twice, or check `delimiter` (--delimiter).",
+         line, file);
+  }
+  fail(ErrorKind::value, "text-row-too-long",
+       "Line {} of {} has more cells than the header. Quote cells that hold the delimiter, or set "
+       "`delimiter` (--delimiter) or the number of rows above the header, `skip` (--skip).",
+       line, file);
+}
+
+DelimitedReader::DelimitedReader(ReadBytes read, TextLayout layout, std::string file, size_t piece_bytes)
+    : read_(std::move(read)),
+      layout_(std::move(layout)),
+      file_(std::move(file)),
+      // Each piece costs a chunk for each column.
+      piece_bytes_(piece_bytes * std::clamp<size_t>(layout_.names.size() / 64, 1, 8)),
+      lines_before_(layout_.skipped_lines) {
+  std::vector<char> skipped(layout_.skipped_bytes);
+  read_fully(read_, skipped);
+}
+
+DelimitedReader::~DelimitedReader() = default;
+
+Table DelimitedReader::empty_table() const {
+  Table table;
+  for (const std::string& name : layout_.names)
+    table.columns.push_back(make_text_column(name, make_type("U"), {}));
+  return table;
+}
+
+void DelimitedReader::read_block() {
+  if (unsplit_.size() > kMaxRowBytes) {
+    fail(ErrorKind::value, "limit-exceeded",
+         "The row at or after line {} of {} is longer than {}. Look for a quote that is never closed.",
+         lines_before_ + 1, file_, byte_size(kMaxRowBytes));
+  }
+  const size_t capacity = std::max(kPiecesInBlock * piece_bytes_, 2 * unsplit_.size());
+  auto block = std::make_shared<Buffer<char>>(capacity);
+  std::ranges::copy(unsplit_, block->data());
+  size_t size = unsplit_.size() + read_fully(read_, {block->data() + unsplit_.size(), block->end()});
+  exhausted_ = size < capacity;
+  if (exhausted_ && size > 0 && !is_line_end((*block)[size - 1])) (*block)[size++] = '\n';
+  const std::string_view text(block->data(), size);
+  std::vector<size_t> ends = find_record_ends(text, layout_.dialect, piece_bytes_);
+  if (exhausted_ && size > 0) ends.push_back(size);
+  size_t start = 0;
+  for (const size_t end : ends) {
+    pieces_.push_back(std::make_unique<Piece>(block, text.substr(start, end - start)));
+    start = end;
+  }
+  unsplit_ = text.substr(start);
+  block_ = std::move(block);
+}
+
+std::optional<Table> DelimitedReader::next() {
+  while (pieces_.empty() && !exhausted_) read_block();
+  if (pieces_.empty()) return {};
+  parallel_tasks(pieces_.size(), [&](size_t i, size_t) { pieces_[i]->split(layout_); });
+  std::vector<std::vector<Chunk>> chunks(layout_.names.size());
+  size_t rows = 0;
+  for (; !pieces_.empty(); pieces_.pop_front()) {
+    Piece& piece = *pieces_.front();
+    if (piece.fault) {
+      const RecordScanner above(piece.text.substr(0, piece.fault->at), layout_.dialect);
+      fail_malformed(piece.fault->cause, file_, lines_before_ + above.counts().lines + 1);
+    }
+    for (size_t i = 0; i < chunks.size(); ++i) chunks[i].push_back(std::move(piece.chunks[i]));
+    rows += piece.rows;
+    widest_row_ = std::max(widest_row_, piece.widest_row);
+    piece.ready = false;
+    if (!piece.scanner->done()) break;
+    lines_before_ += piece.scanner->counts().lines;
+  }
+  return table_of(layout_.names, std::move(chunks), rows);
+}
+
+}  // namespace condjoin

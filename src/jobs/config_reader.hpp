@@ -1,0 +1,62 @@
+// Typed reading of a job's values that collects every problem, each with its line.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <span>
+
+#include "condjoin/error.hpp"
+#include "jobs/yaml_tree.hpp"
+
+namespace condjoin {
+
+using Words = std::initializer_list<std::string_view>;
+
+class ConfigReader {
+ public:
+  // Problems name `file` and a line, unless `file` is empty.
+  explicit ConfigReader(std::string file) : file_(std::move(file)) {}
+
+  void report(size_t line, const Error& problem);
+  void report(size_t line, const char* code, std::string detail);
+  // Throws one error that lists all problems, if there are any. It has the code of the first.
+  void throw_problems();
+  // "job.yaml:12: ", or nothing.
+  std::string place(size_t line) const;
+
+  // Runs `check`, and reports what it throws.
+  template <class Check>
+  void attempt(size_t line, const Check& check) {
+    try {
+      check();
+    } catch (const Error& problem) {
+      report(line, problem);
+    }
+  }
+
+  // Whether `node` is a map. Its keys must be `known` or `ignored`. `what` names it: "a source".
+  bool expect_map(const YamlNode& node, std::string_view what, Words known, Words ignored = {});
+  const std::set<std::string>& ignored_keys() const { return ignored_keys_; }
+
+  // Each gives nothing if the key is absent or its value is wrong, and reports the latter.
+  std::optional<std::string> text(const YamlNode& map, std::string_view key);
+  std::optional<bool> flag(const YamlNode& map, std::string_view key);
+  std::optional<size_t> count(const YamlNode& map, std::string_view key);
+  std::optional<size_t> choice(const YamlNode& map, std::string_view key, Words choices);
+  // One name, or a list of them.
+  std::optional<std::vector<std::string>> names(const YamlNode& map, std::string_view key);
+  std::span<const YamlNodePtr> list(const YamlNode& map, std::string_view key);
+
+  std::optional<std::string> as_text(const YamlNode& value, std::string_view what);
+  std::optional<size_t> as_count(const YamlNode& value, std::string_view what);
+  std::optional<size_t> as_choice(const YamlNode& value, std::string_view what, Words choices);
+  void report_wrong(const YamlNode& value, std::string_view what, std::string_view expected);
+
+ private:
+  std::string file_;
+  std::vector<std::pair<size_t, Error>> problems_;
+  std::set<std::string> reported_;  // a template's problem comes up in every section
+  std::set<std::string> ignored_keys_;
+};
+
+}  // namespace condjoin

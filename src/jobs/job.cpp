@@ -1,0 +1,75 @@
+#include "jobs/job.hpp"
+
+#include "base/error.hpp"
+
+namespace condjoin {
+namespace {
+
+void add_with_lists(const Selection& selection, std::vector<const Selection*>& all) {
+  all.push_back(&selection);
+  for (const Reindex& reindex : selection.reindex) {
+    if (reindex.list) add_with_lists(*reindex.list, all);
+  }
+}
+
+void append(std::vector<std::string>& names, const std::vector<std::string>& more) {
+  names.insert(names.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+bool Source::is_url() const {
+  const std::string start = lowercase(path.substr(0, 8));
+  return start.starts_with("http://") || start.starts_with("https://");
+}
+
+std::string Source::label() const {
+  if (!is_url()) return path == kStandardStream ? "standard input" : path;
+  std::string url = path.substr(0, path.find_first_of("?#"));
+  const size_t host = url.find("//") + 2;
+  const size_t at = url.rfind('@', url.find('/', host));
+  return at == std::string::npos ? url : url.erase(host, at + 1 - host);
+}
+
+std::vector<std::string> JoinSpec::columns(Side side) const {
+  std::vector<std::string> names = conditions.columns(side);
+  const Keep& rule = options.keep;
+  if (const std::string& ranked = side == Side::left ? rule.left_column : rule.right_column;
+      !ranked.empty()) {
+    names.push_back(ranked);
+  }
+  if (const auto& carried = side == Side::left ? left_columns : right_columns) append(names, *carried);
+  for (const Aggregate& aggregate : aggregates) {
+    if (side == Side::right && aggregate.column) names.push_back(*aggregate.column);
+  }
+  return names;
+}
+
+std::vector<const Selection*> Section::selections() const {
+  std::vector<const Selection*> all;
+  add_with_lists(source, all);
+  for (const JoinSpec& join : joins) add_with_lists(join.with, all);
+  return all;
+}
+
+std::vector<std::string> Job::names_asked_of(const Source& source) const {
+  std::vector<std::string> names;
+  for (const Section& section : sections) {
+    for (const Selection* selection : section.selections()) {
+      for (const Reindex& reindex : selection->reindex) {
+        if (selection->source == source && reindex.entry.name) names.push_back(*reindex.entry.name);
+        if (reindex.list_column && reindex.list->source == source && reindex.list_column->name) {
+          names.push_back(*reindex.list_column->name);
+        }
+      }
+    }
+    for (const JoinSpec& join : section.joins) {
+      if (section.source.source == source) append(names, join.columns(Side::left));
+      if (join.with.source == source) append(names, join.columns(Side::right));
+    }
+    if (section.source.source == source && section.select) append(names, *section.select);
+  }
+  return names;
+}
+
+}  // namespace condjoin

@@ -1,0 +1,114 @@
+// A job after merging and validation.
+#pragma once
+
+#include <map>
+
+#include "compat/entry.hpp"
+#include "exec/options.hpp"
+#include "io/parse_cells.hpp"
+
+namespace condjoin {
+
+inline constexpr size_t kMaxSections = 10'000;
+inline constexpr size_t kMaxJoins = 64;
+inline constexpr std::string_view kStandardStream = "-";
+
+// `lines` is a list with one identifier a line.
+enum class SourceKind { text, excel, parquet, ipc, ndjson, lines };
+
+// A file, and how to read it.
+struct Source {
+  std::string path;  // for a list, perhaps a URL
+  SourceKind kind = SourceKind::text;
+  std::string compression;  // "gzip", "zstd" or nothing
+  std::string encoding = "utf-8";
+  std::string sha256;
+  std::optional<char> delimiter;
+  char usual_delimiter = ',';
+  std::optional<std::string> sheet;
+  bool header = false;
+  std::optional<size_t> skip;
+  std::optional<DecimalMark> decimal;
+  std::optional<DayOrder> dates;
+
+  bool operator==(const Source&) const = default;
+  bool is_columnar() const { return kind == SourceKind::parquet || kind == SourceKind::ipc; }
+  bool has_names() const { return header || is_columnar() || kind == SourceKind::ndjson; }
+  bool is_url() const;
+  // For messages. A URL's password and query are left out.
+  std::string label() const;
+};
+
+using ColumnTypes = std::map<std::string, CellType>;
+
+struct Selection;
+
+struct Reindex {
+  Entry entry;
+  // comparator_file: the rows to take identifiers from, and their column, if there are several.
+  std::shared_ptr<const Selection> list;
+  std::optional<Entry> list_column;
+};
+
+// Some rows of a source.
+struct Selection {
+  Source source;
+  size_t start = 0;
+  size_t stop = SIZE_MAX;
+  std::vector<size_t> rows;  // in place of the slice, if there are any
+  std::vector<Reindex> reindex;
+  ColumnTypes types;
+
+  bool is_sliced() const { return start > 0 || stop != SIZE_MAX; }
+};
+
+struct JoinSpec {
+  Selection with;
+  Conditions conditions;
+  std::vector<std::string> on;  // as they were written
+  JoinOptions options;
+  std::optional<std::vector<std::string>> left_columns;
+  std::optional<std::vector<std::string>> right_columns;
+  size_t threads = 0;
+  std::vector<Aggregate> aggregates;  // join_agg if there are any
+
+  // The columns of one side that the join reads or names.
+  std::vector<std::string> columns(Side side) const;
+};
+
+// `table` is text for a terminal, and `plan` says what would be done.
+enum class OutputFormat { csv, tsv, parquet, arrow, ndjson, xlsx, table, plan };
+
+struct Destination {
+  std::string path;
+  OutputFormat format = OutputFormat::parquet;
+  std::string compression;
+};
+
+struct Section {
+  std::string name;
+  Selection source;
+  std::vector<JoinSpec> joins;
+  std::optional<std::vector<std::string>> select;
+  ColumnTypes types;  // for columns of any source
+  Destination output;
+
+  // Whether text output gets a header.
+  bool has_names() const { return source.source.has_names(); }
+  // Its source, the right sides, and their lists.
+  std::vector<const Selection*> selections() const;
+};
+
+struct Job {
+  std::vector<Section> sections;
+  std::vector<std::string> ignored_keys;
+
+  // The names that the job may look for among a source's columns.
+  std::vector<std::string> names_asked_of(const Source& source) const;
+};
+
+// Reads no data, but checks that the inputs exist and that no output would replace one. Throws one error
+// with every problem. `file` is the job's own path; without one, problems have no line numbers.
+Job parse_job(std::string_view text, const std::string& file, const std::string& out_dir);
+
+}  // namespace condjoin

@@ -1,0 +1,195 @@
+#include <numeric>
+
+#include "arrow/read.hpp"
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "exec/join.hpp"
+#include "exec/join_stream.hpp"
+#include "jobs/key_typing.hpp"
+#include "jobs/step.hpp"
+#include "kernels/gather.hpp"
+#include "kernels/text_form.hpp"
+
+namespace condjoin {
+namespace {
+
+constexpr size_t kResultBatchRows = size_t{1} << 17;
+// A right side up to this size is worth copying into one chunk, which is quicker to gather from.
+constexpr size_t kRowsWorthCopying = size_t{1} << 20;
+
+// The same join, with every column named exactly as its table has it.
+JoinSpec with_exact_names(JoinSpec join, const Table& left, const Source& left_source, const Table& right) {
+  const auto correct = [&](Side side, std::string& name) {
+    const Table& table = side == Side::left ? left : right;
+    name = table.columns[find_named_column(table, name, side == Side::left ? left_source : join.with.source)]
+               .name;
+  };
+  for (Condition& condition : join.conditions.on) {
+    for (Operand* operand : {&condition.a, &condition.b}) {
+      for (Term& term : operand->terms) {
+        if (term.column) correct(term.column->side, term.column->name);
+      }
+    }
+  }
+  for (auto& [left_name, right_name] : join.conditions.by) {
+    correct(Side::left, left_name);
+    correct(Side::right, right_name);
+  }
+  Keep& keep = join.options.keep;
+  if (keep.rule == Keep::Rule::nearest) correct(Side::left, keep.left_column);
+  if (keep.rule > Keep::Rule::last) correct(Side::right, keep.right_column);
+  for (Aggregate& aggregate : join.aggregates) {
+    if (aggregate.column) correct(Side::right, *aggregate.column);
+  }
+  for (const Side side : {Side::left, Side::right}) {
+    auto& names = side == Side::left ? join.left_columns : join.right_columns;
+    for (size_t i = 0; names && i < names->size(); ++i) correct(side, (*names)[i]);
+  }
+  return join;
+}
+
+Table carried(const Table& table, const std::optional<std::vector<std::string>>& names, Side side) {
+  if (!names) return table;
+  Table some{.rows = table.rows};
+  for (const std::string& name : *names) some.columns.push_back(table.column(name, table_name(side)));
+  return some;
+}
+
+Table in_one_chunk(const Table& table) {
+  if (table.rows > kRowsWorthCopying || table.columns.empty() || table.columns[0].chunks().size() == 1)
+    return table;
+  std::vector<Row> rows(table.rows);
+  std::iota(rows.begin(), rows.end(), 0);
+  return take(table, rows);
+}
+
+// The text of `first`, or of `second` where that is null.
+Column either_text(const Column& first, const Column& second) {
+  const Column a = to_text(first), b = to_text(second);
+  std::vector<std::string_view> cells(a.size()), others(a.size());
+  read_text(a, 0, cells.size(), cells.data());
+  read_text(b, 0, others.size(), others.data());
+  for (size_t i = 0; i < cells.size(); ++i) cells[i] = cells[i].data() ? cells[i] : others[i];
+  return make_text_column(first.name, make_type("U"), cells);
+}
+
+class JoinStep final : public Step {
+ public:
+  JoinStep(Sources& sources, const Section& section, JoinSpec join, const Loaded& right)
+      : sources_(sources), section_(section), join_(std::move(join)), loaded_(right) {}
+
+  void push(const Batch& batch) override {
+    const bool explains = section_.output.format == OutputFormat::plan;
+    if (explains && typing_) return;
+    std::optional<ExecutionScope> threads;
+    if (join_.threads > 0) threads.emplace(join_.threads);
+    if (!typing_) bind(batch.table);
+    Input left{typing_->keys(Side::left, batch.table), carried(batch.table, join_.left_columns, Side::left)};
+    if (explains) {
+      plan_ = fmt::format("For the first {} left rows:\n{}", with_commas(left.rows()),
+                          explain(*prepared_, left, right_, join_.options, join_.aggregates, false));
+      left = left.slice(0, 0);
+    }
+    typing_->watch(batch.table);
+    if (!join_.aggregates.empty()) {
+      return emit({join_aggregate(*prepared_, left, right_, join_.aggregates, join_.options.how)});
+    }
+    if (!stream_)
+      stream_ = std::make_unique<JoinStream>(prepared_, left, right_, join_.options, kResultBatchRows);
+    stream_->push(std::move(left));
+    drain();
+  }
+
+  void finish() override {
+    if (!stream_) return;
+    stream_->finish();
+    drain();
+    if (!has_emitted_) emit_result(stream_->empty_result());
+  }
+
+  void add_to(Report& report) const override {
+    report.include(loaded_.report);
+    report.warnings.insert(report.warnings.end(), typing_->warnings().begin(), typing_->warnings().end());
+    if (!plan_.empty()) report.notes.push_back(plan_);
+  }
+
+ private:
+  // A `by` column that may be filled from either side.
+  struct Shared {
+    std::string name;
+    int origin;
+    // If not empty, the right's cells travel under this name and are merged here, as text, because the
+    // engine would fill the column from the parsed keys, and turn 007 into 7.
+    std::string right_name;
+  };
+
+  void bind(const Table& left) {
+    const Table& right = loaded_.table;
+    join_ = with_exact_names(join_, left, section_.source.source, right);
+    typing_ = std::make_unique<KeyTyping>(sources_, section_, join_, left, right);
+    right_ = {typing_->keys(Side::right, right), carried(right, join_.right_columns, Side::right)};
+    if (join_.aggregates.empty() && !join_.options.left_only()) {
+      right_.payload = in_one_chunk(right_.payload);
+      std::erase_if(join_.conditions.by,
+                    [&](const auto& pair) { return share(left, pair.first, pair.second); });
+    }
+    prepared_ = std::make_shared<PreparedRight>(join_.conditions, true);
+  }
+
+  // True if the pair is no longer for the engine to merge.
+  bool share(const Table& left, const std::string& left_name, const std::string& right_name) {
+    const Column& right_column = loaded_.table.column(right_name, table_name(Side::right));
+    Shared& shared = shared_.emplace_back(Shared{
+        left_name, sources_.merged_origin(left.column(left_name, table_name(Side::left)), right_column)});
+    const bool shows_left = !join_.left_columns || std::ranges::count(*join_.left_columns, left_name) > 0;
+    if (!shows_left) shared.name = right_name;
+    if (!shows_left || !join_.options.pads_left() ||
+        !(typing_->respells(Side::left, left_name) || typing_->respells(Side::right, right_name))) {
+      return false;
+    }
+    shared.right_name = "\x1f" + left_name;
+    std::erase_if(right_.payload.columns, [&](const Column& column) { return column.name == right_name; });
+    right_.payload.columns.emplace_back(right_column).name = shared.right_name;
+    join_.conditions.on.push_back(compare_columns(left_name, right_name, "=="));
+    return true;
+  }
+
+  void drain() {
+    while (auto result = stream_->next()) emit_result(std::move(*result));
+  }
+
+  void emit_result(Table result) {
+    for (const Shared& shared : shared_) {
+      const auto shown = std::ranges::find(result.columns, shared.name, &Column::name);
+      if (shown == result.columns.end()) continue;
+      if (!shared.right_name.empty()) {
+        const auto spare = std::ranges::find(result.columns, shared.right_name, &Column::name);
+        *shown = either_text(*shown, *spare);
+        result.columns.erase(spare);
+      }
+      if (shown->origin < 0) shown->origin = is_string(*shown) ? shared.origin : -1;
+    }
+    has_emitted_ = true;
+    emit({std::move(result)});
+  }
+
+  Sources& sources_;
+  const Section& section_;
+  JoinSpec join_;
+  const Loaded& loaded_;
+  std::unique_ptr<KeyTyping> typing_;
+  Input right_;
+  std::vector<Shared> shared_;
+  std::shared_ptr<PreparedRight> prepared_;
+  std::unique_ptr<JoinStream> stream_;
+  std::string plan_;
+  bool has_emitted_ = false;
+};
+
+}  // namespace
+
+StepPtr make_join_step(Sources& sources, const Section& section, const JoinSpec& join, const Loaded& right) {
+  return std::make_unique<JoinStep>(sources, section, join, right);
+}
+
+}  // namespace condjoin

@@ -1,0 +1,178 @@
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/quote.hpp"
+#include "jobs/parse_join.hpp"
+#include "jobs/parse_source.hpp"
+
+namespace condjoin {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<OutputFormat> format_by_extension(const std::string& extension) {
+  using enum OutputFormat;
+  static const std::map<std::string, OutputFormat> formats{
+      {"csv", csv},         {"tsv", tsv},      {"tab", tsv},       {"txt", tsv},
+      {"parquet", parquet}, {"pq", parquet},   {"arrow", arrow},   {"ipc", arrow},
+      {"feather", arrow},   {"jsonl", ndjson}, {"ndjson", ndjson}, {"xlsx", xlsx}};
+  const auto found = formats.find(extension);
+  return found == formats.end() ? std::nullopt : std::optional(found->second);
+}
+
+// The same for every path to one file, whether or not it exists yet.
+std::string file_identity(const std::string& path) {
+  if (struct stat status{}; stat(path.c_str(), &status) == 0)
+    return fmt::format("{}:{}", status.st_dev, status.st_ino);
+  std::error_code ignored;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+  return resolved.empty() ? path : resolved.string();
+}
+
+class JobParser {
+ public:
+  JobParser(const std::string& file, std::string out_dir)
+      : config_(file), file_(file), out_dir_(std::move(out_dir)) {}
+
+  Job parse(std::string_view text) {
+    try {
+      parse_sections(parse_yaml(text));
+    } catch (const YamlFault& fault) {
+      config_.report(fault.line, fault.code, fault.detail);
+    }
+    check_outputs();
+    config_.throw_problems();
+    job_.ignored_keys.assign(config_.ignored_keys().begin(), config_.ignored_keys().end());
+    return std::move(job_);
+  }
+
+ private:
+  void parse_sections(const YamlNodePtr& root) {
+    if (!config_.expect_map(*root, "The job", {"template", "sections"})) return;
+    const auto shared_keys = std::ranges::find(root->members, "template", &YamlNode::Member::key);
+    const auto nothing =
+        std::make_shared<const YamlNode>(YamlNode{.form = YamlNode::Form::map, .line = root->line});
+    const YamlNodePtr shared = root->find("template") ? shared_keys->value : nothing;
+    if (shared->form != YamlNode::Form::map) return config_.report_wrong(*shared, "template", "a map");
+    const auto sections = config_.list(*root, "sections");
+    if (sections.size() > kMaxSections || sections.size() * shared->weight > kMaxYamlWeight) {
+      throw YamlFault{
+          root->line, "limit-exceeded",
+          fmt::format("The job has over {} sections, or over {} values with the template repeated "
+                      "in each. Split it, or put long lists in files.",
+                      with_commas(kMaxSections), with_commas(kMaxYamlWeight))};
+    }
+    if (sections.empty()) parse_section(*shared);
+    for (const YamlNodePtr& section : sections) parse_section(*merge_nodes(shared, section));
+  }
+
+  void parse_section(const YamlNode& map) {
+    const Words keys{"source", "name", "joins", "select", "types", "output", "format", "head", "release"};
+    const Words graph_keys{"statement", "provenance", "annotations", "syntax",  "status",
+                           "qc",        "log",        "infores",     "linkouts"};
+    if (!config_.expect_map(map, "A section", keys, graph_keys)) return;
+    for (const std::string_view key : {"head", "release"}) {
+      if (!config_.flag(map, key).value_or(false)) continue;
+      config_.report(
+          map.find(key)->line, "config-key-unsupported",
+          fmt::format("In Tablassert, {} changes which rows are selected, and it is not supported here. "
+                      "Remove it, and select with row_slice or reindex.",
+                      key));
+    }
+    Section section{.name = config_.text(map, "name").value_or(std::to_string(job_.sections.size() + 1))};
+    if (const YamlNode* source = map.find("source")) {
+      section.source = parse_selection(config_, *source);
+    } else {
+      config_.report(map.line, "config-key-missing", "A section needs source, there or in the template.");
+    }
+    parse_types(config_, map, section.types);
+    const auto joins = config_.list(map, "joins");
+    if (joins.size() > kMaxJoins) {
+      throw YamlFault{map.line, "limit-exceeded", fmt::format("A section has over {} joins.", kMaxJoins)};
+    }
+    for (const YamlNodePtr& join : joins) parse_join(config_, *join, section);
+    section.select = config_.names(map, "select");
+    if (section.select && section.select->empty() && map.find("select")->items.empty()) {
+      config_.report_wrong(*map.find("select"), "select", "one column or more");
+    }
+    parse_output(map, section);
+    job_.sections.push_back(std::move(section));
+  }
+
+  void parse_output(const YamlNode& map, Section& section) {
+    const Words formats{"csv", "tsv", "parquet", "arrow", "ndjson", "xlsx", "table", "plan"};
+    const auto format = config_.choice(map, "format", formats);
+    const auto given = config_.text(map, "output");
+    const size_t line = output_lines_.emplace_back(given ? map.find("output")->line : map.line);
+    if (!given && (section.name.empty() || section.name.find('/') != std::string::npos)) {
+      config_.report(
+          line, "config-value-invalid",
+          fmt::format("The name {} cannot name a file. Change it, or give output.", quote(section.name)));
+    }
+    Destination& output = section.output;
+    const std::string path =
+        given.value_or(fmt::format("{}.{}", section.name, std::data(formats)[format.value_or(2)]));
+    const bool is_stream = path == kStandardStream;
+    output.path = is_stream ? path : (fs::path(out_dir_) / path).string();
+    const auto [extension, compression] = ending_of(path);
+    output.compression = compression;
+    if (format) {
+      output.format = static_cast<OutputFormat>(*format);
+    } else if (const auto usual = is_stream || path == "/dev/null" || path == "/dev/stdout"
+                                      ? OutputFormat::csv
+                                      : format_by_extension(extension)) {
+      output.format = *usual;
+    } else if (!map.find("format")) {
+      config_.report(
+          line, "output-format-unknown",
+          fmt::format("The extension of {} names no format. Use csv, tsv, parquet, arrow, ndjson or xlsx, "
+                      "or give `format` (--format).",
+                      quote(path)));
+    }
+    if (!is_stream && output.format >= OutputFormat::table) {
+      config_.report(line, "config-value-invalid",
+                     "The formats table and plan are for standard output, \"-\".");
+    }
+    if (std::error_code ignored; !is_stream && fs::is_directory(output.path, ignored)) {
+      config_.report(line, "config-value-invalid",
+                     fmt::format("The output {} is a folder. Name a file.", output.path));
+    }
+  }
+
+  void check_outputs() {
+    std::set<std::string> paths{file_}, inputs, outputs;
+    for (const Section& section : job_.sections) {
+      for (const Selection* selection : section.selections()) paths.insert(selection->source.path);
+    }
+    for (const std::string& path : paths) {
+      if (!path.empty()) inputs.insert(file_identity(path == kStandardStream ? "/dev/stdin" : path));
+    }
+    for (size_t i = 0; i < job_.sections.size(); ++i) {
+      const std::string& path = job_.sections[i].output.path;
+      const std::string identity = path == kStandardStream ? path : file_identity(path);
+      if (std::error_code ignored; inputs.contains(identity) && fs::is_regular_file(path, ignored)) {
+        config_.report(output_lines_[i], "output-replaces-input",
+                       fmt::format("The output {} is also an input. Write to another path.", path));
+      } else if (!outputs.insert(identity).second) {
+        config_.report(output_lines_[i], "output-repeated",
+                       fmt::format("Several sections write {}. Give each its own name or output.", path));
+      }
+    }
+  }
+
+  ConfigReader config_;
+  std::string file_;
+  std::string out_dir_;
+  Job job_;
+  std::vector<size_t> output_lines_;
+};
+
+}  // namespace
+
+Job parse_job(std::string_view text, const std::string& file, const std::string& out_dir) {
+  return JobParser(file, out_dir).parse(text);
+}
+
+}  // namespace condjoin

@@ -1,0 +1,246 @@
+#include "jobs/parse_source.hpp"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/quote.hpp"
+
+namespace condjoin {
+namespace {
+
+using Form = YamlNode::Form;
+
+SourceKind kind_by_extension(const std::string& extension) {
+  static const std::map<std::string, SourceKind> kinds{
+      {"xlsx", SourceKind::excel},   {"xlsm", SourceKind::excel},  {"xlsb", SourceKind::excel},
+      {"xls", SourceKind::excel},    {"ods", SourceKind::excel},   {"parquet", SourceKind::parquet},
+      {"pq", SourceKind::parquet},   {"arrow", SourceKind::ipc},   {"arrows", SourceKind::ipc},
+      {"ipc", SourceKind::ipc},      {"feather", SourceKind::ipc}, {"ndjson", SourceKind::ndjson},
+      {"jsonl", SourceKind::ndjson}, {"json", SourceKind::ndjson}};
+  const auto found = kinds.find(extension);
+  return found == kinds.end() ? SourceKind::text : found->second;
+}
+
+void check_readable(ConfigReader& config, const Source& source, size_t line, bool is_list) {
+  if (source.is_url() && !is_list) {
+    config.report(
+        line, "config-value-invalid",
+        fmt::format("{} is a URL, and only lists are downloaded. Give a local copy.", source.label()));
+  }
+  if (source.is_url() || source.path == kStandardStream) return;
+  std::error_code cause;
+  if (std::filesystem::is_directory(source.path, cause)) {
+    cause = std::make_error_code(std::errc::is_a_directory);
+  } else if (access(source.path.c_str(), R_OK) != 0) {
+    cause = {errno, std::generic_category()};
+  }
+  if (!cause) return;
+  config.report(line,
+                Error(ErrorKind::io, "source-file-unreadable",
+                      fmt::format("{} cannot be read: {}. Give a file's path; a relative one starts at the "
+                                  "working directory.",
+                                  source.path, cause.message())));
+}
+
+std::optional<char> parse_delimiter(ConfigReader& config, const YamlNode& map) {
+  const auto given = config.text(map, "delimiter");
+  if (!given) return {};
+  if (*given == "\\t" || lowercase(*given) == "tab") return '\t';
+  if (given->size() == 1 && given->find_first_of("\"\r\n") == std::string::npos) return given->front();
+  config.report_wrong(*map.find("delimiter"), "delimiter", "one ASCII character other than a quote, or tab");
+  return {};
+}
+
+template <class Enum>
+std::optional<Enum> as_enum(std::optional<size_t> position) {
+  return position ? std::optional(static_cast<Enum>(*position)) : std::nullopt;
+}
+
+// Options that do not apply to the source's kind are dropped, since a template may set them for others.
+void parse_reading(ConfigReader& config, const YamlNode& map, Source& source) {
+  const auto delimiter = parse_delimiter(config, map);
+  const auto sheet = config.text(map, "sheet");
+  const auto header = config.flag(map, "header");
+  const auto skip = config.count(map, "skip");
+  if (source.kind == SourceKind::text) source.delimiter = delimiter;
+  if (source.kind == SourceKind::excel) source.sheet = sheet;
+  if (source.kind <= SourceKind::excel) {
+    source.header = header.value_or(false);
+    source.skip = skip;
+    if (skip && !source.header) {
+      config.report(map.find("skip")->line, "config-value-invalid",
+                    "skip counts the rows above a header. Add header: true, or use row_slice.");
+    }
+  }
+  source.encoding = lowercase(config.text(map, "encoding").value_or(source.encoding));
+  source.decimal = as_enum<DecimalMark>(config.choice(map, "decimal", {"point", "comma"}));
+  source.dates = as_enum<DayOrder>(config.choice(map, "dates", {"day-first", "month-first"}));
+}
+
+void parse_rows(ConfigReader& config, const YamlNode& map, Selection& selection) {
+  for (const YamlNodePtr& row : config.list(map, "rows")) {
+    if (const auto number = config.as_count(*row, "A member of rows")) selection.rows.push_back(*number);
+  }
+  const auto bounds = config.list(map, "row_slice");
+  if (bounds.empty()) return;
+  const size_t line = map.find("row_slice")->line;
+  if (!selection.rows.empty()) {
+    config.report(line, "config-rows-and-row-slice-conflict",
+                  "Both rows and row_slice are given, perhaps one by the template. Keep one; a section "
+                  "drops the template's with row_slice: null.");
+  }
+  const auto bound = [&](const YamlNode& node, size_t automatic) {
+    return lowercase(node.text) == "auto" ? automatic
+                                          : config.as_count(node, "An end of row_slice").value_or(automatic);
+  };
+  selection.start = bound(*bounds.front(), 0);
+  selection.stop = bound(*bounds.back(), SIZE_MAX);
+  if (bounds.size() != 2 || selection.stop < selection.start) {
+    config.report(line, "config-value-invalid", "row_slice takes [start, stop], with start not after stop.");
+  }
+}
+
+Spelled spelled(const YamlNode& node) {
+  return {node.form == Form::list ? "[...]" : node.form == Form::map ? "{...}" : node.text, node.is_string()};
+}
+
+Entry parse_column(ConfigReader& config, const YamlNode& map) {
+  return {.column = config.text(map, "column"), .name = config.text(map, "name")};
+}
+
+void check_entry_on(ConfigReader& config, const Entry& entry, const Source& source, size_t line) {
+  for (const Error& problem : check_entry(entry)) config.report(line, problem);
+  if (entry.name && !source.has_names()) {
+    config.report(
+        line, "source-has-no-header",
+        fmt::format("name is {}, but the source has no column names. Add header: true to it, or give "
+                    "letters with column.",
+                    quote(*entry.name)));
+  }
+}
+
+Selection parse_any_selection(ConfigReader& config, const YamlNode& node, bool is_list);
+
+void parse_list(ConfigReader& config, const YamlNode& node, Reindex& reindex) {
+  reindex.entry.shape = Entry::Shape::file;
+  reindex.list = std::make_shared<Selection>(parse_any_selection(config, node, true));
+  Entry column = parse_column(config, node);
+  column.comparison = "join";
+  column.shape = Entry::Shape::file;
+  if (!column.column && !column.name) return;
+  check_entry_on(config, column, reindex.list->source, node.line);
+  reindex.list_column = std::move(column);
+}
+
+Reindex parse_entry(ConfigReader& config, const YamlNode& map, const Source& source) {
+  Reindex reindex{parse_column(config, map)};
+  Entry& entry = reindex.entry;
+  entry.comparison = lowercase(config.text(map, "comparison").value_or(entry.comparison));
+  entry.regex = config.flag(map, "regex").value_or(false);
+  const YamlNode *comparator = map.find("comparator"), *file = map.find("comparator_file");
+  if (comparator && file) {
+    config.report(file->line, "entry-invalid", "An entry has both comparator and comparator_file. Keep one.");
+  }
+  if (file) {
+    parse_list(config, *file, reindex);
+  } else if (comparator && comparator->is_scalar()) {
+    entry.shape = Entry::Shape::scalar;
+    entry.comparator = {spelled(*comparator)};
+  } else if (comparator) {
+    entry.shape = comparator->form == Form::list ? Entry::Shape::list : Entry::Shape::other;
+    for (const YamlNodePtr& member : comparator->items) entry.comparator.push_back(spelled(*member));
+  }
+  check_entry_on(config, entry, source, comparator ? comparator->line : map.line);
+  return reindex;
+}
+
+void check_keys(ConfigReader& config, const YamlNode& node, bool is_list) {
+  if (is_list) {
+    config.expect_map(node, "comparator_file",
+                      {"local", "url", "sha256", "column", "name", "kind", "delimiter", "sheet", "header",
+                       "skip", "encoding", "decimal", "dates", "row_slice", "rows", "reindex"});
+  } else {
+    config.expect_map(node, "A source",
+                      {"local", "kind", "delimiter", "sheet", "header", "skip", "encoding", "decimal",
+                       "dates", "types", "row_slice", "rows", "reindex"},
+                      {"url"});
+  }
+}
+
+// A list is one identifier a line unless its extension or a key says that it is a table. In CSV, quotes are
+// not part of an identifier.
+bool is_plain_list(const YamlNode& node, const Source& source, std::string_view extension) {
+  return source.kind == SourceKind::text && extension != "csv" && extension != "tsv" &&
+         std::ranges::none_of(Words{"column", "name", "header", "delimiter", "rows", "row_slice", "reindex"},
+                              [&](std::string_view key) { return node.find(key); });
+}
+
+Selection parse_any_selection(ConfigReader& config, const YamlNode& node, bool is_list) {
+  Selection selection;
+  Source& source = selection.source;
+  if (!node.is_scalar()) check_keys(config, node, is_list);
+  const YamlNode* location = node.is_scalar() ? &node : node.find("local");
+  if (!location && is_list) location = node.find("url");
+  if (const auto path = location ? config.as_text(*location, "local") : std::nullopt) {
+    source.path = *path;
+    check_readable(config, source, location->line, is_list);
+  } else if (!location && node.form == Form::map) {
+    config.report(node.line, "config-key-missing", "A source needs local, the path of its file.");
+  }
+  const auto [extension, compression] = ending_of(source.label());
+  source.compression = compression;
+  source.usual_delimiter = extension == "tsv" || extension == "tab" ? '\t' : ',';
+  source.kind =
+      as_enum<SourceKind>(config.choice(node, "kind", {"text", "excel", "parquet", "ipc", "ndjson"}))
+          .value_or(kind_by_extension(extension));
+  if (is_list && is_plain_list(node, source, extension)) source.kind = SourceKind::lines;
+  source.sha256 = lowercase(config.text(node, "sha256").value_or(""));
+  if (node.find("sha256") && (source.sha256.size() != 64 ||
+                              source.sha256.find_first_not_of("0123456789abcdef") != std::string::npos)) {
+    config.report_wrong(*node.find("sha256"), "sha256", "64 hexadecimal digits");
+  }
+  parse_reading(config, node, source);
+  parse_rows(config, node, selection);
+  parse_types(config, node, selection.types);
+  for (const YamlNodePtr& item : config.list(node, "reindex")) {
+    const Words keys{"column", "name", "comparison", "comparator", "comparator_file", "regex"};
+    if (config.expect_map(*item, "An entry", keys))
+      selection.reindex.push_back(parse_entry(config, *item, source));
+  }
+  return selection;
+}
+
+}  // namespace
+
+FileEnding ending_of(std::string_view path) {
+  std::filesystem::path name = lowercase(path);
+  FileEnding ending;
+  if (name.extension() == ".gz" || name.extension() == ".bgz") ending.compression = "gzip";
+  if (name.extension() == ".zst" || name.extension() == ".zstd") ending.compression = "zstd";
+  if (!ending.compression.empty()) name = name.stem();
+  if (name.has_extension()) ending.extension = name.extension().string().substr(1);
+  return ending;
+}
+
+void parse_types(ConfigReader& config, const YamlNode& map, ColumnTypes& into) {
+  const YamlNode* types = map.find("types");
+  if (!types) return;
+  if (types->form != Form::map) config.report_wrong(*types, "types", "a map such as {zip: text}");
+  for (const YamlNode::Member& member : types->members) {
+    using enum CellType;
+    constexpr std::array kTypes{text,      number, integer, real, decimal, date,
+                                timestamp, time,   boolean, text, integer};
+    const auto type = config.as_choice(*member.value, "A type",
+                                       {"text", "number", "integer", "float", "decimal", "date", "timestamp",
+                                        "time", "boolean", "string", "int"});
+    if (type) into[member.key] = kTypes[*type];
+  }
+}
+
+Selection parse_selection(ConfigReader& config, const YamlNode& node) {
+  return parse_any_selection(config, node, false);
+}
+
+}  // namespace condjoin

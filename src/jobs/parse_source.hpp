@@ -1,0 +1,20 @@
+#pragma once
+
+#include "jobs/config_reader.hpp"
+#include "jobs/job.hpp"
+
+namespace condjoin {
+
+// A path, or a map of a source's keys.
+Selection parse_selection(ConfigReader& config, const YamlNode& node);
+
+// Adds the `types` of `map`.
+void parse_types(ConfigReader& config, const YamlNode& map, ColumnTypes& into);
+
+struct FileEnding {
+  std::string extension;    // in lower case, without the dot or the compression's
+  std::string compression;  // as in Source
+};
+FileEnding ending_of(std::string_view path);
+
+}  // namespace condjoin

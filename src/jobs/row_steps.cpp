@@ -1,0 +1,214 @@
+// The steps that keep some rows or columns.
+#include "base/error.hpp"
+#include "compat/row_filter.hpp"
+#include "io/layout.hpp"
+#include "jobs/step.hpp"
+#include "kernels/gather.hpp"
+#include "kernels/row_mask.hpp"
+
+namespace condjoin {
+namespace {
+
+// Rows that are kept for long should not hold on to the blocks that they were read from.
+Table compacted(Table table) {
+  for (Column& column : table.columns) column = compact_text(column);
+  return table;
+}
+
+class SliceStep final : public Step {
+ public:
+  explicit SliceStep(const Selection& selection) : start_(selection.start), stop_(selection.stop) {}
+
+  void push(const Batch& batch) override {
+    const size_t first = batch.first_row, end = first + batch.table.rows;
+    const size_t from = std::clamp(start_, first, end), to = std::clamp(stop_, first, end);
+    if (from < to || first == 0) emit({batch.table.slice(from - first, to - from), from});
+  }
+
+ private:
+  size_t start_, stop_;
+};
+
+class RowsStep final : public Step {
+ public:
+  explicit RowsStep(const Selection& selection) : selection_(selection), ascending_(selection.rows) {
+    std::ranges::sort(ascending_);
+    ascending_.erase(std::unique(ascending_.begin(), ascending_.end()), ascending_.end());
+  }
+
+  void push(const Batch& batch) override {
+    rows_seen_ = batch.first_row + batch.table.rows;
+    std::vector<Row> rows;
+    for (; found_ < ascending_.size() && ascending_[found_] < rows_seen_; ++found_) {
+      rows.push_back(ascending_[found_] - batch.first_row);
+    }
+    if (!rows.empty()) parts_.push_back(compacted(take(batch.table, rows)));
+  }
+
+  void finish() override {
+    if (found_ < ascending_.size()) {
+      fail(ErrorKind::value, "row-missing", "rows has {}, but {} has {} rows, counted from 0.",
+           ascending_[found_], selection_.source.label(), with_commas(rows_seen_));
+    }
+    std::vector<Row> order;
+    order.reserve(selection_.rows.size());
+    for (const size_t row : selection_.rows)
+      order.push_back(std::ranges::lower_bound(ascending_, row) - ascending_.begin());
+    emit({take(concatenate(parts_), order), 0, selection_.rows});
+  }
+
+ private:
+  const Selection& selection_;
+  std::vector<size_t> ascending_;
+  size_t found_ = 0;
+  size_t rows_seen_ = 0;
+  std::vector<Table> parts_;
+};
+
+std::vector<Entry> entries_of(const Selection& selection, std::span<const LoadedList> lists) {
+  std::vector<Entry> entries;
+  for (size_t i = 0; i < lists.size(); ++i)
+    entries.emplace_back(selection.reindex[i].entry).keys = lists[i].keys;
+  return entries;
+}
+
+class ReindexStep final : public Step {
+ public:
+  ReindexStep(Sources& sources, const Selection& selection, std::vector<LoadedList> lists)
+      : sources_(sources),
+        selection_(selection),
+        lists_(std::move(lists)),
+        filter_(entries_of(selection, lists_)) {}
+
+  void push(const Batch& batch) override {
+    if (tested_.empty()) bind(batch.table);
+    Table cells{.rows = batch.table.rows};
+    for (const auto& [position, name, mark] : tested_) {
+      const Column& column = batch.table.columns[position];
+      cells.columns.push_back(mark ? undress_numbers(column, *mark) : column);
+    }
+    emit({take_where(batch.table, filter_.select(cells, batch.first_row, batch.row_numbers))});
+  }
+
+  void add_to(Report& report) const override {
+    for (const LoadedList& list : lists_) report.include(list.report);
+    for (const ListReport& list : filter_.reports()) {
+      report.lists.push_back(
+          {tested_[list.entry].name, list.identifiers, list.never_seen, list.first_never_seen});
+      if (list.warning) report.warnings.push_back(*list.warning);
+    }
+  }
+
+ private:
+  struct Tested {
+    size_t position;
+    std::string name;
+    std::optional<DecimalMark> mark;  // of numbers that must be respelled for a threshold
+  };
+
+  void bind(const Table& table) {
+    const Source& source = selection_.source;
+    std::vector<size_t> ordered;
+    std::vector<Column> columns;
+    for (const Reindex& reindex : selection_.reindex) {
+      const size_t position = find_column_of(reindex.entry, table, source);
+      const Column& column = table.columns[position];
+      // Without a header, nothing is guessed.
+      if (is_ordering(comparison_of(reindex.entry)) && sources_.is_text(column) &&
+          (source.header || source.decimal)) {
+        ordered.push_back(tested_.size());
+        columns.push_back(column);
+      }
+      tested_.push_back({position, column.name});
+    }
+    sources_.survey_cells(columns);
+    for (size_t i = 0; i < ordered.size(); ++i) {
+      const DecimalMark mark = sources_.format(columns[i], CellType::real, columns).mark;
+      if (mark == DecimalMark::comma || sources_.profile(columns[i]).has_dressed_numbers)
+        tested_[ordered[i]].mark = mark;
+    }
+  }
+
+  Sources& sources_;
+  const Selection& selection_;
+  std::vector<LoadedList> lists_;
+  RowFilter filter_;
+  std::vector<Tested> tested_;
+};
+
+class SelectStep final : public Step {
+ public:
+  SelectStep(std::vector<std::string> names, const Source& source)
+      : names_(std::move(names)), source_(source) {}
+
+  void push(const Batch& batch) override {
+    while (positions_.size() < names_.size())
+      positions_.push_back(find(batch.table, names_[positions_.size()]));
+    Table selected{.rows = batch.table.rows};
+    for (const size_t position : positions_) selected.columns.push_back(batch.table.columns[position]);
+    emit({std::move(selected)});
+  }
+
+ private:
+  // Capitals that name no column are taken as letters.
+  size_t find(const Table& table, const std::string& name) const {
+    const size_t position = position_of_letters(name).value_or(SIZE_MAX);
+    const bool is_letters = position < table.columns.size() && letters_of_position(position) == name;
+    return is_letters && !find_loosely(table.names(), name) ? position
+                                                            : find_named_column(table, name, source_);
+  }
+
+  std::vector<std::string> names_;
+  const Source& source_;
+  std::vector<size_t> positions_;
+};
+
+class CollectStep final : public Step {
+ public:
+  CollectStep(const Selection& selection, Table& into) : compacts_(!selection.reindex.empty()), into_(into) {}
+
+  void push(const Batch& batch) override {
+    parts_.push_back(compacts_ ? compacted(batch.table) : batch.table);
+  }
+
+  void finish() override {
+    into_ = concatenate(std::exchange(parts_, {}));
+    check_row_limit(into_.rows);
+  }
+
+ private:
+  bool compacts_;
+  Table& into_;
+  std::vector<Table> parts_;
+};
+
+}  // namespace
+
+size_t find_column_of(const Entry& entry, const Table& table, const Source& source) {
+  const std::vector<std::string> names = table.names();
+  if (const auto position = entry.name ? find_loosely(names, *entry.name) : std::nullopt) return *position;
+  try {
+    return find_entry_column(entry, names);
+  } catch (const Error& error) {
+    throw Error(error.kind(), error.code(), fmt::format("{}: {}", source.label(), error.detail()));
+  }
+}
+
+StepPtr make_slice_step(const Selection& selection) { return std::make_unique<SliceStep>(selection); }
+
+StepPtr make_rows_step(const Selection& selection) { return std::make_unique<RowsStep>(selection); }
+
+StepPtr make_reindex_step(Sources& sources, const Selection& selection, std::vector<LoadedList> lists) {
+  return std::make_unique<ReindexStep>(sources, selection, std::move(lists));
+}
+
+StepPtr make_select_step(const Section& section) {
+  return std::make_unique<SelectStep>(section.select.value_or(std::vector<std::string>()),
+                                      section.source.source);
+}
+
+StepPtr make_collect_step(const Selection& selection, Table& into) {
+  return std::make_unique<CollectStep>(selection, into);
+}
+
+}  // namespace condjoin

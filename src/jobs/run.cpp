@@ -1,0 +1,234 @@
+#include "jobs/run.hpp"
+
+#include "base/error.hpp"
+
+#include "base/quote.hpp"
+#include "io/list_lines.hpp"
+#include "jobs/spelling.hpp"
+#include "kernels/text_form.hpp"
+
+namespace condjoin {
+namespace {
+
+using Operator = PlannedStep::Operator;
+
+constexpr size_t kMaxListBytes = size_t{1} << 30;
+
+std::string path_of(const Source& source) { return source.path; }
+
+std::string identity_of(const Selection& selection) { return digest_of(plan_selection(selection, path_of)); }
+
+// The root of a tree of steps.
+class ReadStep final : public Step {
+ public:
+  explicit ReadStep(const SourceReader& reader) : reader_(reader) {}
+
+  void push(const Batch& batch) override { emit(batch); }
+  void finish() override {
+    reader_.scan([&](const Table& table) { push({table, std::exchange(rows_, rows_ + table.rows)}); });
+  }
+  void add_to(Report& report) const override {
+    report.rows_in = rows_;
+    if (reader_.title_rows() == 0) return;
+    report.notes.push_back(fmt::format("Skipped {} row(s) above the header that starts with {}.",
+                                       reader_.title_rows(), quote(reader_.names().front())));
+  }
+
+ private:
+  const SourceReader& reader_;
+  size_t rows_ = 0;
+};
+
+// Chains of steps, which share whatever they have in common from the start.
+class StepForest {
+ public:
+  using Chain = std::vector<Step*>;
+
+  template <class Make>
+  Chain add(std::span<const PlannedStep> plan, StepPtr last, const Make& make) {
+    Chain chain;
+    for (const PlannedStep& planned : plan) {
+      Step*& step = known_[{chain.empty() ? nullptr : chain.back(), planned.spelling}];
+      if (!step) step = adopt(make(planned), chain);
+      chain.push_back(step);
+    }
+    chain.push_back(adopt(std::move(last), chain));
+    return chain;
+  }
+
+  // A step is made after the one that it follows, so it has all its batches when its turn comes.
+  void run() const {
+    for (const StepPtr& step : steps_) step->finish();
+  }
+
+  static Report report_of(const Chain& chain) {
+    Report report;
+    for (const Step* step : chain) step->add_to(report);
+    return report;
+  }
+
+ private:
+  Step* adopt(StepPtr step, const Chain& before) {
+    if (!before.empty()) before.back()->followers.push_back(step.get());
+    return steps_.emplace_back(std::move(step)).get();
+  }
+
+  std::vector<StepPtr> steps_;
+  std::map<std::pair<const Step*, std::string>, Step*> known_;
+};
+
+class Run {
+ public:
+  Run(const Job& job, Storage& storage) : job_(job), storage_(storage), sources_(storage, job) {}
+
+  std::vector<Report> sections(std::span<const size_t> numbers) {
+    std::vector<const Selection*> needed;
+    for (const size_t number : numbers) {
+      const Section& section = job_.sections.at(number);
+      add_lists(section.source, needed);
+      for (const JoinSpec& join : section.joins) needed.push_back(&join.with);
+      sources_.check_types(section);
+    }
+    load(needed);
+    StepForest forest;
+    std::vector<StepForest::Chain> chains;
+    for (const size_t number : numbers) {
+      const Section& section = job_.sections[number];
+      std::vector<PlannedStep> plan = plan_section(section, path_of);
+      plan.pop_back();  // a write is never shared
+      chains.push_back(add_chain(forest, plan, make_write_step(sources_, storage_, section, number)));
+    }
+    forest.run();
+    std::vector<Report> reports(chains.size());
+    std::ranges::transform(chains, reports.begin(), StepForest::report_of);
+    return reports;
+  }
+
+  std::shared_ptr<const KeySet> list(const Reindex& reindex) {
+    load(std::array{reindex.list.get()});
+    return list_of(reindex).keys;
+  }
+
+ private:
+  static void add_lists(const Selection& selection, std::vector<const Selection*>& lists) {
+    for (const Reindex& reindex : selection.reindex) {
+      if (reindex.list) lists.push_back(reindex.list.get());
+    }
+  }
+
+  StepForest::Chain add_chain(StepForest& forest, std::span<const PlannedStep> plan, StepPtr last) {
+    return forest.add(plan, std::move(last), [&](const PlannedStep& planned) { return make_step(planned); });
+  }
+
+  void load(std::span<const Selection* const> selections) {
+    if (selections.empty()) return;
+    std::vector<const Selection*> lists;
+    for (const Selection* selection : selections) add_lists(*selection, lists);
+    load(lists);
+    StepForest forest;
+    std::vector<std::pair<Loaded*, StepForest::Chain>> chains;
+    for (const Selection* selection : selections) {
+      const auto [place, is_new] = loaded_.try_emplace(identity_of(*selection));
+      Loaded& loaded = place->second;
+      if (!is_new) continue;
+      if (selection->source.kind == SourceKind::lines) {
+        loaded.table.columns = {read_lines(selection->source)};
+      } else {
+        chains.emplace_back(&loaded, add_chain(forest, plan_selection(*selection, path_of),
+                                               make_collect_step(*selection, loaded.table)));
+      }
+    }
+    forest.run();
+    for (const auto& [loaded, chain] : chains) loaded->report = StepForest::report_of(chain);
+  }
+
+  Column read_lines(const Source& source) const {
+    const ReadBytes read = storage_.open_text(source);
+    Buffer<char> bytes;
+    size_t size = 0;
+    while (size == bytes.size() && size <= kMaxListBytes) {
+      bytes.grow(size + 65537, size);
+      size += read_fully(read, {bytes.data() + size, bytes.end()});
+    }
+    if (size > kMaxListBytes) {
+      fail(ErrorKind::value, "limit-exceeded",
+           "The list {} is over {}. Use it as the right side of a semi join.", source.label(),
+           byte_size(kMaxListBytes));
+    }
+    const std::string_view text(bytes.data(), size);
+    try {
+      check_utf8(text);
+    } catch (const MalformedText& malformed) {
+      fail_malformed(malformed.cause, source.label(),
+                     std::ranges::count(text.substr(0, malformed.at), '\n') + 1);
+    }
+    return list_lines(text);
+  }
+
+  LoadedList list_of(const Reindex& reindex) {
+    if (!reindex.list) return {};
+    const Loaded& loaded = loaded_.at(identity_of(*reindex.list));
+    const Source& source = reindex.list->source;
+    if (!reindex.list_column && loaded.table.columns.size() != 1) {
+      fail(ErrorKind::value, "config-key-missing",
+           "The list {} has {} columns. Say which has the identifiers, with column or name (--list-column).",
+           source.label(), loaded.table.columns.size());
+    }
+    const Column& column =
+        loaded.table
+            .columns[reindex.list_column ? find_column_of(*reindex.list_column, loaded.table, source) : 0];
+    auto& keys = key_sets_[&column];
+    require_text_form(column);
+    if (!keys) keys = std::make_shared<KeySet>(to_text(column));
+    if (keys->values().size() == 0) {
+      fail(ErrorKind::value, "comparison-membership-empty",
+           "The list {} has no identifiers. Add one, or remove the entry.", source.label());
+    }
+    return {keys, loaded.report};
+  }
+
+  StepPtr make_step(const PlannedStep& planned) {
+    switch (planned.op) {
+      case Operator::read:
+        return std::make_unique<ReadStep>(sources_.open(planned.selection->source));
+      case Operator::slice:
+        return make_slice_step(*planned.selection);
+      case Operator::rows:
+        return make_rows_step(*planned.selection);
+      case Operator::reindex: {
+        std::vector<LoadedList> lists;
+        for (const Reindex& reindex : planned.selection->reindex) lists.push_back(list_of(reindex));
+        return make_reindex_step(sources_, *planned.selection, std::move(lists));
+      }
+      case Operator::join:
+        return make_join_step(sources_, *planned.section, *planned.join,
+                              loaded_.at(identity_of(planned.join->with)));
+      default:
+        return make_select_step(*planned.section);
+    }
+  }
+
+  const Job& job_;
+  Storage& storage_;
+  Sources sources_;
+  std::map<std::string, Loaded> loaded_;
+  std::map<const Column*, std::shared_ptr<const KeySet>> key_sets_;
+};
+
+}  // namespace
+
+void Report::include(const Report& other) {
+  lists.insert(lists.end(), other.lists.begin(), other.lists.end());
+  warnings.insert(warnings.end(), other.warnings.begin(), other.warnings.end());
+  notes.insert(notes.end(), other.notes.begin(), other.notes.end());
+}
+
+std::vector<Report> run_sections(const Job& job, std::span<const size_t> numbers, Storage& storage) {
+  return Run(job, storage).sections(numbers);
+}
+
+std::shared_ptr<const KeySet> read_first_list(const Job& job, Storage& storage) {
+  return Run(job, storage).list(job.sections.at(0).source.reindex.at(0));
+}
+
+}  // namespace condjoin

@@ -1,0 +1,202 @@
+#include "jobs/spelling.hpp"
+
+#include <fmt/format.h>
+#include <xxhash.h>
+
+#include "base/quote.hpp"
+
+namespace condjoin {
+namespace {
+
+using Operator = PlannedStep::Operator;
+
+// Raise an operator's version whenever its result for some input changes.
+constexpr std::array kOperators{"read@1", "slice@1", "rows@1", "reindex@1", "join@1", "select@1", "write@1"};
+
+// Values carry their lengths, so no two lists of options have the same spelling.
+class Spelling {
+ public:
+  explicit Spelling(Operator op) : text_(kOperators[static_cast<size_t>(op)]) {}
+
+  template <class T>
+  Spelling& add(std::string_view key, const T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      return add(key, static_cast<int>(value));
+    } else {
+      const std::string spelled = fmt::to_string(value);
+      text_ += fmt::format(" {}={}:{}", key, spelled.size(), spelled);
+      return *this;
+    }
+  }
+  template <class T>
+  Spelling& add(std::string_view key, const std::optional<T>& value) {
+    return value ? add(key, *value) : *this;
+  }
+  template <class T>
+  Spelling& add(std::string_view key, const std::vector<T>& values) {
+    add(key, values.size());
+    for (const T& value : values) add("", value);
+    return *this;
+  }
+  Spelling& add(std::string_view key, const ColumnTypes& types) {
+    for (const auto& [name, type] : types) add(key, name).add("as", type);
+    return *this;
+  }
+  template <class T, class Usual>
+  Spelling& add(std::string_view key, const T& value, const Usual& usual) {
+    return value == usual ? *this : add(key, value);
+  }
+  std::string text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+std::string spell_read(const Source& source, const NameFile& name_file) {
+  return Spelling(Operator::read)
+      .add("file", name_file(source))
+      .add("kind", source.kind)
+      .add("compression", source.compression, "")
+      .add("encoding", source.encoding, "utf-8")
+      .add("sha256", source.sha256, "")
+      .add("delimiter", source.delimiter)
+      .add("usual_delimiter", source.usual_delimiter, ',')
+      .add("sheet", source.sheet)
+      .add("header", source.header, false)
+      .add("skip", source.skip)
+      .add("decimal", source.decimal)
+      .add("dates", source.dates)
+      .text();
+}
+
+std::string spell_reindex(const Selection& selection, const NameFile& name_file) {
+  Spelling spelling(Operator::reindex);
+  for (const auto& [entry, list, list_column] : selection.reindex) {
+    spelling.add("comparison", entry.comparison).add("column", entry.column).add("name", entry.name);
+    spelling.add("regex", entry.regex, false);
+    for (const Spelled& value : entry.comparator) spelling.add("", value.text);
+    if (list) spelling.add("list", digest_of(plan_selection(*list, name_file)));
+    if (list_column) spelling.add("list_column", list_column->column).add("list_name", list_column->name);
+  }
+  return spelling.text();
+}
+
+Spelling spell_with_types(Operator op, const Section& section) {
+  Spelling spelling(op);
+  spelling.add("type", section.types).add("left_type", section.source.types);
+  for (size_t i = 0; i < section.joins.size(); ++i)
+    spelling.add(fmt::format("type{}", i), section.joins[i].with.types);
+  return spelling;
+}
+
+std::string spell_join(const JoinSpec& join, const Section& section, const NameFile& name_file) {
+  Spelling spelling = spell_with_types(Operator::join, section);
+  spelling.add("with", digest_of(plan_selection(join.with, name_file))).add("on", join.on);
+  for (const auto& [left, right] : join.conditions.by) spelling.add("by", left).add("and", right);
+  for (const auto& [name, function, column] : join.aggregates) {
+    spelling.add("aggregate", name).add("of", column).add("function", function);
+  }
+  const JoinOptions& options = join.options;
+  return spelling.add("how", options.how)
+      .add("keep", options.keep.rule, Keep::Rule::all)
+      .add("keep_left", options.keep.left_column, "")
+      .add("keep_right", options.keep.right_column, "")
+      .add("left_columns", join.left_columns)
+      .add("right_columns", join.right_columns)
+      .add("suffix", options.suffix, "_right")
+      .add("indicator", options.indicator, false)
+      .add("positions", options.positions, false)
+      .add("one_per_left_row", options.validate.one_per_left_row, false)
+      .add("one_per_right_row", options.validate.one_per_right_row, false)
+      .add("max_rows", options.max_rows)
+      .add("explain", section.output.format == OutputFormat::plan, false)
+      .add("nulls_equal", join.conditions.nulls_equal, false)
+      .text();
+}
+
+std::string describe_entry(const Reindex& reindex) {
+  const Entry& entry = reindex.entry;
+  const std::string against = reindex.list ? "the list in " + reindex.list->source.label()
+                              : entry.shape == Entry::Shape::list
+                                  ? fmt::format("a list of {}", entry.comparator.size())
+                                  : quote(entry.comparator.front().text);
+  return fmt::format("{} {}{} {}", entry.name.value_or(entry.column.value_or("")), entry.comparison,
+                     entry.regex ? " regex" : "", against);
+}
+
+std::string describe_selection(const Selection& selection, std::string_view indent) {
+  std::string text = fmt::format("{}read {}\n", indent, selection.source.label());
+  if (selection.is_sliced()) {
+    text += fmt::format("{}keep rows {} to {}\n", indent, selection.start,
+                        selection.stop == SIZE_MAX ? "the end" : fmt::format("before {}", selection.stop));
+  }
+  if (!selection.rows.empty()) text += fmt::format("{}pick {} rows\n", indent, selection.rows.size());
+  for (const Reindex& reindex : selection.reindex)
+    text += fmt::format("{}filter {}\n", indent, describe_entry(reindex));
+  return text;
+}
+
+}  // namespace
+
+Digest::Digest() : state_(XXH3_createState(), XXH3_freeState) {
+  if (!state_) throw std::bad_alloc();
+  XXH3_128bits_reset(state_.get());
+}
+
+void Digest::update(std::string_view bytes) { XXH3_128bits_update(state_.get(), bytes.data(), bytes.size()); }
+
+std::string Digest::hex() const {
+  const XXH128_hash_t hash = XXH3_128bits_digest(state_.get());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::vector<PlannedStep> plan_selection(const Selection& selection, const NameFile& name_file) {
+  std::vector<PlannedStep> steps;
+  const auto add = [&](Operator op, std::string spelling) {
+    steps.push_back({op, std::move(spelling), &selection});
+  };
+  add(Operator::read, spell_read(selection.source, name_file));
+  if (selection.is_sliced()) {
+    add(Operator::slice,
+        Spelling(Operator::slice).add("start", selection.start).add("stop", selection.stop, SIZE_MAX).text());
+  }
+  if (!selection.rows.empty())
+    add(Operator::rows, Spelling(Operator::rows).add("rows", selection.rows).text());
+  if (!selection.reindex.empty()) add(Operator::reindex, spell_reindex(selection, name_file));
+  return steps;
+}
+
+std::vector<PlannedStep> plan_section(const Section& section, const NameFile& name_file) {
+  std::vector<PlannedStep> steps = plan_selection(section.source, name_file);
+  const auto add = [&](Operator op, std::string spelling, const JoinSpec* join = nullptr) {
+    steps.push_back({op, std::move(spelling), nullptr, join, &section});
+  };
+  for (const JoinSpec& join : section.joins) add(Operator::join, spell_join(join, section, name_file), &join);
+  if (section.select) add(Operator::select, Spelling(Operator::select).add("columns", section.select).text());
+  add(Operator::write, spell_with_types(Operator::write, section)
+                           .add("format", section.output.format)
+                           .add("compression", section.output.compression, "")
+                           .text());
+  return steps;
+}
+
+std::string digest_of(std::span<const PlannedStep> steps) {
+  Digest digest;
+  for (const PlannedStep& step : steps) digest.update(step.spelling + "\n");
+  return digest.hex();
+}
+
+std::string describe_section(const Section& section) {
+  std::string text = describe_selection(section.source, "");
+  for (const JoinSpec& join : section.joins) {
+    std::vector<std::string> conditions;
+    for (const Condition& condition : join.conditions.all()) conditions.push_back(condition.text());
+    text += fmt::format("{} on {}, with\n{}", join.aggregates.empty() ? "join" : "aggregate",
+                        fmt::join(conditions, " and "), describe_selection(join.with, "  "));
+  }
+  if (section.select) text += fmt::format("select {}\n", fmt::join(*section.select, ", "));
+  const std::string& path = section.output.path;
+  return text + fmt::format("write {}\n", path == kStandardStream ? "standard output" : path);
+}
+
+}  // namespace condjoin

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "arrow/column.hpp"
+
+namespace condjoin {
+
+// Finds the chunks of arbitrary rows of a column, in O(1) for chunks of similar sizes.
+class ChunkFinder {
+ public:
+  explicit ChunkFinder(const Column& column) : starts_(column.starts().data()) {
+    const size_t chunks = column.chunks().size();
+    for (const Chunk& chunk : column.chunks()) {
+      places_.push_back({chunk.validity(), chunk.buffers.size() > 1 ? chunk.buffers[1] : nullptr,
+                         chunk.offset - starts_[places_.size()], places_.size()});
+    }
+    if (chunks <= 1) return;
+    shift_ = std::bit_width(column.size() / (32 * chunks));
+    for (size_t row = 0, chunk = 0; row < column.size(); row += size_t{1} << shift_) {
+      while (starts_[chunk + 1] <= row) ++chunk;
+      directory_.push_back(chunk);
+    }
+  }
+
+  struct Place {
+    const void* validity;
+    const void* values;
+    size_t shift;  // added to a row, it gives the position in the buffers
+    size_t chunk;
+  };
+
+  // Calls visit(i, place, position in the buffers) for each rows[i], or on_padding(i) if `padded` and it is
+  // kNoRow.
+  template <class Visit, class OnPadding>
+  void for_each(std::span<const Row> rows, bool padded, Visit visit, OnPadding on_padding) const {
+    if (places_.size() == 1 && !padded) {
+      const Place place = places_[0];
+      const size_t count = rows.size();
+#pragma GCC unroll 4
+      for (size_t i = 0; i < count; ++i) visit(i, place, rows[i] + place.shift);
+      return;
+    }
+    for (size_t i = 0; i < rows.size(); ++i) {
+      if (rows[i] == kNoRow) {
+        on_padding(i);
+        continue;
+      }
+      size_t chunk = directory_.empty() ? 0 : directory_[rows[i] >> shift_];
+      while (starts_[chunk + 1] <= rows[i]) ++chunk;
+      visit(i, places_[chunk], rows[i] + places_[chunk].shift);
+    }
+  }
+
+  // The place of all rows, if there is just one chunk.
+  const Place* single() const { return places_.size() == 1 ? places_.data() : nullptr; }
+
+ private:
+  const size_t* starts_;
+  std::vector<Place> places_;
+  std::vector<uint32_t> directory_;
+  size_t shift_ = 0;
+};
+
+}  // namespace condjoin

@@ -1,0 +1,14 @@
+// What the gathers of the different layouts share.
+#pragma once
+
+#include "kernels/gather.hpp"
+
+namespace condjoin {
+
+std::unique_ptr<Gather> make_text_gather(const Column& source, size_t size, bool padded);
+std::unique_ptr<Gather> make_nested_gather(const Column& source, size_t size, bool padded);
+
+// Refuses, with `result-too-large`, a part of `column` that does not fit in memory.
+void require_memory(size_t bytes, const Column& column);
+
+}  // namespace condjoin

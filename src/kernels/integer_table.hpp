@@ -1,0 +1,35 @@
+#pragma once
+
+#include "kernels/slot_table.hpp"
+
+namespace condjoin {
+
+struct IntegerWindow {
+  uint64_t least;
+  uint64_t width;
+};
+
+// The run that holds all values, which may wrap, as signed values around zero do. If none is at most `limit`
+// wide, the width is over `limit`.
+IntegerWindow window_of(std::span<const uint64_t> values, uint64_t limit);
+
+// Dense ids, in order of first appearance, for 64-bit values. Values that lie close together index an
+// array; others are hashed.
+class IntegerTable {
+ public:
+  // `ids`, unless null, gets each value's id. `values` need not outlive the table.
+  IntegerTable(std::span<const uint64_t> values, uint32_t* ids);
+
+  size_t size() const { return size_; }
+  // Each value's id, or kAbsentId. Thread-safe.
+  void find(std::span<const uint64_t> values, uint32_t* ids) const;
+
+ private:
+  size_t size_ = 0;
+  uint64_t least_ = 0;
+  // The id of least_ + i, then one kAbsentId for everything outside. Empty if the values are hashed.
+  Buffer<uint32_t> direct_;
+  SlotTable slots_;
+};
+
+}  // namespace condjoin

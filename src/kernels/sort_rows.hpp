@@ -1,0 +1,59 @@
+#pragma once
+
+#include "arrow/column.hpp"
+#include "base/parallel.hpp"
+
+namespace condjoin {
+
+// An array of 32-bit or 64-bit keys.
+struct KeyArray {
+  const void* data = nullptr;
+  bool wide = false;
+
+  uint64_t operator[](size_t i) const {
+    return wide ? static_cast<const uint64_t*>(data)[i] : static_cast<const uint32_t*>(data)[i];
+  }
+  // Calls use(pointer to the keys in their own type).
+  template <class Use>
+  decltype(auto) visit(const Use& use) const {
+    return wide ? use(static_cast<const uint64_t*>(data)) : use(static_cast<const uint32_t*>(data));
+  }
+};
+
+inline constexpr uint32_t kNoGroup = UINT32_MAX;
+
+struct SortKeys {
+  size_t rows = 0;
+  const uint32_t* groups = nullptr;  // null for one group; rows in kNoGroup are left out
+  size_t group_count = 1;
+  KeyArray keys;  // without data for no key
+  uint64_t largest_key = 0;
+  bool descending = false;
+};
+
+// The rows in order of group, key and row. About 4 ns a row, in parallel.
+Buffer<Row> sort_rows(const SortKeys& by);
+
+// Where each of `count` groups starts in that order, and then the number of rows.
+Buffer<uint32_t> count_group_starts(std::span<const uint32_t> groups, size_t count);
+
+// values[rows[0]], values[rows[1]], ... in parallel.
+template <class T>
+void permute(const T* values, std::span<const Row> rows, T* out) {
+  parallel_ranges(rows.size(), kLightGrain, [=](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) out[i] = values[rows[i]];
+  });
+}
+
+template <class T>
+Buffer<T> permute(const T* values, std::span<const Row> rows) {
+  Buffer<T> result(rows.size());
+  permute(values, rows, result.data());
+  return result;
+}
+
+// Vectorised, on the calling thread.
+void sort_numbers(std::span<uint64_t> numbers);
+void sort_numbers(std::span<uint32_t> numbers);
+
+}  // namespace condjoin

@@ -1,0 +1,353 @@
+#include "kernels/text_form.hpp"
+
+#include <fmt/compile.h>
+
+#include <boost/multiprecision/cpp_int.hpp>
+#include <charconv>
+#include <numeric>
+
+#include "arrow/read.hpp"
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "kernels/dictionary.hpp"
+
+namespace condjoin {
+namespace {
+
+constexpr int64_t kSecondNs = 1'000'000'000;
+constexpr int64_t kDaySeconds = 86400;
+constexpr absl::CivilSecond kEpoch(1970, 1, 1);
+
+using Wide = boost::multiprecision::uint256_t;
+
+int64_t floor_div(int64_t a, int64_t b) { return a / b - (a % b < 0); }
+
+// Reads a number from the front of `text`, and then skips one separator.
+template <class T>
+bool consume(std::string_view& text, T& number) {
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
+  text.remove_prefix(std::min<size_t>(text.size(), end - text.data() + 1));
+  return problem == std::errc();
+}
+
+// Appends the digits of an integer of any width, without its sign, and returns whether it is negative.
+bool append_magnitude(const Type& type, const void* value, std::string& out) {
+  const bool negative = type.kind != Kind::unsigned_integer && load_at<int8_t>(value, type.width - 1) < 0;
+  uint64_t words[4];
+  std::memset(words, negative ? 0xFF : 0, sizeof(words));
+  std::memcpy(words, value, type.width);
+  if (type.width <= 16) {
+    const auto bits = load_at<UInt128>(words, 0), size = negative ? -bits : bits;
+    if (size >> 64) {
+      out += fmt::to_string(size);
+    } else {
+      const fmt::format_int digits(static_cast<uint64_t>(size));
+      out.append(digits.data(), digits.size());
+    }
+  } else {
+    Wide bits;
+    import_bits(bits, words, words + 4, 64, false);
+    out += (negative ? Wide(~bits + 1) : bits).str();
+  }
+  return negative;
+}
+
+// Integers and decimals.
+void append_scaled(const Type& type, const void* value, std::string& out) {
+  const size_t start = out.size();
+  const bool negative = append_magnitude(type, value, out);
+  if (type.scale > 0) {
+    const size_t scale = type.scale, digits = out.size() - start;
+    if (digits <= scale) out.insert(start, scale + 1 - digits, '0');
+    out.insert(out.size() - scale, 1, '.');
+  } else if (type.scale < 0 && out[start] != '0') {
+    out.append(-type.scale, '0');
+  }
+  if (negative) out.insert(start, 1, '-');
+}
+
+// Overflow wraps, and then the value does not read back as `text`.
+void guess_scaled(const Type& type, std::string_view text, void* value) {
+  if (type.scale < 0) text.remove_suffix(std::min<size_t>(text.size(), -type.scale));
+  Wide bits = 0;
+  for (const char c : text) {
+    if (c >= '0' && c <= '9') bits = bits * 10 + (c - '0');
+  }
+  uint64_t words[4] = {};
+  export_bits(text.starts_with('-') ? Wide(~bits + 1) : bits, words, 64, false);
+  std::memcpy(value, words, type.width);
+}
+
+// The common case of a long list, so it is checked here and not by writing the value back.
+// The value of 4 to 8 digits, all at once, or UINT64_MAX if one is not a digit.
+inline uint64_t short_number(std::string_view digits) {
+  constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
+  const size_t unused = 8 * (8 - digits.size());
+  const uint64_t head = load_at<uint32_t>(digits.data(), 0),
+                 tail = load_at<uint32_t>(&digits[digits.size() - 4], 0);
+  uint64_t bytes = (head << unused | tail << 32) ^ ('0' * kOnes << unused);
+  if (((bytes | (bytes + 6 * kOnes)) & 0xF0 * kOnes) != 0) return UINT64_MAX;
+  bytes = (bytes * 10 + (bytes >> 8)) & 0x00FF'00FF'00FF'00FF;
+  bytes = (bytes * 100 + (bytes >> 16)) & 0x0000'FFFF'0000'FFFF;
+  return (bytes * 10000 + (bytes >> 32)) & UINT32_MAX;
+}
+
+template <class T>
+bool parse_integer(std::string_view text, void* value) {
+  const bool negative = text.starts_with('-');
+  const std::string_view digits = text.substr(negative);
+  if (digits.empty() || digits.size() > 20 || (digits[0] == '0' && text.size() > 1)) return false;
+  const size_t leading = digits.size() < 4 ? 0 : std::min<size_t>(digits.size(), 8);
+  uint64_t size = leading ? short_number({digits.data(), leading}) : 0;
+  if (size == UINT64_MAX) return false;
+  for (const char c : digits.substr(leading)) {
+    if (c < '0' || c > '9') return false;
+    size = size * 10 + (c - '0');
+  }
+  if (digits.size() == 20 && digits > "18446744073709551615") return false;
+  const Int128 number = negative ? -Int128{size} : size;
+  std::memcpy(value, &number, sizeof(T));
+  return number == static_cast<T>(number);
+}
+
+template <class Float>
+void append_float(Float value, std::string& out) {
+  if (!std::isfinite(value)) return void(out += std::isnan(value) ? "NaN" : value < 0 ? "-inf" : "inf");
+  if (std::signbit(value)) out += '-';
+  char buffer[32];
+  char* end = std::to_chars(buffer, std::end(buffer), std::abs(value), std::chars_format::scientific).ptr;
+  char* mark = std::find(buffer, end, 'e');
+  int exponent = 0;
+  std::from_chars(mark + 1 + (mark[1] == '+'), end, exponent);
+  constexpr bool kDouble = sizeof(Float) == 8;
+  if (exponent < (kDouble ? -5 : -6) || exponent > (kDouble ? 15 : 12)) {
+    out.append(buffer, mark + 2).append(std::to_string(std::abs(exponent)));
+    return;
+  }
+  const std::string_view digits(buffer, std::remove(buffer, mark, '.'));
+  if (exponent < 0) {
+    out.append("0.").append(-exponent - 1, '0').append(digits);
+  } else if (const size_t whole = exponent + 1; digits.size() <= whole) {
+    out.append(digits).append(whole - digits.size(), '0').append(".0");
+  } else {
+    out.append(digits.substr(0, whole)).append(".").append(digits.substr(whole));
+  }
+}
+
+template <class Stored>
+bool guess_float(std::string_view text, void* value) {
+  std::conditional_t<std::is_same_v<Stored, Half>, float, Stored> number;
+  if (!consume(text, number)) return false;
+  if constexpr (std::is_same_v<Stored, Half>) {
+    // The bits of the halves that are not negative rise with their values, and NaN comes last.
+    uint16_t bits = 0;
+    for (uint16_t step = 0x4000; step > 0; step /= 2) {
+      if (!(static_cast<double>(Half{static_cast<uint16_t>(bits + step - 1)}) >= std::abs(number)) &&
+          (bits + step <= 0x7C00 || std::isnan(number)))
+        bits += step;
+    }
+    bits |= std::signbit(number) << 15;
+    std::memcpy(value, &bits, sizeof(bits));
+  } else {
+    std::memcpy(value, &number, sizeof(number));
+  }
+  return true;
+}
+
+// Arrow names a zone as the time-zone database does, or as "+05:30".
+absl::TimeZone load_zone(const std::string& name) {
+  if (name.empty()) return absl::UTCTimeZone();
+  std::string_view offset = std::string_view(name).substr(1);
+  uint8_t hours = 0, minutes = 0;
+  if ((name[0] == '+' || name[0] == '-') && consume(offset, hours) && consume(offset, minutes))
+    return absl::FixedTimeZone((name[0] == '-' ? -60 : 60) * (hours * 60 + minutes));
+  absl::TimeZone zone;
+  // Abseil would open a path.
+  if (name[0] == '/' || name.find_first_of(".:") != std::string::npos || !absl::LoadTimeZone(name, &zone)) {
+    fail(ErrorKind::value, "time-zone-unknown",
+         "The time zone '{}' is not in this system's database. Install tzdata, or convert the column to UTC.",
+         name);
+  }
+  return zone;
+}
+
+int offset_seconds(const absl::TimeZone& zone, int64_t seconds) {
+  return zone.At(absl::FromUnixSeconds(seconds)).offset;
+}
+
+// Seconds are written with milliseconds.
+int fraction_digits(const Type& type) { return type.tick_ns == 1 ? 9 : type.tick_ns == 1000 ? 6 : 3; }
+
+bool is_plain_integer(const Type& type) {
+  return (type.kind == Kind::signed_integer || type.kind == Kind::unsigned_integer) && type.width <= 8;
+}
+
+bool is_plain_date(const Type& type) { return type.kind == Kind::date && type.width == 4; }
+
+}  // namespace
+
+bool has_text_form(const Type& type) {
+  const Kind kind = type.values().kind;
+  return kind != Kind::other && kind != Kind::binary && kind != Kind::duration;
+}
+
+TextForm::TextForm(Type type) : type_(std::move(type)), zone_(load_zone(type_.zone)) {}
+
+void TextForm::append(const void* value, std::string& out) const {
+  if (type_.kind == Kind::boolean) {
+    out += load_at<uint8_t>(value, 0) ? "true" : "false";
+  } else if (type_.kind == Kind::floating) {
+    visit_float_storage(type_, [&]<class Stored>(Stored) {
+      using Shown = std::conditional_t<sizeof(Stored) == 8, double, float>;
+      append_float(static_cast<Shown>(static_cast<double>(load_at<Stored>(value, 0))), out);
+    });
+  } else if (type_.tick_ns > 0) {
+    append_temporal(type_.width == 4 ? load_at<int32_t>(value, 0) : load_at<int64_t>(value, 0), out);
+  } else {
+    append_scaled(type_, value, out);
+  }
+}
+
+void TextForm::append(const Chunk& chunk, size_t i, std::string& out) const {
+  if (type_.layout == Layout::fixed) return append(bytes_at(type_, chunk, i).data(), out);
+  const uint64_t value =
+      type_.layout == Layout::bits ? bit_at(chunk.buffers[1], chunk.offset + i) : chunk.offset + i;
+  append(&value, out);
+}
+
+void TextForm::append_temporal(int64_t ticks, std::string& out) const {
+  const int64_t per_second = std::max<int64_t>(1, kSecondNs / type_.tick_ns);
+  const int64_t seconds = is_plain_date(type_) ? ticks * kDaySeconds : floor_div(ticks, per_second);
+  const int offset = type_.zone.empty() ? 0 : offset_seconds(zone_, seconds);
+  const absl::CivilSecond time = kEpoch + seconds + offset;
+  const auto to = std::back_inserter(out);
+  if (type_.kind != Kind::time) {
+    if (time.year() < 0 || time.year() > 9999) out += time.year() < 0 ? '-' : '+';
+    fmt::format_to(to, FMT_COMPILE("{:04}-{:02}-{:02}"), std::abs(time.year()), time.month(), time.day());
+    if (is_plain_date(type_)) return;
+    out += ' ';
+  }
+  fmt::format_to(to, FMT_COMPILE("{:02}:{:02}:{:02}"), time.hour(), time.minute(), time.second());
+  if (type_.kind == Kind::time) return;
+  fmt::format_to(to, FMT_COMPILE(".{:0{}}"), (ticks % per_second + per_second) % per_second,
+                 fraction_digits(type_));
+  if (type_.zone.empty()) return;
+  const int minutes = (std::abs(offset) + 30) / 60;
+  fmt::format_to(to, FMT_COMPILE("{}{:02}:{:02}"), offset < 0 ? '-' : '+', minutes / 60, minutes % 60);
+}
+
+bool TextForm::guess_temporal(std::string_view text, int64_t& ticks) const {
+  int64_t year = 1970;
+  uint8_t month = 1, day = 1, hour = 0, minute = 0, second = 0;
+  uint32_t fraction = 0;
+  const bool west = text.size() > 6 && text[text.size() - 6] == '-';
+  if (text.starts_with('+')) text.remove_prefix(1);
+  if (type_.kind != Kind::time && !(consume(text, year) && consume(text, month) && consume(text, day)))
+    return false;
+  // Later years overflow 64-bit seconds.
+  if (constexpr int64_t kLastYear = 292'000'000'000; year > kLastYear || year < -kLastYear) return false;
+  if (!is_plain_date(type_) && !(consume(text, hour) && consume(text, minute) && consume(text, second)))
+    return false;
+  consume(text, fraction);
+  const absl::CivilSecond time(year, month, day, hour, minute, second);
+  int64_t seconds = time - kEpoch;
+  if (!type_.zone.empty()) {
+    if (!consume(text, hour) || !consume(text, minute)) return false;
+    // The written offset is rounded to minutes, so it only picks one reading of a repeated hour.
+    const int64_t written = seconds - (west ? -60 : 60) * (hour * 60 + minute);
+    const auto readings = zone_.At(time);
+    const int64_t before = absl::ToUnixSeconds(readings.pre);
+    seconds = std::abs(before - written) <= 30 ? before : absl::ToUnixSeconds(readings.post);
+  }
+  ticks = static_cast<int64_t>(Int128{seconds} * kSecondNs / type_.tick_ns + fraction);
+  return true;
+}
+
+bool TextForm::guess(std::string_view text, void* value) const {
+  if (type_.kind == Kind::floating)
+    return visit_float_storage(type_, [&]<class Stored>(Stored) { return guess_float<Stored>(text, value); });
+  if (type_.kind == Kind::boolean) {
+    *static_cast<uint8_t*>(value) = text == "true";
+  } else if (type_.tick_ns > 0) {
+    int64_t ticks = 0;
+    if (!guess_temporal(text, ticks)) return false;
+    std::memcpy(value, &ticks, type_.width);
+  } else {
+    guess_scaled(type_, text, value);
+  }
+  return true;
+}
+
+bool TextForm::parse(std::string_view text, void* value) const {
+  if (is_plain_integer(type_))
+    return visit_integer_storage(type_, [&]<class T>(T) { return parse_integer<T>(text, value); });
+  if (!guess(text, value)) return false;
+  std::string form;
+  append(value, form);
+  return form == text;
+}
+
+Buffer<char> parse_text_forms(const Type& type, const Column& texts) {
+  constexpr size_t kPartRows = 2048;
+  const TextForm form(type);
+  const size_t width = std::max<size_t>(type.width, 1);
+  Buffer<char> values(texts.size() * width);
+  std::vector<size_t> part_bytes(ceil_div(texts.size(), kPartRows));
+  parallel_ranges(texts.size(), kPartRows, [&](size_t begin, size_t end) {
+    std::string_view cells[kPartRows];
+    read_text(texts, begin, end - begin, cells);
+    const auto parse_all = [&](const auto& parse) {
+      char *const first = &values[begin * width], *next = first;
+      for (const std::string_view cell : std::span(cells, end - begin)) next += parse(cell, next) ? width : 0;
+      part_bytes[begin / kPartRows] = next - first;
+    };
+    if (!is_plain_integer(type))
+      return parse_all([&](std::string_view cell, void* value) { return form.parse(cell, value); });
+    visit_integer_storage(type, [&]<class T>(T) {
+      parse_all([](std::string_view cell, void* value) { return parse_integer<T>(cell, value); });
+    });
+  });
+  const size_t total = std::accumulate(part_bytes.begin(), part_bytes.end(), size_t{0});
+  if (total == values.size()) return values;
+  Buffer<char> packed(total);
+  char* next = packed.data();
+  for (size_t part = 0; part < part_bytes.size(); ++part)
+    next = std::copy_n(&values[part * kPartRows * width], part_bytes[part], next);
+  return packed;
+}
+
+Column to_text(const Column& column) {
+  const Type& type = column.type();
+  if (!has_text_form(type)) {
+    fail(ErrorKind::type, "type-unsupported", "Column '{}' ({}) has no text form. Cast it or leave it out.",
+         column.name, type.describe());
+  }
+  if (type.labels) return to_text(decode_dictionary(column));
+  if (type.kind == Kind::string) return column;
+  constexpr size_t kChunkRows = 16384;
+  const TextForm form(type);
+  std::vector<Chunk> chunks(std::max<size_t>(1, ceil_div(column.size(), kChunkRows)));
+  parallel_tasks(chunks.size(), [&](size_t task, size_t) {
+    const size_t begin = task * kChunkRows, count = std::min(kChunkRows, column.size() - begin);
+    const auto text = std::make_shared<std::string>();
+    Buffer<int64_t> offsets(count + 1);
+    offsets[0] = 0;
+    column.for_each_span(begin, count, [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
+      for (size_t i = 0; i < length; ++i) {
+        if (type.kind != Kind::null && chunk.is_valid(first + i)) form.append(chunk, first + i, *text);
+        offsets[done + i + 1] = std::ssize(*text);
+      }
+    });
+    // No text form is empty.
+    const auto is_valid = [&](size_t i) { return offsets[i + 1] > offsets[i]; };
+    Chunk& chunk = chunks[task];
+    chunk.length = count;
+    chunk.adopt(column.may_have_nulls() ? make_bitmap(count, is_valid) : Buffer<uint64_t>());
+    chunk.adopt(std::move(offsets));
+    chunk.buffers.push_back(text->data());
+    chunk.owners.push_back(text);
+  });
+  return column.with_data(make_type("U"), std::move(chunks));
+}
+
+}  // namespace condjoin

@@ -1,0 +1,35 @@
+// Aggregates of left rows whose matches are spread over several cells.
+//
+// A cell writes a record for each left row that has a match there: the row's id, and the unfinished state of
+// each fold. Nothing is rounded or checked for overflow until the records of a row are merged.
+#pragma once
+
+#include "exec/options.hpp"
+#include "exec/prepared_right.hpp"
+
+namespace condjoin {
+
+// Rows of one side, with their ascending positions in the whole table.
+struct Numbered {
+  Table keys;
+  std::span<const int64_t> ids;
+};
+
+struct Partials {
+  size_t record_bytes = 0;
+  Buffer<uint8_t> records;
+  Buffer<int64_t> ids;  // of each record's left row
+  // For each record, the right row that each min, max, first and last picked, or kNoRow.
+  Buffer<Row> picks;
+};
+
+Partials aggregate_partly(PreparedRight& prepared, const Numbered& left, const Numbered& right,
+                          std::span<const Aggregate> aggregates);
+
+// The result of join_aggregate for the rows of `left_payload`, whose ids start at `first_id`, from all their
+// records. `right` and `right_payload` have at least the picked rows, in the same types as every cell.
+Table merge_partials(const Table& left_payload, int64_t first_id, std::span<const uint8_t> records,
+                     const Numbered& right, const Table& right_payload, std::span<const Aggregate> aggregates,
+                     How how);
+
+}  // namespace condjoin

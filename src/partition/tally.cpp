@@ -1,0 +1,29 @@
+#include "partition/tally.hpp"
+
+#include "base/error.hpp"
+#include "exec/search.hpp"
+
+namespace condjoin {
+
+Buffer<uint32_t> count_matches(PreparedRight& prepared, const Table& left, const Table& right, Side side) {
+  if (side == Side::left) return Search(prepared, left, right).counts();
+  PreparedRight swapped(prepared.conditions().swapped(), false);
+  return Search(swapped, right, left).counts();
+}
+
+void require_one_match(Side side, std::span<const int64_t> ids, std::span<const uint32_t> counts) {
+  if (ids.empty()) return;
+  const auto [least, most] = std::ranges::minmax(ids);
+  Buffer<uint64_t> totals(most - least + 1, 0);
+  for (size_t i = 0; i < ids.size(); ++i) totals[ids[i] - least] += counts[i];
+  const uint64_t* found = std::ranges::find_if(totals, [](uint64_t total) { return total > 1; });
+  if (found == totals.end()) return;
+  const char* other = side == Side::left ? "right" : "left";
+  fail(ErrorKind::value, "validation-failed",
+       "{} row {} (counted from 0) matches {} {} rows, and validate allows one. Remove the overlap from the "
+       "{} table, or drop validate.",
+       side == Side::left ? "Left" : "Right", least + (found - totals.begin()), with_commas(*found), other,
+       other);
+}
+
+}  // namespace condjoin

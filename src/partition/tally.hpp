@@ -1,0 +1,16 @@
+// `validate` for rows whose matches are spread over several cells.
+#pragma once
+
+#include "arrow/column.hpp"
+#include "exec/prepared_right.hpp"
+
+namespace condjoin {
+
+// How many matches each row of one side has.
+Buffer<uint32_t> count_matches(PreparedRight& prepared, const Table& left, const Table& right, Side side);
+
+// `ids` are positions in the whole table, and may repeat. Throws `validation-failed` for the first whose
+// counts add up to more than one.
+void require_one_match(Side side, std::span<const int64_t> ids, std::span<const uint32_t> counts);
+
+}  // namespace condjoin

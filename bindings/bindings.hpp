@@ -1,3 +1,4 @@
+// What the files of the Python extension share.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -11,6 +12,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "arrow/column.hpp"
+#include "base/context.hpp"
 #include "base/parallel.hpp"
 #include "condjoin/arrow_abi.hpp"
 
@@ -30,15 +32,48 @@ void bind_janitor(nb::module_& module);
 // The stream inside an "arrow_array_stream" capsule.
 ArrowArrayStream* stream_in(const nb::capsule& capsule);
 
-// Runs `work` without the GIL on `threads` threads (0: the default). Ctrl-C stops it.
+// A str of `text`, which may quote users' cells and so need not be valid UTF-8.
+nb::str lenient_str(std::string_view text);
+
+// Like nanobind's gil_scoped_release and gil_scoped_acquire, but safe in a daemon thread as Python exits.
+class GilReleased {
+ public:
+  GilReleased();
+  ~GilReleased();
+  GilReleased(const GilReleased&) = delete;
+  GilReleased& operator=(const GilReleased&) = delete;
+
+ private:
+  PyThreadState* thread_;
+};
+
+class GilHeld {
+ public:
+  GilHeld();
+  ~GilHeld();
+  GilHeld(const GilHeld&) = delete;
+  GilHeld& operator=(const GilHeld&) = delete;
+
+ private:
+  PyGILState_STATE state_{};
+};
+
+// A context of `threads` threads (0: the default) that Ctrl-C stops, whose warnings are Python's, and that
+// obeys set_forced_strategy. Both need the GIL.
+Context python_context(size_t threads);
+// For tests. An empty name leaves the choice to the planner.
+void set_forced_strategy(std::string name);
+
+// Runs `work` without the GIL.
+template <class Work>
+auto run_released(const Context& context, const Work& work) {
+  const GilReleased released;
+  return context.run(work);
+}
+
 template <class Work>
 auto run_released(size_t threads, const Work& work) {
-  const nb::gil_scoped_release released;
-  const ExecutionScope scope(threads, [] {
-    const nb::gil_scoped_acquire held;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  });
-  return work();
+  return run_released(python_context(threads), work);
 }
 
 template <class T>

@@ -169,6 +169,7 @@ void bind_joins(nb::module_& module) {
         force_strategy(
             name ? std::optional(static_cast<Strategy>(choose_option("strategy", *name, strategy_names())))
                  : std::nullopt);
+        set_forced_strategy(name.value_or(""));
       },
       "name"_a.none());
 }

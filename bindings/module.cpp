@@ -6,9 +6,7 @@ namespace condjoin::python {
 namespace {
 
 void raise_coded(const Error& error) {
-  // Messages quote users' cells, which need not be valid UTF-8.
-  const auto detail =
-      nb::steal(PyUnicode_DecodeUTF8(error.detail().data(), std::ssize(error.detail()), "replace"));
+  const nb::str detail = lenient_str(error.detail());
   const nb::object raised = nb::module_::import_("condjoin.errors")
                                 .attr("from_engine")(static_cast<int>(error.kind()), error.code(), detail);
   PyErr_SetObject(raised.type().ptr(), raised.ptr());
@@ -26,6 +24,12 @@ void translate(const std::exception_ptr& thrown, void*) {
 }
 
 }  // namespace
+
+nb::str lenient_str(std::string_view text) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
+  if (!decoded) throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
 
 NB_MODULE(_core, module) {
   nb::register_exception_translator(translate);

@@ -2,8 +2,8 @@
 
 #include "arrow/export.hpp"
 #include "arrow/import.hpp"
+#include "base/context.hpp"
 #include "base/error.hpp"
-#include "base/parallel.hpp"
 #include "compat/row_filter.hpp"
 #include "exec/join.hpp"
 #include "exec/join_stream.hpp"
@@ -15,13 +15,18 @@ namespace {
 
 using Names = std::optional<std::vector<std::string>>;
 
+Context context_of(const Execution& execution) {
+  return {.threads = execution.threads, .poll = execution.poll, .warn = execution.warn};
+}
+
 // Takes over both streams before anything can throw.
 struct Call {
   Call(ArrowArrayStream* left_stream, ArrowArrayStream* right_stream, const Execution& execution)
-      : left(left_stream), right(right_stream), scope(execution.threads, execution.poll) {}
+      : left(left_stream), right(right_stream), context(context_of(execution)), active(context) {}
 
   Owned<ArrowArrayStream> left, right;
-  ExecutionScope scope;
+  Context context;
+  ActiveContext active;
 };
 
 Table read(ArrowArrayStream& stream) { return StreamReader(&stream).read_all(); }
@@ -101,8 +106,9 @@ std::span<const uint32_t> MatchedPairs::counts() const { return state_->matches.
 size_t MatchedPairs::read(uint64_t first, std::span<int64_t> left, std::span<int64_t> right) const {
   if (first >= size()) return 0;
   const size_t pairs = std::min<uint64_t>({left.size(), right.size(), size() - first});
-  const ExecutionScope scope(state_->execution.threads, state_->execution.poll);
-  state_->matches.copy_pairs(first, left.first(pairs), right.first(pairs));
+  context_of(state_->execution).run([&] {
+    state_->matches.copy_pairs(first, left.first(pairs), right.first(pairs));
+  });
   return pairs;
 }
 
@@ -121,8 +127,7 @@ ArrowArrayStream join_batches(ArrowArrayStream* left, ArrowArrayStream* right, c
   if (batch_rows == 0) fail(ErrorKind::value, "option-invalid", "batch_rows is 0. Give 1 or more.");
   const auto batches = std::make_shared<Batches>(call, query, options, batch_rows);
   const auto next = [batches, execution] {
-    const ExecutionScope scope(execution.threads, execution.poll);
-    return batches->next();
+    return context_of(execution).run([&] { return batches->next(); });
   };
   ArrowArrayStream stream{};
   export_stream(batches->shape(), next, &stream);

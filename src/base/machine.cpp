@@ -1,16 +1,19 @@
 #include "base/machine.hpp"
 
 #include <hwy/targets.h>
+#include <pthread.h>
+#include <sched.h>
 #include <sys/resource.h>
-#include <tbb/info.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <optional>
+#include <thread>
 #include <vector>
 
 #include "base/error.hpp"
@@ -44,8 +47,16 @@ std::vector<Path> control_groups() {
   return groups;
 }
 
+size_t count_visible_cores() {
+#ifdef __linux__
+  // oneTBB asks the same, but under a lock that a forked child may find taken.
+  if (cpu_set_t cores; sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+#endif
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
 size_t usable_cores() {
-  size_t cores = tbb::info::default_concurrency();
+  size_t cores = visible_cores();
   for (const Path& group : control_groups()) {
     std::ifstream file(group / "cpu.max");
     size_t quota = 0, period = 0;
@@ -54,7 +65,26 @@ size_t usable_cores() {
   return std::max<size_t>(cores, 1);
 }
 
+// A function's own static is locked while it is made, and a child forked at that moment would wait for it for
+// ever. Here threads that race each measure. `known` is 0 until then.
+size_t measured_once(std::atomic<size_t>& known, size_t (*measure)()) {
+  if (known == 0) known = measure();
+  return known;
+}
+
+std::atomic<unsigned> forks{0};
+[[maybe_unused]] const int counting_forks = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+
 }  // namespace
+
+size_t visible_cores() {
+  static constinit std::atomic<size_t> cores{0};
+  return measured_once(cores, count_visible_cores);
+}
+
+unsigned fork_depth() { return forks; }
+
+bool around_fork(void (*before)(), void (*after)()) { return pthread_atfork(before, after, after) == 0; }
 
 size_t default_threads() {
   if (const char* text = std::getenv("CONDJOIN_THREADS"); text && *text) {
@@ -65,8 +95,8 @@ size_t default_threads() {
     }
     return threads;
   }
-  static const size_t cores = usable_cores();
-  return cores;
+  static constinit std::atomic<size_t> cores{0};
+  return measured_once(cores, usable_cores);
 }
 
 size_t available_memory() {
@@ -75,8 +105,7 @@ size_t available_memory() {
   const auto cap = [&](size_t limit, size_t used) {
     available = std::min(available, limit - std::min(limit, used));
   };
-  static const std::vector<Path> groups = control_groups();
-  for (const Path& group : groups) {
+  for (const Path& group : control_groups()) {
     // File pages are given back on demand, so only anonymous memory counts as used.
     if (const auto limit = read_number(group / "memory.max")) {
       cap(*limit, read_number(group / "memory.stat", "anon").value_or(0));

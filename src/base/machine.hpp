@@ -8,6 +8,15 @@ namespace condjoin {
 // CONDJOIN_THREADS if it is set, otherwise the cores that the process may use.
 size_t default_threads();
 
+// The cores that the process may run on, whatever share of their time it is allowed.
+size_t visible_cores();
+
+// How many forks lie between this process and the one that loaded the engine.
+unsigned fork_depth();
+
+// Has every fork call `before`, and then `after` in both processes. Returns whether it will.
+bool around_fork(void (*before)(), void (*after)());
+
 // The bytes that can still be allocated. Reads several system files: about 50 us.
 size_t available_memory();
 

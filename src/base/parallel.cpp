@@ -1,132 +1,177 @@
 #include "base/parallel.hpp"
 
 #include <tbb/info.h>
-#include <tbb/task_group.h>
+#include <tbb/parallel_for.h>
 
 #include <atomic>
 #include <exception>
 #include <stdexcept>
+#include <system_error>
 #include <thread>
-#include <utility>
 
+#include "base/context.hpp"
 #include "base/machine.hpp"
+#include "base/thread_state.hpp"
 
 namespace condjoin {
 namespace {
 
-constexpr std::chrono::milliseconds kPollInterval{40};
+using Clock = std::chrono::steady_clock;
+using TaskBody = std::function<void(size_t, size_t)>;
 
-struct ThreadState {
-  ExecutionScope* scope = nullptr;
-  size_t threads = 0;
-  const std::atomic<bool>* loop_failed = nullptr;
-};
-thread_local ThreadState state;
+// The worker number of the thread that started a loop. Only that thread polls for interrupts.
+constexpr size_t kCaller = 0;
 
+// Unwinds a task after another has failed. It never leaves the loop, which throws the first failure.
 struct SiblingFailed : std::exception {};
 
-#ifdef __SANITIZE_THREAD__
-// ThreadSanitizer cannot see how a prebuilt oneTBB orders its tasks, so it gets plain threads.
-struct TaskGroup {
-  void run(const std::function<void()>& task) { threads.emplace_back(task); }
-  void wait() { threads.clear(); }
-  std::vector<std::jthread> threads;
-};
-#else
-using TaskGroup = tbb::task_group;
-#endif
+// The state of one parallel loop. Whichever thread claims a task first runs it, so a task may be offered to
+// several threads and still runs once.
+class Loop {
+ public:
+  Loop(size_t tasks, const TaskBody& body)
+      : body_(body), claimed_(tasks), unclaimed_(tasks), unfinished_(tasks) {}
 
-// Only the calling thread can notice an interrupt, so it keeps looking while others finish their last tasks.
-void poll_until_idle(const std::atomic<size_t>& busy) {
-  const auto sleep_from = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
-  while (busy > 0) {
-    check_interrupt();
-    if (std::chrono::steady_clock::now() < sleep_from) {
-      std::this_thread::yield();
-    } else {
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
+  size_t tasks() const { return claimed_.size(); }
+  size_t unclaimed() const { return unclaimed_; }
+
+  void offer(size_t task, size_t worker) {
+    if (claimed_[task].exchange(true)) return;
+    --unclaimed_;
+    if (!failed_) guarded([&] { body_(task, worker); });
+    --unfinished_;
+  }
+
+  // Offers every task to one worker, starting at `first` and wrapping around.
+  void offer_all(size_t first, size_t worker) {
+    for (size_t i = 0; i < tasks() && unclaimed_ > 0; ++i) offer((first + i) % tasks(), worker);
+  }
+
+  // The caller's last step: it runs what is left, and keeps polling while others finish their tasks.
+  void finish() {
+    constexpr std::chrono::milliseconds kSpinTime{2};
+    constexpr std::chrono::microseconds kNap{50};
+    offer_all(0, kCaller);
+    const auto sleep_from = Clock::now() + kSpinTime;
+    while (unfinished_ > 0 && !failed_) {
+      guarded([] {
+        // The check for an interrupt that precedes any work is all that is wanted.
+      });
+      if (Clock::now() < sleep_from) {
+        std::this_thread::yield();
+      } else {
+        std::this_thread::sleep_for(kNap);
+      }
     }
   }
+
+  // Call it once no other thread is in the loop.
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  // Checks for an interrupt and runs `work`, with inner loops made serial. Keeps the first exception.
+  template <class Work>
+  void guarded(const Work& work) {
+    ThreadState& state = thread_state;
+    const size_t outer_threads = state.threads;
+    state.threads = 1;
+    state.loop_failed = &failed_;
+    try {
+      check_interrupt();
+      work();
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
+    state.threads = outer_threads;
+    state.loop_failed = nullptr;
+  }
+
+  const TaskBody& body_;
+  std::vector<std::atomic<bool>> claimed_;
+  std::atomic<size_t> unclaimed_, unfinished_;
+  std::atomic<bool> failed_{false};
+  std::exception_ptr failure_;
+};
+
+// oneTBB halves the range of tasks, and an idle thread steals the largest half, so each thread runs
+// consecutive tasks. That matters: neighbouring tasks write to the same huge page, and two threads that fault
+// on one both wait for it to be cleared.
+void run_in_arena(Loop& loop, size_t threads) {
+  std::unique_ptr<Arena>& arena = *thread_state.arena;
+  if (!arena)
+    arena = std::make_unique<Arena>(std::min(static_cast<int>(threads), tbb::info::default_concurrency()));
+  const auto run_task = [&](size_t task) {
+    const size_t worker = tbb::this_task_arena::current_thread_index();
+    loop.offer(task, worker);
+    // Waiting inside oneTBB, the caller could not poll. So it stays here when there may be no task left for
+    // it.
+    if (worker == kCaller && loop.unclaimed() < threads) loop.finish();
+  };
+  try {
+    arena->execute([&] { tbb::parallel_for(size_t{0}, loop.tasks(), run_task, tbb::simple_partitioner()); });
+  } catch (const std::runtime_error&) {
+    // No thread could be started, for lack of memory or under a process limit. The caller does their share.
+    loop.finish();
+  }
+}
+
+void run_on_new_threads(Loop& loop, size_t threads) {
+  const size_t workers = std::min(threads, loop.tasks());
+  std::vector<std::jthread> helpers;
+  try {
+    for (size_t worker = 1; worker < workers; ++worker)
+      helpers.emplace_back(
+          [&loop, worker, workers] { loop.offer_all(worker * loop.tasks() / workers, worker); });
+  } catch (const std::system_error&) {
+    // As above, the threads that exist do the share of those that could not be started.
+  }
+  loop.finish();
+}
+
+// A forked child has none of oneTBB's threads, but has the locks that they held. ThreadSanitizer cannot see
+// how a prebuilt oneTBB orders its tasks.
+bool can_use_tbb() {
+#ifdef __SANITIZE_THREAD__
+  return false;
+#else
+  return fork_depth() == 0;
+#endif
 }
 
 }  // namespace
 
-ExecutionScope::ExecutionScope(size_t threads, std::function<void()> poll)
-    : poll_(std::move(poll)),
-      next_poll_(std::chrono::steady_clock::now() + kPollInterval),
-      outer_(state.scope),
-      outer_threads_(state.threads) {
-  // More workers than cores only cost scratch memory; two are allowed so that every path can be tested.
-  static const size_t most = std::max(2, tbb::info::default_concurrency());
-  state.threads = std::min(threads > 0 ? threads : default_threads(), most);
-  state.scope = this;
-}
-
-ExecutionScope::~ExecutionScope() {
-  state.scope = outer_;
-  state.threads = outer_threads_;
-}
-
-size_t thread_count() { return state.threads > 0 ? state.threads : default_threads(); }
+size_t thread_count() { return thread_state.threads > 0 ? thread_state.threads : default_threads(); }
 
 void check_interrupt() {
+  ThreadState& state = thread_state;
   if (state.loop_failed && state.loop_failed->load(std::memory_order_relaxed)) throw SiblingFailed();
-  ExecutionScope* scope = state.scope;
-  if (!scope || !scope->poll_) return;
-  if (const auto now = std::chrono::steady_clock::now(); now >= scope->next_poll_) {
-    scope->next_poll_ = now + kPollInterval;
-    scope->poll_();
+  if (!state.poll) return;
+  if (const auto now = Clock::now(); now >= state.next_poll) {
+    state.next_poll = now + kPollInterval;
+    (*state.poll)();
   }
 }
 
-void parallel_tasks(size_t tasks, const std::function<void(size_t, size_t)>& body) {
-  const size_t workers = std::min(tasks, thread_count());
-  if (workers <= 1) {
+void parallel_tasks(size_t tasks, const TaskBody& body) {
+  if (tasks <= 1 || thread_count() == 1) {
     for (size_t task = 0; task < tasks; ++task) {
       check_interrupt();
-      body(task, 0);
+      body(task, kCaller);
     }
     return;
   }
-  // Each worker starts on a share of consecutive tasks and then helps with the others. Neighbouring tasks
-  // write to the same huge page, and two threads that fault on one both wait for it to be cleared.
-  PerWorker<std::atomic<size_t>> taken;
-  std::atomic<bool> failed{false};
-  std::atomic<size_t> busy_helpers{0};
-  std::exception_ptr failure;
-  const auto work = [&](size_t worker) {
-    const ThreadState outer = std::exchange(state, {state.scope, 1, &failed});
-    try {
-      for (size_t turn = 0; turn < workers; ++turn) {
-        const size_t share = (worker + turn) % workers, first = share * tasks / workers,
-                     end = (share + 1) * tasks / workers;
-        for (size_t task; (task = first + taken[share]++) < end;) {
-          check_interrupt();
-          body(task, worker);
-        }
-      }
-      if (worker == 0) poll_until_idle(busy_helpers);
-    } catch (...) {
-      if (!failed.exchange(true)) failure = std::current_exception();
+  // Outside any run, this gives the loop an arena. Inside one it changes nothing.
+  Context().run([&] {
+    Loop loop(tasks, body);
+    if (can_use_tbb()) {
+      run_in_arena(loop, thread_count());
+    } else {
+      run_on_new_threads(loop, thread_count());
     }
-    state = outer;
-  };
-  // The caller works too, so a loop finishes even where no other thread runs, as after a fork.
-  TaskGroup group;
-  try {
-    for (size_t worker = 1; worker < workers; ++worker) {
-      group.run([&, worker] {
-        ++busy_helpers;
-        work(worker);
-        --busy_helpers;
-      });
-    }
-  } catch (const std::runtime_error&) {
-    // No thread could be started, for lack of memory or under a process limit. The caller does their share.
-  }
-  work(0);
-  group.wait();
-  if (failure) std::rethrow_exception(failure);
+    loop.rethrow_failure();
+  });
 }
 
 }  // namespace condjoin

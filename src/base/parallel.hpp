@@ -1,30 +1,12 @@
+// Parallel loops that can be interrupted. They use the threads and the poll of the enclosing Context::run.
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <vector>
 
 namespace condjoin {
-
-// Sets the thread count and the interrupt check for the work that this thread starts while it lives.
-class ExecutionScope {
- public:
-  // `threads` 0 means default_threads(). `poll` is called on this thread every 40 ms or so, and throws to
-  // stop the work.
-  explicit ExecutionScope(size_t threads, std::function<void()> poll = {});
-  ~ExecutionScope();
-  ExecutionScope(const ExecutionScope&) = delete;
-  ExecutionScope& operator=(const ExecutionScope&) = delete;
-
- private:
-  friend void check_interrupt();
-  std::function<void()> poll_;
-  std::chrono::steady_clock::time_point next_poll_;
-  ExecutionScope* outer_;
-  size_t outer_threads_;
-};
 
 // The threads that a loop started here would use: 1 inside another parallel loop.
 size_t thread_count();

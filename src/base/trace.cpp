@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-namespace condjoin {
-namespace {
-thread_local Trace* listening = nullptr;
-}
+#include "base/thread_state.hpp"
 
-Trace::Trace() : outer_(std::exchange(listening, this)) {}
-Trace::~Trace() { listening = outer_; }
-Trace* Trace::current() { return listening; }
+namespace condjoin {
+
+Phase::Phase(const char* name)
+    : trace_(thread_state.trace), outer_(trace_ ? trace_->switch_to(name) : nullptr) {}
 
 const char* Trace::switch_to(const char* phase) {
   const auto now = std::chrono::steady_clock::now();

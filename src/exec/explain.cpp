@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include "base/context.hpp"
 #include "base/error.hpp"
 #include "base/machine.hpp"
 #include "base/trace.hpp"
@@ -49,12 +50,12 @@ std::string explain(PreparedRight& prepared, const Input& left, const Input& rig
     reset_peak_bytes();
     Trace trace;
     size_t rows = 0;
-    {
+    Context{.trace = &trace}.run([&] {
       const Phase phase("other");
       rows = (aggregates.empty() ? join(prepared, left, right, options)
                                  : join_aggregate(prepared, left, right, aggregates, options.how))
                  .rows;
-    }
+    });
     std::vector<std::string> times;
     std::rotate(trace.phase_seconds.begin(), trace.phase_seconds.begin() + 1, trace.phase_seconds.end());
     for (const auto& [phase, seconds] : trace.phase_seconds)

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "arrow/read.hpp"
+#include "base/context.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "exec/join.hpp"
@@ -81,8 +82,8 @@ class JoinStep final : public Step {
   void push(const Batch& batch) override {
     const bool explains = section_.output.format == OutputFormat::plan;
     if (explains && typing_) return;
-    std::optional<ExecutionScope> threads;
-    if (join_.threads > 0) threads.emplace(join_.threads);
+    const Context context{.threads = join_.threads};
+    const ActiveContext active(context);
     if (!typing_) bind(batch.table);
     Input left{typing_->keys(Side::left, batch.table), carried(batch.table, join_.left_columns, Side::left)};
     if (explains) {

@@ -6,6 +6,7 @@
 
 #include "arrow/export.hpp"
 #include "arrow/import.hpp"
+#include "base/context.hpp"
 #include "base/machine.hpp"
 #include "base/parallel.hpp"
 #include "condjoin/condjoin.hpp"
@@ -99,7 +100,8 @@ TEST(Api, ErrorsAreCodedAndStillTakeOverBothStreams) {
 TEST(Interrupt, ReachesAHelperAfterTheCallerHasRunOutOfTasks) {
   if (default_threads() < 2) GTEST_SKIP();
   struct Stop {};
-  const ExecutionScope scope(2, [] { throw Stop(); });
+  const Context context{.threads = 2, .poll = [] { throw Stop(); }};
+  const ActiveContext active(context);
   std::atomic<bool> helper_started{false};
   const auto body = [&](size_t, size_t worker) {
     if (worker != 0) helper_started = true;

@@ -3,6 +3,7 @@
 #include <map>
 #include <random>
 
+#include "base/context.hpp"
 #include "base/parallel.hpp"
 #include "kernels/integer_table.hpp"
 #include "kernels/text_table.hpp"
@@ -23,7 +24,8 @@ class FirstSeen {
 
 TEST(IntegerTable, NumbersValuesByFirstAppearance) {
   std::mt19937_64 random(1);
-  const ExecutionScope scope(2);
+  const Context context{.threads = 2};
+  const ActiveContext active(context);
   for (const size_t rows : {0, 1, 300, 60000}) {
     for (const uint64_t distinct : {1, 24, 5000, 1000000}) {
       for (const uint64_t step : {uint64_t{1}, uint64_t{1} << 40, ~uint64_t{0} / 3}) {
@@ -44,7 +46,8 @@ TEST(IntegerTable, NumbersValuesByFirstAppearance) {
 
 TEST(TextTable, NumbersValuesByFirstAppearance) {
   std::mt19937_64 random(2);
-  const ExecutionScope scope(2);
+  const Context context{.threads = 2};
+  const ActiveContext active(context);
   for (const size_t distinct : {1, 24, 3000, 100000}) {
     std::vector<std::string> pool(2 * distinct);
     for (std::string& text : pool) {

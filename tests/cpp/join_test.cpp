@@ -6,6 +6,7 @@
 #include <numeric>
 #include <thread>
 
+#include "base/context.hpp"
 #include "base/machine.hpp"
 #include "base/parallel.hpp"
 #include "exec/join_stream.hpp"
@@ -218,7 +219,8 @@ class Join : public testing::TestWithParam<std::tuple<std::string, bool>> {
 
   static void check(const Sample& left, const Sample& right, const Case& join, size_t threads) {
     SCOPED_TRACE(testing::Message() << join.on << ", " << left.input.rows() << " x " << right.input.rows());
-    const ExecutionScope scope(threads);
+    const Context context{.threads = threads};
+    const ActiveContext active(context);
     PreparedRight prepared(conditions_of(join.on), false);
     Checker(prepared, left, right, nested_loop(left, right, join)).check_every_sink();
   }
@@ -254,7 +256,8 @@ TEST_P(Join, OnePreparedRightServesManyThreads) {
       callers.emplace_back([&, caller] {
         SCOPED_TRACE(join.on);
         const Sample left(40 + 100 * caller, 4000, caller);
-        const ExecutionScope scope(1 + caller % 2);
+        const Context context{.threads = 1 + caller % 2};
+        const ActiveContext active(context);
         Checker(prepared, left, right, nested_loop(left, right, join)).check_every_sink();
       });
     }

@@ -1,0 +1,64 @@
+// How engine calls behave inside Python: the GIL, Ctrl-C, warnings and the test switch.
+#include <chrono>
+#include <thread>
+
+#include "base/machine.hpp"
+#include "bindings.hpp"
+
+namespace condjoin::python {
+namespace {
+
+// Guarded by the GIL.
+std::string forced_strategy_name;
+
+// Once the interpreter is exiting, Python ends a daemon thread that asks for the GIL by unwinding its stack.
+// That aborts the process if it meets a destructor or a catch (...), so the thread stops here for good, as
+// Python's own do from 3.14.
+template <class Call>
+void call_or_park(const Call& call) {
+  struct Parking {
+    bool unwinding = true;
+    ~Parking() {
+      while (unwinding) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  } parking;
+  call();
+  parking.unwinding = false;
+}
+
+void check_signals() {
+  if (!Py_IsInitialized()) return;
+  const GilHeld held;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+void issue_warning(const Warning& warning) {
+  const GilHeld held;
+  nb::module_::import_("condjoin.errors").attr("warn")(warning.code, lenient_str(warning.detail));
+}
+
+// Not inlined, because the unwinding must reach call_or_park's frame before that of a noexcept caller.
+[[gnu::noinline]] void restore_thread(PyThreadState* thread) {
+  call_or_park([&] { PyEval_RestoreThread(thread); });
+}
+
+}  // namespace
+
+GilReleased::GilReleased() : thread_(PyEval_SaveThread()) {}
+GilReleased::~GilReleased() { restore_thread(thread_); }
+
+GilHeld::GilHeld() {
+  call_or_park([&] { state_ = PyGILState_Ensure(); });
+}
+GilHeld::~GilHeld() { PyGILState_Release(state_); }
+
+Context python_context(size_t threads) {
+  return {.threads = threads > 0 ? threads : default_threads(),
+          .poll = check_signals,
+          .warn = issue_warning,
+          .forced_strategy = forced_strategy_name};
+}
+
+void set_forced_strategy(std::string name) { forced_strategy_name = std::move(name); }
+
+}  // namespace condjoin::python

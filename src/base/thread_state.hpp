@@ -1,0 +1,36 @@
+// The part of the active Context that kernels see. Private to src/base: context.cpp sets it, and parallel
+// loops and phases read it.
+#pragma once
+
+#include <tbb/task_arena.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+namespace condjoin {
+
+class Trace;
+
+// The threads of one run. No other caller enters it, so a thread's slot in it can number its scratch space.
+class Arena : public tbb::task_arena {
+ public:
+  using tbb::task_arena::task_arena;
+};
+
+inline constexpr std::chrono::milliseconds kPollInterval{40};
+
+struct ThreadState {
+  size_t threads = 0;  // 0 outside any run, and 1 inside a parallel loop
+  const std::function<void()>* poll = nullptr;
+  std::chrono::steady_clock::time_point next_poll;
+  Trace* trace = nullptr;
+  std::unique_ptr<Arena>* arena = nullptr;
+  const std::atomic<bool>* loop_failed = nullptr;  // set only inside a parallel loop
+};
+
+extern constinit thread_local ThreadState thread_state;
+
+}  // namespace condjoin

@@ -19,9 +19,8 @@ void bind_requests(nb::module_& module) {
           "add_comparison",
           [](Conditions& self, std::string left, std::string right, std::string_view op,
              bool missing_left_differs, bool missing_right_differs) {
-            Condition& added = self.on.emplace_back(compare_columns(std::move(left), std::move(right), op));
-            added.missing_a_differs = missing_left_differs;
-            added.missing_b_differs = missing_right_differs;
+            self.on.push_back(compare_columns(std::move(left), std::move(right), op, missing_left_differs,
+                                              missing_right_differs));
           },
           "left"_a, "right"_a, "op"_a, "missing_left_differs"_a = false, "missing_right_differs"_a = false)
       .def_ro("by", &Conditions::by)

@@ -25,12 +25,12 @@ Buffer<Row> listed_rows(const Conditions& conditions, const Table& target, const
                         std::span<const int64_t> matches, bool reverse) {
   Buffer<Row> rows = complete_rows(conditions, Side::left, target);
   const auto matched = [&](Row row) { return matches[row] > 0; };
-  const auto is_unequal = [](const Condition& condition) { return condition.op == Op::ne; };
+  const auto is_unequal = [](const Expr& condition) { return condition.comparison() == Op::ne; };
   if (std::ranges::all_of(rows, matched) || std::ranges::all_of(conditions.on, is_unequal)) return rows;
   const Buffer<Row> source_rows = complete_rows(conditions, Side::right, source);
   if (source_rows.empty()) return {};
   Conditions equalities = conditions;
-  std::erase_if(equalities.on, [](const Condition& condition) { return condition.op != Op::eq; });
+  std::erase_if(equalities.on, [](const Expr& condition) { return condition.comparison() != Op::eq; });
   if (equalities.on.empty()) return rows;
 
   Buffer<uint8_t> listed(target.rows, 0);

@@ -8,19 +8,20 @@
 namespace condjoin::janitor {
 namespace {
 
-bool is_upper_bound(const Condition& condition) { return condition.op == Op::gt || condition.op == Op::ge; }
+bool is_upper_bound(const Expr& condition) {
+  return condition.comparison() == Op::gt || condition.comparison() == Op::ge;
+}
 
 // Most significant first.
-std::vector<const Condition*> sorting_conditions(const Conditions& conditions) {
-  std::vector<const Condition*> found;
-  for (const Condition& condition : conditions.on) {
-    if (is_ordering(condition.op)) found.push_back(&condition);
+std::vector<const Expr*> sorting_conditions(const Conditions& conditions) {
+  std::vector<const Expr*> found;
+  for (const Expr& condition : conditions.on) {
+    if (is_ordering(condition.comparison().value())) found.push_back(&condition);
   }
   if (!has_equality(conditions)) return {found.empty() ? &conditions.on.front() : found.front()};
   if (found.size() <= 2) return found;
-  const auto opposed = std::ranges::find(found, !is_upper_bound(*found[0]), [](const Condition* condition) {
-    return is_upper_bound(*condition);
-  });
+  const auto opposed = std::ranges::find(found, !is_upper_bound(*found[0]),
+                                         [](const Expr* condition) { return is_upper_bound(*condition); });
   return {found[0], opposed == found.end() ? found[1] : *opposed};
 }
 
@@ -46,21 +47,19 @@ Buffer<Row> backwards(std::span<const uint64_t> keys, uint64_t missing) {
 
 }  // namespace
 
-const std::string& column_on(const Condition& condition, Side side) {
-  return (condition.a.side() == side ? condition.a : condition.b).terms.front().column.value().name;
-}
+std::string column_on(const Expr& condition, Side side) { return condition.columns(side).front(); }
 
 bool has_equality(const Conditions& conditions) {
-  return std::ranges::count(conditions.on, Op::eq, &Condition::op) > 0;
+  return std::ranges::count(conditions.on, Op::eq, &Expr::comparison) > 0;
 }
 
 bool lists_by_position(const Conditions& conditions) { return sorting_conditions(conditions).empty(); }
 
 Buffer<Row> complete_rows(const Conditions& conditions, Side side, const Table& keys) {
   Buffer<uint8_t> incomplete;
-  for (const Condition& condition : conditions.on) {
+  for (const Expr& condition : conditions.on) {
     const Column& column = keys.column(column_on(condition, side), table_name(side));
-    if (condition.op == Op::ne || !may_have_missing(column)) continue;
+    if (condition.comparison() == Op::ne || !may_have_missing(column)) continue;
     Buffer<uint8_t> missing = missing_flags(column);
     std::transform(incomplete.begin(), incomplete.end(), missing.data(), missing.data(), std::bit_or());
     incomplete = std::move(missing);
@@ -73,11 +72,11 @@ Buffer<Row> complete_rows(const Conditions& conditions, Side side, const Table& 
 }
 
 Buffer<Row> listing_order(const Conditions& conditions, const Table& right) {
-  std::vector<const Condition*> sorting = sorting_conditions(conditions);
+  std::vector<const Expr*> sorting = sorting_conditions(conditions);
   std::ranges::reverse(sorting);
   Buffer<Row> rows = complete_rows(conditions, Side::right, right);
   bool untouched = rows.size() == right.rows;
-  for (const Condition* condition : sorting) {
+  for (const Expr* condition : sorting) {
     ValueKeys values(right.column(column_on(*condition, Side::right), table_name(Side::right)), false);
     if (!untouched) values.keys = permute(values.keys.data(), rows);
     if (std::ranges::is_sorted(values.keys)) continue;

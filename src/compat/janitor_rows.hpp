@@ -6,7 +6,7 @@
 
 namespace condjoin::janitor {
 
-const std::string& column_on(const Condition& condition, Side side);
+std::string column_on(const Expr& condition, Side side);
 
 bool has_equality(const Conditions& conditions);
 

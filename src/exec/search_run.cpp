@@ -108,7 +108,7 @@ Buffer<Row> Search::pick_nearest(const Keep& keep) {
   const Column &value = left_.column(keep.left_column, table_name(Side::left)),
                &target = right_.column(keep.right_column, table_name(Side::right));
   const auto best_on = [&](const char* op, Keep::Rule rule) {
-    const Condition side = compare_columns(keep.left_column, keep.right_column, op);
+    const Expr side = compare_columns(keep.left_column, keep.right_column, op);
     const auto narrowed = prepared_.cached<PreparedRight>("with " + side.text(), [&] {
       Conditions conditions = prepared_.conditions();
       conditions.on.push_back(side);

@@ -1,56 +1,60 @@
-// conditions := condition ("and" condition)*
-// condition  := "(" conditions ")" | name | "abs(" operand ")" op literal | interval "overlaps" interval
-//             | operand "between" operand "and" operand | operand (op operand)+
-// operand    := "(" operand ")" or term, then any number of ("+" | "-") term
-// term       := column | literal | "coalesce(" column "," literal ")"
+// Recursive descent, with one function for each rule:
+//
+//   expression  := conjunction ("or" conjunction)*
+//   conjunction := negation ("and" negation)*
+//   negation    := "not" negation | test ("is" ["not"] ("null" | "distinct from" sum))*
+//   test        := sum [(operator sum)+ | "overlaps" sum
+//                       | ["not"] ("between" sum "and" sum | "in" sum | "like" sum)]
+//   sum         := product (("+" | "-") product)*
+//   product     := factor (("*" | "/") factor)*
+//   factor      := ("-" | "+") factor | column | literal | parameter | brackets | call
+//   brackets    := ("(" | "[") expression ("," expression)* (")" | "]")
+//   call        := name "(" ["*" | ["distinct"] sorted ["order by" sorted]] ")" ["filter (where" expression
+//   ")"] sorted      := expression ["asc" | "desc"] ("," sorted)*
+#include "expr/parser.hpp"
+
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
-#include "expr/condition.hpp"
 #include "expr/tokens.hpp"
 
 namespace condjoin {
 namespace {
 
-constexpr int kMaxNesting = 32;
+using namespace syntax;
 using Form = Token::Form;
+
+constexpr int kMaxNesting = 64;
+constexpr std::string_view kReservedWords[] = {"and", "or", "not", "is", "in", "between", "like", "overlaps"};
+constexpr const char* kBareNameAdvice = "Write a column as l.name or r.name, and a string in single quotes.";
+
+Expr negated_if(bool negate, Expr expr) { return negate ? Expr::call(kNot, {std::move(expr)}) : expr; }
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : text_(text), tokens_(tokenize(text)) {}
+  Parser(std::string_view text, std::optional<Side> bare_side, const Parameters& parameters)
+      : text_(text), tokens_(tokenize(text)), bare_side_(bare_side), parameters_(parameters) {}
 
-  void conditions(Conditions& into, int depth = 0) {
-    do {
-      condition(into, depth);
-    } while (accept("and"));
-    if (is("or") || is("|") || is("||"))
-      fail_here("`or` is not supported. Run one join for each alternative, and combine the results.");
-    if (depth == 0) expect_end("Expected `and` or the end of the conditions.");
+  Expr whole_text() {
+    Expr result = expression();
+    if (token().form != Form::end) fail_here(advice_on_sign("Expected `and`, `or` or the end of the text."));
+    return result;
   }
 
-  Keep ranking(Keep::Rule rule) {
-    Keep keep{rule};
-    ++next_;
-    expect("(");
-    const ColumnRef first = column();
-    const std::optional<ColumnRef> second =
-        rule == Keep::Rule::nearest ? (expect(","), std::optional(column())) : std::nullopt;
-    if (second ? second->side == first.side : first.side == Side::left) {
-      fail_here(second ? "nearest takes a left and a right column, as in nearest(l.t, r.t)."
-                       : "Matches are ranked by a right column, as in largest(r.t).");
-    }
-    (first.side == Side::left ? keep.left_column : keep.right_column) = first.name;
-    if (second) (second->side == Side::left ? keep.left_column : keep.right_column) = second->name;
-    expect(")");
-    expect_end("Expected the end of the text.");
-    return keep;
+  // Whether `expr` is a bare name that has no side. It then no longer counts as an error.
+  bool take_stray_name(const Expr& expr) {
+    return std::erase_if(stray_names_, [&](const StrayName& stray) { return stray.node.is_same_node(expr); });
+  }
+
+  void refuse_stray_names() const {
+    if (!stray_names_.empty()) fail_syntax(text_, stray_names_[0].at, kBareNameAdvice);
   }
 
  private:
-  struct Interval {
-    bool start_counts;
-    Operand start, end;
-    bool end_counts;
+  struct StrayName {
+    Expr node;
+    size_t at;
   };
 
   const Token& token(size_t ahead = 0) const { return tokens_[std::min(next_ + ahead, tokens_.size() - 1)]; }
@@ -58,223 +62,289 @@ class Parser {
     return (token(ahead).form == Form::word || token(ahead).form == Form::symbol) &&
            lowercase(token(ahead).text) == text;
   }
-  bool is_name(size_t ahead = 0) const {
-    return token(ahead).form == Form::word || token(ahead).form == Form::quoted_name;
+  bool is_name() const { return token().form == Form::word || token().form == Form::quoted_name; }
+  bool is_reserved(size_t ahead = 0) const {
+    return std::ranges::any_of(kReservedWords, [&](std::string_view word) { return is(word, ahead); });
   }
-  bool accept(std::string_view text) { return is(text) && ++next_; }
+  std::optional<Op> operator_here() const {
+    return token().form == Form::symbol ? parse_operator(token().text) : std::nullopt;
+  }
+  bool accept(std::string_view text) {
+    if (!is(text)) return false;
+    ++next_;
+    return true;
+  }
   [[noreturn]] void fail_here(std::string_view cause) const { fail_syntax(text_, token().at, cause); }
   void expect(std::string_view text) {
-    if (!accept(text)) fail_here(fmt::format("Expected `{}`.", text));
-  }
-  void expect_end(std::string_view cause) const {
-    if (token().form != Form::end) fail_here(cause);
-  }
-  std::optional<Op> operator_at(size_t ahead) const {
-    return token(ahead).form == Form::symbol ? parse_operator(token(ahead).text) : std::nullopt;
+    if (!accept(text)) fail_here(advice_on_sign(fmt::format("Expected `{}`.", text)));
   }
 
-  enum class Bracketed { conditions, interval, operand };
+  // What to write in place of a sign from another language, if one comes next.
+  std::string advice_on_sign(std::string otherwise) const {
+    if (is("|") || is("||")) return "Write `or` for this sign.";
+    if (is("&") || is("&&")) return "Write `and` for this sign.";
+    if (is("!") || is("~")) return "Write `not` for this sign.";
+    if (is("^")) return "Write a power as pow(x, 2).";
+    if (is("%")) return "There is no remainder. Write x - n * floor(x / n).";
+    return otherwise;
+  }
 
-  // What the parenthesis at the current token opens.
-  Bracketed look_inside() const {
-    bool has_comma = false;
-    for (size_t ahead = 1, depth = 1; depth > 0 && token(ahead).form != Form::end; ++ahead) {
-      if (operator_at(ahead) || ((is("between", ahead) || is("overlaps", ahead)) && !is(".", ahead - 1)))
-        return Bracketed::conditions;
-      has_comma |= depth == 1 && is(",", ahead);
-      depth += (is("(", ahead) || is("[", ahead)) - (is(")", ahead) || is("]", ahead));
+  // Every cycle of the grammar passes through here, which bounds the stack.
+  Expr nested(Expr (Parser::*rule)()) {
+    if (++nesting_ > kMaxNesting) fail_here("This expression is nested too deeply.");
+    Expr result = (this->*rule)();
+    --nesting_;
+    return result;
+  }
+
+  Expr expression() {
+    std::vector<Expr> parts{nested(&Parser::conjunction)};
+    while (accept("or")) parts.push_back(nested(&Parser::conjunction));
+    return Expr::any_of(parts);
+  }
+
+  Expr conjunction() {
+    std::vector<Expr> parts{negation()};
+    while (accept("and")) parts.push_back(negation());
+    return Expr::all_of(parts);
+  }
+
+  Expr negation() {
+    if (accept("not")) return Expr::call(kNot, {nested(&Parser::negation)});
+    Expr result = test();
+    while (accept("is")) {
+      const bool negate = accept("not");
+      if (accept("null")) {
+        result = negated_if(negate, Expr::call(kIsNull, {result}));
+        continue;
+      }
+      if (!accept("distinct")) fail_here("Expected `null` or `distinct from`.");
+      expect("from");
+      result = negated_if(!negate, Expr::call(kNotDistinct, {result, sum()}));
     }
-    return has_comma ? Bracketed::interval : Bracketed::operand;
+    return result;
   }
 
-  void condition(Conditions& into, int depth) {
-    if (depth > kMaxNesting) fail_here("These parentheses are nested too deeply.");
-    const size_t start = token().at;
-    const auto add = [&](Condition found) {
-      if (!found.a.side() && !found.b.side()) fail_syntax(text_, start, "This condition names no column.");
-      into.on.push_back(std::move(found));
-    };
-    const Bracketed inside = is("(") ? look_inside() : is("[") ? Bracketed::interval : Bracketed::operand;
-    if (inside == Bracketed::conditions) {
-      ++next_;
-      conditions(into, depth + 1);
-      expect(")");
-    } else if (inside == Bracketed::interval) {
-      const Interval first = interval();
-      expect("overlaps");
-      const Interval second = interval();
-      add({first.start, first.start_counts && second.end_counts ? Op::le : Op::lt, second.end});
-      add({second.start, second.start_counts && first.end_counts ? Op::le : Op::lt, first.end});
-    } else if (is_name() && (token(1).form == Form::end || is("and", 1) || is("or", 1) || is(")", 1))) {
-      into.by.emplace_back(token().text, token().text);
-      ++next_;
-    } else if (is("abs") && is("(", 1)) {
-      Condition found = difference();
-      found.op = band_operator(Op::lt, Op::le);
-      found.band = band_limit();
-      add(std::move(found));
-    } else if (token().form == Form::number && operator_at(1) && is("abs", 2)) {
-      const Literal limit = band_limit();
-      const Op op = mirrored(band_operator(Op::gt, Op::ge));
-      Condition found = difference();
-      add({std::move(found.a), op, std::move(found.b), limit});
-    } else {
-      comparisons(add);
-    }
-  }
-
-  template <class Add>
-  void comparisons(const Add& add) {
-    Operand first = operand();
+  Expr test() {
+    Expr first = sum();
+    if (operator_here()) return comparisons(first);
+    if (accept("overlaps")) return overlap_with(first);
+    const bool negate = accept("not");
     if (accept("between")) {
-      add({first, Op::ge, operand()});
+      const Expr low = sum();
       expect("and");
-      return add({first, Op::le, operand()});
+      return negated_if(negate, lies_in(first, {low, sum(), true, true}));
     }
-    if (!operator_at(0)) fail_here("Expected a comparison: ==, !=, <, <=, >, >= or between.");
-    while (const std::optional<Op> op = operator_at(0)) {
+    if (accept("in")) return negated_if(negate, membership(first));
+    if (accept("like")) return negated_if(negate, Expr::call(kLike, {first, sum()}));
+    if (negate) fail_here("Expected `between`, `in` or `like`.");
+    return first;
+  }
+
+  Expr comparisons(Expr first) {
+    std::vector<Expr> parts;
+    while (const std::optional<Op> op = operator_here()) {
       ++next_;
-      const Operand second = operand();
-      add({std::exchange(first, second), *op, second});
+      const Expr second = sum();
+      parts.push_back(Expr::compare(std::exchange(first, second), *op, second));
     }
+    return Expr::all_of(parts);
   }
 
-  Interval interval() {
-    Interval result{.start_counts = is("[")};
-    if (!accept("[") && !accept("(")) fail_here("Expected an interval, such as [r.start, r.end).");
-    result.start = operand();
-    expect(",");
-    result.end = operand();
-    result.end_counts = is("]");
-    if (!accept("]") && !accept(")")) fail_here("Expected `]` or `)`.");
-    return result;
+  Expr overlap_with(const Expr& first) {
+    const Expr second = sum();
+    const std::optional<IntervalExpr> a = as_interval(first), b = as_interval(second);
+    return a && b ? intervals_overlap(*a, *b) : Expr::call(kOverlaps, {first, second});
   }
 
-  // abs(a - b), where b is one term or a sum in parentheses.
-  Condition difference() {
-    expect("abs");
-    expect("(");
-    Condition result{.a = first_terms(0)};
-    while (true) {
-      const size_t at = token().at;
-      const bool subtracted = accept("-");
-      if (!subtracted && !accept("+")) fail_here("abs takes a difference, as in abs(l.x - r.y) <= 5.");
-      result.b = first_terms(0);
-      if (subtracted && accept(")")) return result;
-      if (result.b.terms.size() > 1)
-        fail_syntax(text_, at, "Only the last part of this difference may be in parentheses.");
-      append(result.a, result.b.terms[0], subtracted, at);
-    }
-  }
-
-  Op band_operator(Op strict, Op inclusive) {
-    const std::optional<Op> op = operator_at(0);
-    if (op != strict && op != inclusive) fail_here("A band sets an upper limit, as in abs(l.x - r.y) <= 5.");
-    ++next_;
-    return op == strict ? strict : inclusive;
-  }
-
-  Literal band_limit() {
-    if (is(".", 1) || token().form == Form::string) {
-      fail_here(
-          "A band's limit is a number or a duration. For a column, write r.y between l.x - l.limit and l.x + "
-          "l.limit.");
-    }
-    return literal();
-  }
-
-  Operand first_terms(int depth) {
-    if (depth > kMaxNesting) fail_here("These parentheses are nested too deeply.");
-    if (!accept("(")) return {{term()}};
-    Operand inner = operand(depth + 1);
-    expect(")");
-    return inner;
-  }
-
-  Operand operand(int depth = 0) {
-    Operand result = first_terms(depth);
-    while (is("+") || is("-")) {
-      const bool subtracted = is("-");
-      const size_t at = tokens_[++next_].at;
-      append(result, term(), subtracted, at);
-    }
-    if (is("*") || is("/") || is("%"))
-      fail_here("Only + and - are supported. Compute this value as a column first.");
-    return result;
-  }
-
-  void append(Operand& sum, Term term, bool subtracted, size_t at) const {
-    if (term.column && sum.side() && sum.side() != term.column->side) {
+  Expr membership(const Expr& value) {
+    const size_t at = token().at;
+    if (!is("(") && !is("[")) return Expr::call(kIn, {value, sum()});
+    const Expr members = brackets();
+    if (members.is_call(kTuple)) return Expr::call(kIn, {value, members});
+    if (members.is_call(kClosed) && members.is_constant()) {
       fail_syntax(
           text_, at,
-          "A sum takes columns of one table. Move this column across the comparison, as in l.a < r.b + 5.");
+          fmt::format("This could be a range or a list. Write `between {0} and {1}` for the range, or "
+                      "`in ({0}, {1})` for the list.",
+                      members[0].text(), members[1].text()));
     }
-    term.subtracted ^= subtracted;
-    sum.terms.push_back(std::move(term));
+    return lies_in(value, as_interval(members).value());
   }
 
-  Term term() {
-    const bool negated = is("-") && (is(".", 2) || is("coalesce", 1));
-    next_ += negated;
-    if (is("coalesce") && is("(", 1)) {
-      next_ += 2;
-      Term result{.column = column(), .subtracted = negated};
-      expect(",");
-      result.literal = literal();
-      expect(")");
-      return result;
+  Expr sum() {
+    Expr result = product();
+    while (is(kAdd) || is(kSubtract)) {
+      const std::string& sign = tokens_[next_++].text;
+      result = Expr::call(sign, {result, product()});
     }
-    if (is_name() && is(".", 1)) return {.column = column(), .subtracted = negated};
-    return {.literal = literal()};
+    return result;
   }
 
-  ColumnRef column() {
+  Expr product() {
+    Expr result = factor();
+    while (is(kMultiply) || is(kDivide)) {
+      const std::string& sign = tokens_[next_++].text;
+      result = Expr::call(sign, {result, factor()});
+    }
+    return result;
+  }
+
+  Expr factor() {
+    if (accept("+")) return nested(&Parser::factor);
+    if (accept("-")) return negative(nested(&Parser::factor));
+    if (is("(") || is("[")) {
+      const Expr inside = brackets();
+      return inside.is_call(kTuple) && inside.arguments().size() == 1 ? inside[0] : inside;
+    }
+    if (token().form == Form::number) return number();
+    if (token().form == Form::string) return Expr::literal({Literal::Form::text, tokens_[next_++].text});
+    if (token().form == Form::parameter) return parameter();
+    if (!is_name() || is_reserved()) fail_here(advice_on_sign("Expected a column or a constant."));
+    if (is(".", 1)) return column();
+    if (token().form == Form::word && is("(", 1)) return call();
+    if (is("true") || is("false")) return Expr::boolean(lowercase(tokens_[next_++].text) == "true");
+    if (accept("null")) return Expr::literal({Literal::Form::null});
+    if (accept("inf") || (!bare_side_ && accept("infinity")))
+      return Expr::literal({Literal::Form::infinity, "inf"});
+    return bare_name();
+  }
+
+  static Expr negative(const Expr& operand) {
+    using enum Literal::Form;
+    const Literal* literal = operand.as_literal();
+    if (!literal || literal->form == null || literal->form == boolean || literal->form == text)
+      return Expr::call(kNegate, {operand});
+    return Expr::literal({literal->form, literal->text, !literal->negative, literal->unit});
+  }
+
+  // A tuple of any length, or an interval.
+  Expr brackets() {
+    const size_t at = token().at;
+    std::string name = tokens_[next_++].text;
+    std::vector<Expr> items{expression()};
+    while (accept(",")) items.push_back(expression());
+    name += is("]") ? "]" : ")";
+    expect(name.substr(1));
+    if (name != kTuple && items.size() != 2)
+      fail_syntax(text_, at, "An interval has two ends, as in [r.start, r.end). Write a list as (1, 2, 3).");
+    return Expr::call(name, std::move(items));
+  }
+
+  // A duration in several units, such as 1h30m, is the sum of its parts.
+  Expr number() {
+    const auto part = [&] {
+      const Token& number = tokens_[next_++];
+      Literal::Form form = Literal::Form::duration;
+      if (number.unit.empty())
+        form = std::ranges::all_of(number.text, is_digit) ? Literal::Form::integer : Literal::Form::fraction;
+      return Expr::literal({form, number.text, false, number.unit});
+    };
+    Expr result = part();
+    while (token().continues_duration) result = Expr::call(kAdd, {result, part()});
+    return result;
+  }
+
+  Expr parameter() {
+    const std::string& name = tokens_[next_++].text;
+    const auto found = parameters_.find(name);
+    if (found != parameters_.end()) return Expr::parameter(name, found->second);
+    std::vector<std::string> given;
+    for (const auto& [other, value] : parameters_) given.push_back(other);
+    fail(ErrorKind::value, "parameter-missing",
+         "${0} has no value. Give one in `params` (--param {0}=VALUE).{1}", name,
+         given.empty() ? "" : suggestion(name, given));
+  }
+
+  Expr column() {
     const bool left = is("l") || is("left");
-    if (!(left || is("r") || is("right")) || !is(".", 1))
-      fail_here("Expected a column: l.name for the left table, r.name for the right.");
+    if (!left && !is("r") && !is("right")) {
+      fail_here(bare_side_ ? "Put a name with a dot in double quotes, as in \"p.value\"."
+                           : "Expected a column: l.name for the left table, r.name for the right.");
+    }
     next_ += 2;
     if (!is_name()) fail_here("Expected a column's name. Quote an unusual one: l.\"unit price\".");
-    return {left ? Side::left : Side::right, tokens_[next_++].text};
+    return Expr::column(left ? Side::left : Side::right, tokens_[next_++].text);
   }
 
-  Literal literal() {
-    if (token().form == Form::string) return {Literal::Form::text, tokens_[next_++].text};
-    if (accept("true")) return {Literal::Form::integer, "1"};
-    if (accept("false")) return {Literal::Form::integer, "0"};
-    const bool negative = accept("-");
-    if (!negative) accept("+");
-    if (accept("inf") || accept("infinity")) return {Literal::Form::infinity, "inf", negative};
-    if (token().form != Form::number) {
-      fail_here(is_name() && !is(".", 1)
-                    ? "Write a column as l.name or r.name, and a string in single quotes."
-                    : "Expected a column or a constant.");
+  Expr bare_name() {
+    const Token& name = tokens_[next_++];
+    Expr node = Expr::column(bare_side_.value_or(Side::left), name.text);
+    if (!bare_side_) stray_names_.push_back({node, name.at});
+    return node;
+  }
+
+  Expr call() {
+    const std::string name = lowercase(token().text);
+    next_ += 2;
+    Expr result = Expr::call(name, is(")") ? std::vector<Expr>() : arguments());
+    expect(")");
+    if (!is("filter") || !is("(", 1)) return result;
+    next_ += 2;
+    expect("where");
+    result = Expr::call(kFilter, {result, expression()});
+    expect(")");
+    return result;
+  }
+
+  std::vector<Expr> arguments() {
+    if (accept("*")) return {Expr::call(kStar, {})};
+    // Before an operator or a comma, `distinct` is a column's name.
+    const bool value_follows = token(1).form == Form::symbol ? is("(", 1) : !is_reserved(1);
+    const bool distinct = value_follows && accept("distinct");
+    std::vector<Expr> result = sorted_values();
+    if (distinct) result[0] = Expr::call(kDistinct, {result[0]});
+    if (accept("order")) {
+      expect("by");
+      result.push_back(Expr::call(kOrderBy, sorted_values()));
     }
-    const Token& number = tokens_[next_++];
-    const bool whole = std::ranges::all_of(number.text, is_digit);
-    const auto form = number.unit_ns ? Literal::Form::duration
-                      : whole        ? Literal::Form::integer
-                                     : Literal::Form::fraction;
-    return {form, number.text, negative, number.unit_ns};
+    return result;
+  }
+
+  std::vector<Expr> sorted_values() {
+    std::vector<Expr> values;
+    do {
+      Expr value = expression();
+      if (accept("asc")) {
+        value = Expr::call(kAscending, {value});
+      } else if (accept("desc")) {
+        value = Expr::call(kDescending, {value});
+      }
+      values.push_back(std::move(value));
+    } while (accept(","));
+    return values;
   }
 
   std::string_view text_;
   std::vector<Token> tokens_;
+  std::optional<Side> bare_side_;
+  const Parameters& parameters_;
+  std::vector<StrayName> stray_names_;
   size_t next_ = 0;
+  int nesting_ = 0;
 };
 
 }  // namespace
 
-void parse_conditions(std::string_view text, Conditions& into) { Parser(text).conditions(into); }
+Expr parse_expression(std::string_view text, const ParseOptions& options) {
+  Parser parser(text, options.bare_side, options.parameters);
+  Expr result = parser.whole_text();
+  parser.refuse_stray_names();
+  return result;
+}
 
-Keep parse_keep(std::string_view text) {
-  static const std::vector<std::string> kRules{"all",      "any",     "first",  "last",
-                                               "smallest", "largest", "nearest"};
-  std::string_view name = text.substr(0, text.find('('));
-  while (name.ends_with(' ')) name.remove_suffix(1);
-  const auto rule = static_cast<Keep::Rule>(choose_option("keep", name, kRules));
-  if (rule >= Keep::Rule::smallest) return Parser(text).ranking(rule);
-  if (text.find('(') != std::string_view::npos) fail_syntax(text, name.size(), "This keep takes no column.");
-  return {rule};
+Conjuncts parse_conjuncts(std::string_view text, const Parameters& parameters) {
+  Parser parser(text, std::nullopt, parameters);
+  Conjuncts result;
+  for (const Expr& part : parser.whole_text().conjuncts()) {
+    if (parser.take_stray_name(part)) {
+      result.names.push_back(part.as_column()->name);
+    } else {
+      result.conditions.push_back(part);
+    }
+  }
+  parser.refuse_stray_names();
+  return result;
 }
 
 }  // namespace condjoin

@@ -12,6 +12,18 @@ constexpr size_t kMaxNumberLength = 400;
 constexpr size_t kMaxExponentDigits = 3;
 constexpr size_t kShownAround = 70;
 
+constexpr DurationUnit kUnits[] = {{"y", 0, 12},
+                                   {"mo", 0, 1},
+                                   {"w", 604'800'000'000'000},
+                                   {"d", 86'400'000'000'000},
+                                   {"h", 3'600'000'000'000},
+                                   {"min", 60'000'000'000},
+                                   {"m", 60'000'000'000},
+                                   {"s", 1'000'000'000},
+                                   {"ms", 1'000'000},
+                                   {"us", 1'000},
+                                   {"ns", 1}};
+
 bool continues_character(char c) { return (c & 0xC0) == 0x80; }
 
 class Tokenizer {
@@ -26,6 +38,10 @@ class Tokenizer {
     if (peek() == '"' || peek() == '`') return {Token::Form::quoted_name, quoted(), start};
     if (!after_dot && (is_digit(peek()) || (peek() == '.' && is_digit(peek(1)) && !follows_name())))
       return number();
+    if (peek() == '$' && is_name_character(peek(1))) {
+      ++at_;
+      return {Token::Form::parameter, std::string(skip(is_name_character)), start};
+    }
     if (is_name_character(peek())) return {Token::Form::word, std::string(skip(is_name_character)), start};
     constexpr std::string_view kPairs[] = {"==", "!=", "<=", ">=", "<>", "||", "&&"};
     at_ += std::ranges::count(kPairs, text_.substr(at_, 2)) ? 2 : 1;
@@ -68,22 +84,31 @@ class Tokenizer {
       fail_syntax(text_, start, "This number has too many digits. For no limit, write inf.");
     }
     Token token{Token::Form::number, std::string(text_.substr(start, at_ - start)), start};
-    const std::string_view written = skip(is_name_character);
+    token.continues_duration = start > 0 && start == end_of_unit_;
+    const std::string_view written = skip([](char c) { return is_name_character(c) && !is_digit(c); });
     // A capital M is a month elsewhere, and must not pass for a minute.
-    const std::string unit = written == "M" ? "M" : lowercase(written);
-    for (const auto& [name, nanoseconds] : kDurationUnits) token.unit_ns += name == unit ? nanoseconds : 0;
-    if (!unit.empty() && token.unit_ns == 0) {
-      fail_syntax(text_, at_ - unit.size(),
-                  "This is not a unit. Use w, d, h, m (minutes), s, ms, us or ns, as in 1h + 30m.");
+    token.unit = written == "M" ? "M" : lowercase(written);
+    if (written.empty() ? token.continues_duration : !find_unit(token.unit)) {
+      fail_syntax(text_, at_ - written.size(),
+                  "Expected a unit: y, mo, w, d, h, min, s, ms, us or ns, as in 1h30min.");
     }
+    if (!written.empty()) end_of_unit_ = at_;
+    // Next to another unit, m can only mean minutes.
+    if (token.unit == "m" && (token.continues_duration || is_digit(peek()))) token.unit = "min";
     return token;
   }
 
   std::string_view text_;
   size_t at_ = 0;
+  size_t end_of_unit_ = 0;
 };
 
 }  // namespace
+
+const DurationUnit* find_unit(std::string_view name) {
+  const auto* found = std::ranges::find(kUnits, name, &DurationUnit::name);
+  return found == std::end(kUnits) ? nullptr : found;
+}
 
 std::vector<Token> tokenize(std::string_view text) {
   Tokenizer tokenizer(text);
@@ -91,7 +116,7 @@ std::vector<Token> tokenize(std::string_view text) {
   do {
     if (tokens.size() == kMaxTokens) {
       fail(ErrorKind::value, "limit-exceeded",
-           "The conditions have over {} words and signs. For a list of values, use filter_in.", kMaxTokens);
+           "The text has over {} words and signs. For a list of values, write `in $list`.", kMaxTokens);
     }
     tokens.push_back(tokenizer.next(!tokens.empty() && tokens.back().form == Token::Form::symbol &&
                                     tokens.back().text == "."));

@@ -1,3 +1,4 @@
+// Splits the text of an expression into words, strings, numbers and signs.
 #pragma once
 
 #include <cstdint>
@@ -7,14 +8,15 @@
 
 namespace condjoin {
 
-inline constexpr std::pair<std::string_view, int64_t> kDurationUnits[] = {{"w", 604'800'000'000'000},
-                                                                          {"d", 86'400'000'000'000},
-                                                                          {"h", 3'600'000'000'000},
-                                                                          {"m", 60'000'000'000},
-                                                                          {"s", 1'000'000'000},
-                                                                          {"ms", 1'000'000},
-                                                                          {"us", 1'000},
-                                                                          {"ns", 1}};
+// The unit of a duration is a fixed length or a number of calendar months.
+struct DurationUnit {
+  std::string_view name;
+  int64_t nanoseconds = 0;
+  int months = 0;
+};
+
+// Null if `name`, in lower case, is no unit.
+const DurationUnit* find_unit(std::string_view name);
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_name_character(char c) {
@@ -22,11 +24,12 @@ inline bool is_name_character(char c) {
 }
 
 struct Token {
-  enum class Form { word, quoted_name, string, number, symbol, end };
+  enum class Form { word, quoted_name, string, number, parameter, symbol, end };
   Form form;
-  std::string text;  // without quotes, and without a number's unit
+  std::string text;  // without quotes, a parameter's $ or a number's unit
   size_t at;
-  int64_t unit_ns = 0;
+  std::string unit;
+  bool continues_duration = false;  // the 30m of 1h30m
 };
 
 // The last token is always `end`.

@@ -25,12 +25,11 @@ JoinSpec with_exact_names(JoinSpec join, const Table& left, const Source& left_s
     name = table.columns[find_named_column(table, name, side == Side::left ? left_source : join.with.source)]
                .name;
   };
-  for (Condition& condition : join.conditions.on) {
-    for (Operand* operand : {&condition.a, &condition.b}) {
-      for (Term& term : operand->terms) {
-        if (term.column) correct(term.column->side, term.column->name);
-      }
-    }
+  for (Expr& condition : join.conditions.on) {
+    condition = condition.with_columns([&](ColumnRef column) {
+      correct(column.side, column.name);
+      return column;
+    });
   }
   for (auto& [left_name, right_name] : join.conditions.by) {
     correct(Side::left, left_name);

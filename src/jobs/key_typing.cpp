@@ -35,22 +35,18 @@ std::optional<std::string> value_identity(std::string_view cell) {
   return exact ? fmt::format("{}", *exact) : fmt::format("{}", number->to_double() + 0.0);
 }
 
-const ColumnRef* lone_column(const Operand& operand) {
-  return operand.terms.size() == 1 && operand.terms[0].column ? &*operand.terms[0].column : nullptr;
-}
-
 }  // namespace
 
 KeyTyping::KeyTyping(const Sources& sources, const Section& section, const JoinSpec& join, const Table& left,
                      const Table& right)
     : sources_(sources), section_(section) {
-  const std::vector<Condition> conditions = join.conditions.all();
-  for (const Condition& condition : conditions) read_condition(condition, left, right);
+  const std::vector<Expr> conditions = join.conditions.all();
+  for (const Expr& condition : conditions) read_condition(condition, left, right);
   const Keep& keep = join.options.keep;
   if (keep.rule == Keep::Rule::nearest) {
-    read_condition({column_operand(Side::left, keep.left_column), Op::le,
-                    column_operand(Side::right, keep.right_column), Literal{}},
-                   left, right);
+    const Expr value = Expr::column(Side::left, keep.left_column),
+               target = Expr::column(Side::right, keep.right_column);
+    read_condition(Expr::call(syntax::kSubtract, {value, target}), left, right);
   } else if (keep.rule > Keep::Rule::last) {
     use(Side::right, keep.right_column, Use::ordered, right);
   }
@@ -65,7 +61,7 @@ KeyTyping::KeyTyping(const Sources& sources, const Section& section, const JoinS
           right);
   }
   choose_formats();
-  for (const Condition& condition : conditions) start_watching(condition, right);
+  for (const Expr& condition : conditions) start_watching(condition, right);
 }
 
 const KeyTyping::Key& KeyTyping::key(Side side, const std::string& name) const {
@@ -87,23 +83,22 @@ size_t KeyTyping::use(Side side, const std::string& name, Use use, const Table& 
   return known - keys_.begin();
 }
 
-void KeyTyping::read_condition(const Condition& condition, const Table& left, const Table& right) {
-  const bool has_sum = condition.band || condition.a.terms.size() > 1 || condition.b.terms.size() > 1;
-  Use how = has_sum ? Use::computed : is_ordering(condition.op) ? Use::ordered : Use::matched;
+void KeyTyping::read_condition(const Expr& condition, const Table& left, const Table& right) {
+  Use how = condition.comparison() && is_ordering(*condition.comparison()) ? Use::ordered : Use::matched;
   bool meets_string = false, meets_date = false;
   std::vector<const ColumnRef*> columns;
-  for (const Operand* operand : {&condition.a, &condition.b}) {
-    for (const auto& [column, literal, subtracted] : operand->terms) {
-      if (column) columns.push_back(&*column);
-      if (!literal || literal->form == Literal::Form::infinity) continue;
-      if (literal->form != Literal::Form::text) {
-        how = Use::computed;
-      } else {
-        (read_moment(literal->text, DayOrder::day_first) || read_clock(literal->text) ? meets_date
-                                                                                      : meets_string) = true;
-      }
+  condition.walk([&](const Expr& node) {
+    if (node.as_column()) columns.push_back(node.as_column());
+    if (node.is_call(syntax::kAdd) || node.is_call(syntax::kSubtract)) how = Use::computed;
+    const Literal* literal = node.as_literal();
+    if (!literal || literal->form == Literal::Form::infinity) return;
+    if (literal->form != Literal::Form::text) {
+      how = Use::computed;
+    } else {
+      (read_moment(literal->text, DayOrder::day_first) || read_clock(literal->text) ? meets_date
+                                                                                    : meets_string) = true;
     }
-  }
+  });
   std::optional<size_t> group;
   for (const ColumnRef* column : columns) {
     Key& used = keys_[use(column->side, column->name, how, column->side == Side::left ? left : right)];
@@ -202,9 +197,10 @@ bool KeyTyping::respells(Side side, const std::string& name) const {
   return profile.kind() != CellKind::number || profile.has_other_numbers || profile.count(CellKind::none) > 0;
 }
 
-void KeyTyping::start_watching(const Condition& condition, const Table& right) {
-  const ColumnRef *a = lone_column(condition.a), *b = lone_column(condition.b);
-  if (condition.op != Op::eq || !a || !b || a->side == b->side) return;
+void KeyTyping::start_watching(const Expr& condition, const Table& right) {
+  if (condition.comparison() != Op::eq) return;
+  const ColumnRef *a = condition[0].as_column(), *b = condition[1].as_column();
+  if (!a || !b || a->side == b->side) return;
   const Key& on_left = key(Side::left, (a->side == Side::left ? a : b)->name);
   const Key& on_right = key(Side::right, (a->side == Side::left ? b : a)->name);
   if (!sources_.is_loose_text(on_left.column) && !sources_.is_loose_text(on_right.column)) return;

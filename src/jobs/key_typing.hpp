@@ -43,11 +43,11 @@ class KeyTyping {
   };
 
   size_t use(Side side, const std::string& name, Use use, const Table& table);
-  void read_condition(const Condition& condition, const Table& left, const Table& right);
+  void read_condition(const Expr& condition, const Table& left, const Table& right);
   bool wants_parsing(size_t group) const;
   std::optional<CellType> type_of_group(size_t group) const;
   void choose_formats();
-  void start_watching(const Condition& condition, const Table& right);
+  void start_watching(const Expr& condition, const Table& right);
   const Key& key(Side side, const std::string& name) const;
 
   const Sources& sources_;

@@ -190,7 +190,7 @@ std::string describe_section(const Section& section) {
   std::string text = describe_selection(section.source, "");
   for (const JoinSpec& join : section.joins) {
     std::vector<std::string> conditions;
-    for (const Condition& condition : join.conditions.all()) conditions.push_back(condition.text());
+    for (const Expr& condition : join.conditions.all()) conditions.push_back(condition.text());
     text += fmt::format("{} on {}, with\n{}", join.aggregates.empty() ? "join" : "aggregate",
                         fmt::join(conditions, " and "), describe_selection(join.with, "  "));
   }

@@ -112,7 +112,8 @@ std::optional<Column> convert_losslessly(const Column& column, const TypePtr& ty
   if (type->is_text() || column.type().same_storage(*type)) return both.columns[1];
   both.columns[0].name = "before";
   both.columns[1].name = "after";
-  const Condition same{column_operand(Side::left, "before"), Op::eq, column_operand(Side::left, "after")};
+  const Expr same =
+      Expr::compare(Expr::column(Side::left, "before"), Op::eq, Expr::column(Side::left, "after"));
   return std::ranges::count(test_rows({.on = {same}, .nulls_equal = true}, both), 0)
              ? std::nullopt
              : std::optional(both.columns[1]);

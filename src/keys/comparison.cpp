@@ -11,7 +11,7 @@ namespace condjoin {
 namespace {
 
 ResolvedOperand resolve(const Operand& operand, Side side, const Table& table) {
-  ResolvedOperand resolved{.operand = operand, .rows = table.rows, .text = operand.text()};
+  ResolvedOperand resolved{.operand = operand, .rows = table.rows, .text = operand.text};
   for (const Term& term : operand.terms) {
     resolved.columns.push_back(term.column ? std::optional(table.column(term.column->name, table_name(side)))
                                            : std::nullopt);
@@ -26,12 +26,12 @@ bool is_ordered_categorical(const ResolvedOperand& resolved) {
 
 Literal category_code(const Literal& literal, const Column& categorical) {
   const Column labels = labels_of(categorical);
-  const Condition equal{column_operand(Side::left, labels.name), Op::eq, {{Term{.literal = literal}}}};
+  const Expr equal = Expr::compare(Expr::column(Side::left, labels.name), Op::eq, Expr::literal(literal));
   const Buffer<uint8_t> holds = test_rows({.on = {equal}}, {{labels}, labels.size()});
   const auto code = std::ranges::find(holds, 1) - holds.begin();
   if (code == std::ssize(holds) && categorical.size() > 0) {
     fail(ErrorKind::type, "types-incomparable",
-         "{} is not a category of the ordered column '{}', so it has no place in its order.", equal.b.text(),
+         "{} is not a category of the ordered column '{}', so it has no place in its order.", equal[1].text(),
          labels.name);
   }
   return {Literal::Form::integer, std::to_string(code)};
@@ -127,9 +127,10 @@ void bind_band(const Condition& condition, const ResolvedOperand& subject, const
   }
 }
 
-void bind_condition(Condition condition, bool nulls_equal, const Table& left, const Table& right,
+void bind_condition(const Expr& written, bool nulls_equal, const Table& left, const Table& right,
                     std::vector<Comparison>& out) {
-  Comparison result{.text = condition.text()};
+  Condition condition = flat_condition(written);
+  Comparison result{.text = written.text()};
   if (!condition.a.side() || (condition.a.side() == Side::left && condition.b.side() == Side::right)) {
     std::swap(condition.a, condition.b);
     std::swap(condition.missing_a_differs, condition.missing_b_differs);
@@ -156,14 +157,14 @@ void bind_condition(Condition condition, bool nulls_equal, const Table& left, co
 
 std::vector<Comparison> bind_conditions(const Conditions& conditions, const Table& left, const Table& right) {
   std::vector<Comparison> bound;
-  for (Condition& condition : conditions.all())
-    bind_condition(std::move(condition), conditions.nulls_equal, left, right, bound);
+  for (const Expr& condition : conditions.all())
+    bind_condition(condition, conditions.nulls_equal, left, right, bound);
   return bound;
 }
 
 ValuesPtr bind_ranking(const Column& column) {
   ResolvedOperand resolved =
-      resolve(column_operand(Side::right, column.name), Side::right, {{column}, column.size()});
+      resolve(flat_operand(Expr::column(Side::right, column.name)), Side::right, {{column}, column.size()});
   if (is_ordered_categorical(resolved)) use_codes(resolved, unify_labels(column));
   return std::make_shared<Values>(bind_values(resolved, nullptr));
 }

@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "base/error.hpp"
+#include "expr/tokens.hpp"
 
 namespace condjoin {
 namespace {
@@ -58,7 +59,8 @@ Constant evaluate(const Literal& literal, Family context) {
   if (literal.form == Form::infinity) return {Family::any, {literal.negative ? kLowest : kHighest}};
   if (literal.form != Form::text) {
     const bool is_duration = literal.form == Form::duration;
-    const int64_t scale = (is_duration ? literal.unit_ns : 1) * (literal.negative ? -1 : 1);
+    const int64_t scale =
+        (is_duration ? find_unit(literal.unit)->nanoseconds : 1) * (literal.negative ? -1 : 1);
     return {is_duration ? Family::duration : Family::number, {kFinite, parse_number(literal.text) * scale}};
   }
   if (context == Family::time) {

@@ -200,7 +200,8 @@ Values bind_values(const ResolvedOperand& resolved, const Values* partner, bool 
 }
 
 Values bind_column(const Column& column, bool as_real) {
-  return bind_values({column_operand(Side::left, column.name), {column}, column.size()}, nullptr, as_real);
+  return bind_values({flat_operand(Expr::column(Side::left, column.name)), {column}, column.size()}, nullptr,
+                     as_real);
 }
 
 void require_comparable(const Values& a, const Values& b) {

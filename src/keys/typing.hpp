@@ -1,7 +1,7 @@
 // Gives an operand its family, domain and unit.
 #pragma once
 
-#include "expr/condition.hpp"
+#include "keys/flat_condition.hpp"
 #include "keys/values.hpp"
 
 namespace condjoin {

@@ -1,16 +1,15 @@
 #include "base/number_text.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <tuple>
 
 namespace condjoin {
 namespace {
 
-constexpr int64_t kInfiniteExponent = int64_t{1} << 60;
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
+// Far beyond any number that is stored, and small enough to add a count of digits to.
+constexpr int64_t kLargestExponent = 10'000'000'000'000'000;
+constexpr int64_t kExponentOfInfinity = INT64_MAX;
 
 // Without what std::from_chars refuses: spaces and a plus sign.
 std::string_view bare(std::string_view text) {
@@ -20,7 +19,60 @@ std::string_view bare(std::string_view text) {
   return text;
 }
 
+bool take(std::string_view& rest, char wanted) {
+  if (!rest.starts_with(wanted)) return false;
+  rest.remove_prefix(1);
+  return true;
+}
+
+std::string_view take_digits(std::string_view& rest) {
+  size_t count = 0;
+  while (count < rest.size() && rest[count] >= '0' && rest[count] <= '9') ++count;
+  const std::string_view digits(rest.data(), count);
+  rest.remove_prefix(count);
+  return digits;
+}
+
 }  // namespace
+
+std::optional<NumberText> NumberText::read(std::string_view text) {
+  std::string_view rest = bare(text);
+  NumberText number;
+  number.negative = take(rest, '-');
+  number.whole = take_digits(rest);
+  if (take(rest, '.')) number.fraction = take_digits(rest);
+  if (number.whole.empty() && number.fraction.empty()) return std::nullopt;
+  while (number.whole.starts_with('0')) number.whole.remove_prefix(1);
+  if (rest.empty()) return number;
+
+  if (!take(rest, 'e') && !take(rest, 'E')) return std::nullopt;
+  const bool is_negative = !take(rest, '+') && take(rest, '-');
+  const std::string_view digits = take_digits(rest);
+  if (digits.empty() || !rest.empty()) return std::nullopt;
+  for (const char digit : digits)
+    number.exponent = std::min(number.exponent * 10 + (digit - '0'), kLargestExponent);
+  if (is_negative) number.exponent = -number.exponent;
+  number.has_exponent = true;
+  return number;
+}
+
+std::optional<Int128> NumberText::scaled(int scale) const {
+  NumberText kept = *this;
+  int64_t shift = power() + scale;
+  // Digits that would fall after the point must all be zeros.
+  for (; shift < 0 && kept.fraction.ends_with('0'); ++shift) kept.fraction.remove_suffix(1);
+  for (; shift < 0 && kept.fraction.empty() && kept.whole.ends_with('0'); ++shift)
+    kept.whole.remove_suffix(1);
+  while (kept.whole.empty() && kept.fraction.starts_with('0')) kept.fraction.remove_prefix(1);
+  const int64_t digit_count = std::ssize(kept.whole) + std::ssize(kept.fraction);
+  if (digit_count == 0) return 0;
+  if (shift < 0 || digit_count + shift > kMostExactDigits) return std::nullopt;
+
+  constexpr int kDigitsOfInt64 = 18;
+  Int128 value = digit_count <= kDigitsOfInt64 ? kept.digits<int64_t>() : kept.digits<Int128>();
+  for (; shift > 0; --shift) value *= 10;
+  return negative ? -value : value;
+}
 
 std::optional<double> parse_number(std::string_view text) {
   text = bare(text);
@@ -28,37 +80,27 @@ std::optional<double> parse_number(std::string_view text) {
   const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (problem == std::errc::invalid_argument || end != text.data() + text.size()) return std::nullopt;
   if (problem == std::errc()) return value;
+  // It is too large or too small for a double.
   const bool negative = text.starts_with('-');
   const double size = ExactNumber(text.substr(negative)) > ExactNumber("1") ? INFINITY : 0;
   return negative ? -size : size;
 }
 
-ExactNumber::ExactNumber(std::string_view text) {
-  text = bare(text);
-  if (text.starts_with('-')) {
-    sign_ = -1;
-    text.remove_prefix(1);
-  }
-  if (!is_digit(text.front()) && text.front() != '.') {
-    exponent_ = kInfiniteExponent;
+ExactNumber::ExactNumber(std::string_view text) : sign_(bare(text).starts_with('-') ? -1 : 1) {
+  const std::optional<NumberText> number = NumberText::read(text);
+  if (!number) {
+    exponent_ = kExponentOfInfinity;
     return;
   }
-  const size_t mark = std::min({text.find('e'), text.find('E'), text.size()});
-  const std::string_view mantissa = text.substr(0, mark), power = text.substr(mark);
-  for (const char c : power) {
-    if (is_digit(c)) exponent_ = std::min(exponent_ * 10 + (c - '0'), kInfiniteExponent / 16);
-  }
-  if (power.find('-') != std::string_view::npos) exponent_ = -exponent_;
-  std::ranges::copy_if(mantissa, std::back_inserter(digits_), is_digit);
-  const size_t zeros = digits_.find_first_not_of('0');
-  if (zeros == std::string::npos) {
+  digits_.append(number->whole).append(number->fraction);
+  const size_t leading_zeros = digits_.find_first_not_of('0');
+  if (leading_zeros == std::string::npos) {
     sign_ = 0;
-    exponent_ = 0;
     digits_.clear();
     return;
   }
-  exponent_ += static_cast<int64_t>(std::min(mantissa.find('.'), mantissa.size()) - zeros);
-  digits_ = digits_.substr(zeros, digits_.find_last_not_of('0') + 1 - zeros);
+  exponent_ = number->exponent + std::ssize(number->whole) - static_cast<int64_t>(leading_zeros);
+  digits_ = digits_.substr(leading_zeros, digits_.find_last_not_of('0') + 1 - leading_zeros);
 }
 
 std::strong_ordering ExactNumber::operator<=>(const ExactNumber& other) const {

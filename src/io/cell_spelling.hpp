@@ -6,12 +6,10 @@
 #include <optional>
 #include <string_view>
 
-#include "base/bits.hpp"
+#include "base/number_text.hpp"
+#include "base/time_text.hpp"
 
 namespace condjoin {
-
-inline constexpr int kMostExactDigits = 38;
-inline constexpr int64_t kNanosecondsInSecond = 1'000'000'000;
 
 std::string_view trim_spaces(std::string_view text);
 
@@ -22,16 +20,7 @@ std::optional<bool> read_boolean(std::string_view cell);
 
 // A whole number of up to 18 digits, spelled as it would be printed: no plus sign, padding or "-0".
 inline std::optional<int64_t> read_plain_integer(std::string_view cell) {
-  const bool negative = cell.starts_with('-');
-  cell.remove_prefix(negative);
-  if (cell.empty() || cell.size() > 18 || (cell[0] == '0' && (negative || cell.size() > 1))) return {};
-  int64_t value = 0;
-  for (const char c : cell) {
-    const auto digit = static_cast<unsigned char>(c - '0');
-    if (digit > 9) return {};
-    value = value * 10 + digit;
-  }
-  return negative ? -value : value;
+  return cell.size() - cell.starts_with('-') > 18 ? std::nullopt : read_printed_integer<int64_t>(cell);
 }
 
 enum class DecimalMark { point, comma };
@@ -60,19 +49,17 @@ class Number {
   size_t size_ = 0;
 };
 
-enum class DayOrder { day_first, month_first };
-
-struct Moment {
+struct CellMoment {
   int64_t seconds = 0;  // since 1970; in UTC if `zoned`
   int64_t nanoseconds = 0;
   bool has_clock = false;
   bool zoned = false;
-  bool operator==(const Moment&) const = default;
+  bool operator==(const CellMoment&) const = default;
 };
 
 // 2024-01-15, 2024/1/15, 15.01.2024, 15/01/24, 15-Jan-2024 or January 15, 2024, with an optional time and
 // UTC offset. `order` matters only where day and month are both numbers, come first, and have / or - between.
-std::optional<Moment> read_moment(std::string_view cell, DayOrder order);
+std::optional<CellMoment> read_moment(std::string_view cell, DayOrder order);
 
 // 9:30, 09:30:15.25 or 9:30 PM, in nanoseconds since midnight.
 std::optional<int64_t> read_clock(std::string_view cell);

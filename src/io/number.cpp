@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 #include "base/error.hpp"
 #include "io/cell_spelling.hpp"
@@ -102,32 +100,11 @@ std::optional<Number> Number::read(std::string_view cell, DecimalMark mark) {
   return number;
 }
 
-double Number::to_double() const {
-  double value = 0;
-  if (std::from_chars(text().begin(), text().end(), value).ec == std::errc::result_out_of_range) {
-    value =
-        std::copysign(text().find("e-") == std::string_view::npos ? HUGE_VAL : 0, text_[0] == '-' ? -1 : 1);
-  }
-  return value;
-}
+double Number::to_double() const { return parse_number(text()).value_or(0); }
 
 std::optional<Int128> Number::scaled(int scale) const {
-  if (scientific || whole_digits + scale > kMostExactDigits) return {};
-  Int128 value = 0;
-  int places = -1;
-  for (const char c : text()) {
-    if (c == '-') continue;
-    if (c == '.') {
-      places = 0;
-    } else if (places < scale) {
-      value = value * 10 + (c - '0');
-      places += places >= 0;
-    } else if (c != '0') {
-      return {};
-    }
-  }
-  for (places = std::max(places, 0); places < scale; ++places) value *= 10;
-  return text_[0] == '-' ? -value : value;
+  const std::optional<NumberText> number = NumberText::read(text());
+  return number && !scientific ? number->scaled(scale) : std::nullopt;
 }
 
 }  // namespace condjoin

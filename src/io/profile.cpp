@@ -76,11 +76,11 @@ bool ColumnProfile::add_number(std::string_view cell) {
 }
 
 bool ColumnProfile::add_moment(std::string_view cell) {
-  std::array<std::optional<Moment>, 2> read{read_moment(cell, DayOrder::day_first)};
+  std::array<std::optional<CellMoment>, 2> read{read_moment(cell, DayOrder::day_first)};
   const bool year_first = read[0] && cell.size() > 4 && cell[4] == '-' && cell[1] != '-' && cell[2] != '-';
   read[1] = year_first ? read[0] : read_moment(cell, DayOrder::month_first);
   if (!weigh(orders, cell, read, std::equal_to())) return false;
-  const Moment moment = read[0].value_or(read[1].value_or(Moment{}));
+  const CellMoment moment = read[0].value_or(read[1].value_or(CellMoment{}));
   has_other_moments |= !year_first || cell.size() != 10;
   has_clock |= moment.has_clock;
   has_nanoseconds |= moment.nanoseconds % 1000 != 0;

@@ -8,27 +8,19 @@
 
 #include "arrow/read.hpp"
 #include "base/error.hpp"
+#include "base/number_text.hpp"
 #include "base/parallel.hpp"
+#include "base/time_text.hpp"
 #include "kernels/dictionary.hpp"
 
 namespace condjoin {
 namespace {
 
-constexpr int64_t kSecondNs = 1'000'000'000;
-constexpr int64_t kDaySeconds = 86400;
 constexpr absl::CivilSecond kEpoch(1970, 1, 1);
 
 using Wide = boost::multiprecision::uint256_t;
 
 int64_t floor_div(int64_t a, int64_t b) { return a / b - (a % b < 0); }
-
-// Reads a number from the front of `text`, and then skips one separator.
-template <class T>
-bool consume(std::string_view& text, T& number) {
-  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-  text.remove_prefix(std::min<size_t>(text.size(), end - text.data() + 1));
-  return problem == std::errc();
-}
 
 // Appends the digits of an integer of any width, without its sign, and returns whether it is negative.
 bool append_magnitude(const Type& type, const void* value, std::string& out) {
@@ -67,47 +59,23 @@ void append_scaled(const Type& type, const void* value, std::string& out) {
 }
 
 // Overflow wraps, and then the value does not read back as `text`.
-void guess_scaled(const Type& type, std::string_view text, void* value) {
-  if (type.scale < 0) text.remove_suffix(std::min<size_t>(text.size(), -type.scale));
-  Wide bits = 0;
-  for (const char c : text) {
-    if (c >= '0' && c <= '9') bits = bits * 10 + (c - '0');
-  }
+bool guess_scaled(const Type& type, std::string_view text, void* value) {
+  std::optional<NumberText> number = NumberText::read(text);
+  if (!number) return false;
+  if (type.scale < 0) number->whole.remove_suffix(std::min<size_t>(number->whole.size(), -type.scale));
+  const auto bits = number->digits<Wide>();
   uint64_t words[4] = {};
-  export_bits(text.starts_with('-') ? Wide(~bits + 1) : bits, words, 64, false);
+  export_bits(number->negative ? Wide(~bits + 1) : bits, words, 64, false);
   std::memcpy(value, words, type.width);
+  return true;
 }
 
 // The common case of a long list, so it is checked here and not by writing the value back.
-// The value of 4 to 8 digits, all at once, or UINT64_MAX if one is not a digit.
-inline uint64_t short_number(std::string_view digits) {
-  constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
-  const size_t unused = 8 * (8 - digits.size());
-  const uint64_t head = load_at<uint32_t>(digits.data(), 0),
-                 tail = load_at<uint32_t>(&digits[digits.size() - 4], 0);
-  uint64_t bytes = (head << unused | tail << 32) ^ ('0' * kOnes << unused);
-  if (((bytes | (bytes + 6 * kOnes)) & 0xF0 * kOnes) != 0) return UINT64_MAX;
-  bytes = (bytes * 10 + (bytes >> 8)) & 0x00FF'00FF'00FF'00FF;
-  bytes = (bytes * 100 + (bytes >> 16)) & 0x0000'FFFF'0000'FFFF;
-  return (bytes * 10000 + (bytes >> 32)) & UINT32_MAX;
-}
-
 template <class T>
 bool parse_integer(std::string_view text, void* value) {
-  const bool negative = text.starts_with('-');
-  const std::string_view digits = text.substr(negative);
-  if (digits.empty() || digits.size() > 20 || (digits[0] == '0' && text.size() > 1)) return false;
-  const size_t leading = digits.size() < 4 ? 0 : std::min<size_t>(digits.size(), 8);
-  uint64_t size = leading ? short_number({digits.data(), leading}) : 0;
-  if (size == UINT64_MAX) return false;
-  for (const char c : digits.substr(leading)) {
-    if (c < '0' || c > '9') return false;
-    size = size * 10 + (c - '0');
-  }
-  if (digits.size() == 20 && digits > "18446744073709551615") return false;
-  const Int128 number = negative ? -Int128{size} : size;
-  std::memcpy(value, &number, sizeof(T));
-  return number == static_cast<T>(number);
+  const std::optional<T> number = read_printed_integer<T>(text);
+  if (number) std::memcpy(value, &*number, sizeof(T));
+  return number.has_value();
 }
 
 template <class Float>
@@ -137,7 +105,7 @@ void append_float(Float value, std::string& out) {
 template <class Stored>
 bool guess_float(std::string_view text, void* value) {
   std::conditional_t<std::is_same_v<Stored, Half>, float, Stored> number;
-  if (!consume(text, number)) return false;
+  if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc()) return false;
   if constexpr (std::is_same_v<Stored, Half>) {
     // The bits of the halves that are not negative rise with their values, and NaN comes last.
     uint16_t bits = 0;
@@ -157,10 +125,7 @@ bool guess_float(std::string_view text, void* value) {
 // Arrow names a zone as the time-zone database does, or as "+05:30".
 absl::TimeZone load_zone(const std::string& name) {
   if (name.empty()) return absl::UTCTimeZone();
-  std::string_view offset = std::string_view(name).substr(1);
-  uint8_t hours = 0, minutes = 0;
-  if ((name[0] == '+' || name[0] == '-') && consume(offset, hours) && consume(offset, minutes))
-    return absl::FixedTimeZone((name[0] == '-' ? -60 : 60) * (hours * 60 + minutes));
+  if (const std::optional<int> offset = read_utc_offset(name)) return absl::FixedTimeZone(*offset);
   absl::TimeZone zone;
   // Abseil would open a path.
   if (name[0] == '/' || name.find_first_of(".:") != std::string::npos || !absl::LoadTimeZone(name, &zone)) {
@@ -216,8 +181,8 @@ void TextForm::append(const Chunk& chunk, size_t i, std::string& out) const {
 }
 
 void TextForm::append_temporal(int64_t ticks, std::string& out) const {
-  const int64_t per_second = std::max<int64_t>(1, kSecondNs / type_.tick_ns);
-  const int64_t seconds = is_plain_date(type_) ? ticks * kDaySeconds : floor_div(ticks, per_second);
+  const int64_t per_second = std::max<int64_t>(1, kNanosecondsInSecond / type_.tick_ns);
+  const int64_t seconds = is_plain_date(type_) ? ticks * kSecondsInDay : floor_div(ticks, per_second);
   const int offset = type_.zone.empty() ? 0 : offset_seconds(zone_, seconds);
   const absl::CivilSecond time = kEpoch + seconds + offset;
   const auto to = std::back_inserter(out);
@@ -237,29 +202,22 @@ void TextForm::append_temporal(int64_t ticks, std::string& out) const {
 }
 
 bool TextForm::guess_temporal(std::string_view text, int64_t& ticks) const {
-  int64_t year = 1970;
-  uint8_t month = 1, day = 1, hour = 0, minute = 0, second = 0;
-  uint32_t fraction = 0;
-  const bool west = text.size() > 6 && text[text.size() - 6] == '-';
-  if (text.starts_with('+')) text.remove_prefix(1);
-  if (type_.kind != Kind::time && !(consume(text, year) && consume(text, month) && consume(text, day)))
-    return false;
-  // Later years overflow 64-bit seconds.
-  if (constexpr int64_t kLastYear = 292'000'000'000; year > kLastYear || year < -kLastYear) return false;
-  if (!is_plain_date(type_) && !(consume(text, hour) && consume(text, minute) && consume(text, second)))
-    return false;
-  consume(text, fraction);
-  const absl::CivilSecond time(year, month, day, hour, minute, second);
-  int64_t seconds = time - kEpoch;
-  if (!type_.zone.empty()) {
-    if (!consume(text, hour) || !consume(text, minute)) return false;
-    // The written offset is rounded to minutes, so it only picks one reading of a repeated hour.
-    const int64_t written = seconds - (west ? -60 : 60) * (hour * 60 + minute);
-    const auto readings = zone_.At(time);
-    const int64_t before = absl::ToUnixSeconds(readings.pre);
-    seconds = std::abs(before - written) <= 30 ? before : absl::ToUnixSeconds(readings.post);
+  std::optional<Moment> moment;
+  if (type_.kind != Kind::time) {
+    moment = read_iso_moment(text);
+  } else if (const std::optional<Seconds> time = read_time_of_day(text)) {
+    moment = Moment{.local = *time};
   }
-  ticks = static_cast<int64_t>(Int128{seconds} * kSecondNs / type_.tick_ns + fraction);
+  if (!moment) return false;
+  int64_t seconds = moment->seconds();
+  if (!type_.zone.empty()) {
+    // The written offset is rounded to minutes, so it only picks one reading of a repeated hour.
+    const auto readings = zone_.At(kEpoch + moment->local.whole);
+    const int64_t before = absl::ToUnixSeconds(readings.pre);
+    seconds = std::abs(before - seconds) <= 30 ? before : absl::ToUnixSeconds(readings.post);
+  }
+  const Int128 nanoseconds = Int128{seconds} * kNanosecondsInSecond + moment->local.nanoseconds();
+  ticks = static_cast<int64_t>(nanoseconds / type_.tick_ns);
   return true;
 }
 
@@ -273,7 +231,7 @@ bool TextForm::guess(std::string_view text, void* value) const {
     if (!guess_temporal(text, ticks)) return false;
     std::memcpy(value, &ticks, type_.width);
   } else {
-    guess_scaled(type_, text, value);
+    return guess_scaled(type_, text, value);
   }
   return true;
 }

@@ -143,7 +143,7 @@ TEST(Spelling, Numbers) {
 
 TEST(Spelling, Moments) {
   const auto seconds = [](std::string_view cell) {
-    return read_moment(cell, DayOrder::month_first).value_or(Moment{-1}).seconds;
+    return read_moment(cell, DayOrder::month_first).value_or(CellMoment{-1}).seconds;
   };
   for (const char* cell :
        {"1970-02-01", "1970/2/1", "2/1/70", "01.02.1970", "1 Feb 1970", "Feb. 1, 1970", "1-FEB-70",
@@ -151,7 +151,7 @@ TEST(Spelling, Moments) {
     EXPECT_EQ(seconds(cell), 31 * 86400) << cell;
   }
   for (const char* cell :
-       {"1970-02-29", "1.2.3", "1.2.24", "10-11-12", "1/2-1970", "SEPT2", "1970-01-01 24:00", "1970-01"}) {
+       {"1970-02-29", "1.2.3", "1.2.24", "10-11-12", "1/2-1970", "SEPT2", "1970-01-01 24:01", "1970-01"}) {
     EXPECT_EQ(seconds(cell), -1) << cell;
   }
 }

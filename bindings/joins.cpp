@@ -52,15 +52,15 @@ void bind_requests(nb::module_& module) {
           "__init__",
           [](Aggregate* self, std::string name, std::string_view function,
              std::optional<std::string> column) {
-            new (self) Aggregate(parse_aggregate(std::move(name), function, std::move(column)));
+            new (self) Aggregate(column ? parse_aggregate(std::move(name), function, std::move(column))
+                                        : parse_aggregate(std::move(name), function));
           },
           "name"_a, "function"_a, "column"_a = nb::none())
       .def_ro("column", &Aggregate::column)
-      .def_prop_ro("adds_up",
-                   [](const Aggregate& self) {
-                     return self.function != Aggregate::Function::count && !self.picks_value();
-                   })
-      .def_prop_ro("picks_value", &Aggregate::picks_value);
+      .def_prop_ro(
+          "adds_up",
+          [](const Aggregate& self) { return self.column && self.uses()[0].use == ArgumentUse::computed; })
+      .def_prop_ro("picks_value", [](const Aggregate& self) { return !self.carried_columns().empty(); });
 
   nb::class_<Input>(module, "Input").def(nb::init<Table, Table>(), "keys"_a, "payload"_a);
 }

@@ -1,4 +1,6 @@
 #include "bindings.hpp"
+#include "exec/options.hpp"
+#include "exec/search.hpp"
 #include "partition/partials.hpp"
 #include "partition/placement.hpp"
 #include "partition/tally.hpp"
@@ -39,7 +41,10 @@ auto route_rows(const Conditions& conditions, const Given<uint64_t>& words, cons
 auto partly(PreparedRight& prepared, const Table& left, const Given<int64_t>& left_ids, const Table& right,
             const Given<int64_t>& right_ids, const Aggregates& aggregates, size_t threads) {
   Partials partials = run_released(threads, [&] {
-    return aggregate_partly(prepared, {left, span_of(left_ids)}, {right, span_of(right_ids)}, aggregates);
+    return aggregate_partly(
+        {left, span_of(left_ids)}, {right, span_of(right_ids)}, aggregates, [&](Aggregation& aggregation) {
+          Search(prepared, left, right).fold(aggregation.folds(), aggregation.value_folds());
+        });
   });
   return std::tuple(to_numpy(std::move(partials.ids)), to_numpy(std::move(partials.records)),
                     to_numpy(std::move(partials.picks)));
@@ -50,7 +55,8 @@ Table merge(const Table& left_payload, int64_t first_id, const Given<uint8_t>& r
             const JoinOptions& options, size_t threads) {
   return run_released(threads, [&] {
     return merge_partials(left_payload, first_id, span_of(records), {right, span_of(right_ids)},
-                          right_payload, aggregates, options.how);
+                          right_payload, aggregates,
+                          options.how == How::inner ? Aggregation::Rows::matched : Aggregation::Rows::all);
   });
 }
 

@@ -1,34 +1,23 @@
-// Sinks that fold a left row's matches into one value. A run costs O(1) or O(log m), however long it is.
+// Sinks that fold each left row's matches into a value, and the two ways to feed them.
 #pragma once
 
-#include "aggregate/monoids.hpp"
+#include "index/prober.hpp"
 #include "index/sweep.hpp"
 
 namespace condjoin {
 
+// Takes either the pieces of one index or the rounds of one sweep, once.
 class Fold : public RoundSink {
  public:
-  // Prepares for pieces of the index with these rows. Summaries cost O(m), and pay where matches are many.
-  virtual void use_index(std::span<const Row> rows, bool summarize) = 0;
-  virtual void add(std::span<const Piece> pieces) = 0;
+  virtual void use_index(std::shared_ptr<const RowOrder> order) = 0;
+  // All the pieces of the left rows [begin, end), which are at most kBlockRows. Every left row is in exactly
+  // one call. Floats round the same on any number of threads if the calls divide the rows in the same way.
+  virtual void add(std::span<const Piece> pieces, size_t begin, size_t end, size_t worker) = 0;
+
+  virtual void use_sweep() = 0;
 };
 
-// `values` and `totals` have the types of that monoid.
-std::unique_ptr<Fold> make_fold(MonoidKind kind, const void* values, void* totals);
-
-// A fold, and its result for each left row.
-template <class Monoid>
-struct Folded {
-  // `values` has one for each right row, and must outlive the fold. A Tally without values counts matches.
-  Folded(const typename Monoid::Value* values, size_t left_rows)
-      : totals(left_rows), fold(make_fold(Monoid::kKind, values, totals.data())) {
-    parallel_blocks(left_rows, [&](size_t begin, size_t count) {
-      std::fill_n(&totals[begin], count, Monoid::lift(Monoid::kNeutral));
-    });
-  }
-
-  Buffer<typename Monoid::State> totals;
-  std::unique_ptr<Fold> fold;
-};
+void fold_probed(const Prober& prober, std::span<Fold* const> folds);
+void fold_swept(const RightKeys& right, const LeftBoxes& left, std::span<Fold* const> folds);
 
 }  // namespace condjoin

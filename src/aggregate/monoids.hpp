@@ -1,49 +1,64 @@
-// A monoid folds Values into a State; kNeutral is the value of a missing cell. Only exact ones can take a
-// State back out, so a row's result depends on its own matches alone. A State is one number or a Two, whose
-// halves are stored apart so that eight can be combined at once.
+// The states of aggregates, and how two states become one.
+//
+// A monoid lifts a right row's Value to a State, and combines States in any order. kNeutral is the Value of a
+// missing cell. Only exact monoids have `without`, which takes a State back out, so a left row's result never
+// depends on a value outside its matches. A State is one number or a few of one type, which a tree stores
+// apart so that eight States can be combined at once.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "base/bits.hpp"
+#include "base/error.hpp"
 
 namespace condjoin {
-
-enum class MonoidKind { tally, exact_sum, float_sum, exact_product, float_product, lowest_rank };
 
 template <class T>
 struct Two {
   T first, second;
 };
 
+// Counts values, each of which is 0 or 1.
 struct Tally {
   using Value = uint32_t;
   using State = uint32_t;
-  static constexpr MonoidKind kKind = MonoidKind::tally;
   static constexpr Value kNeutral = 0;
   static State lift(Value value) { return value; }
   static State combine(State a, State b) { return a + b; }
   static State without(State a, State b) { return a - b; }
+  // The parts of a cluster may have too many values together, which throws `limit-exceeded`.
+  static State merge(State a, State b) {
+    if (b > UINT32_MAX - a) {
+      fail(ErrorKind::overflow, "limit-exceeded",
+           "An aggregate counts over {} values for one left row. Split the right table.",
+           with_commas(UINT32_MAX));
+    }
+    return a + b;
+  }
 };
 
 // The high and the low 32 bits are summed apart, so 2^31 values cannot overflow either.
 struct ExactSum {
   using Value = int64_t;
   using State = Two<int64_t>;
-  static constexpr MonoidKind kKind = MonoidKind::exact_sum;
   static constexpr Value kNeutral = 0;
   static State lift(Value value) { return {value >> 32, value & UINT32_MAX}; }
   static State combine(State a, State b) { return {a.first + b.first, a.second + b.second}; }
   static State without(State a, State b) { return {a.first - b.first, a.second - b.second}; }
+  // The parts of a cluster may have over 2^31 values together, so there the low half is carried as it grows.
+  static State merge(State a, State b) {
+    return combine({a.first + (a.second >> 32), a.second & UINT32_MAX}, b);
+  }
   static Int128 result(State state) { return Int128{state.first} * (int64_t{1} << 32) + state.second; }
 };
 
-// The rounded sum, and the sum of what each rounding lost.
+// A compensated sum: the rounded sum, and the sum of what each rounding lost, which Knuth's TwoSum gives
+// exactly.
 struct FloatSum {
   using Value = double;
   using State = Two<double>;
-  static constexpr MonoidKind kKind = MonoidKind::float_sum;
   static constexpr Value kNeutral = 0;
   static State lift(Value value) { return {value, -0.0}; }
   static State combine(State a, State b) {
@@ -59,7 +74,6 @@ struct FloatSum {
 struct ExactProduct {
   using Value = Int128;
   using State = Int128;
-  static constexpr MonoidKind kKind = MonoidKind::exact_product;
   static constexpr Value kNeutral = 1;
   static constexpr Int128 kTooLarge = Int128{1} << 64;
   static State lift(Value value) { return value; }
@@ -72,7 +86,6 @@ struct ExactProduct {
 struct FloatProduct {
   using Value = double;
   using State = Two<double>;
-  static constexpr MonoidKind kKind = MonoidKind::float_product;
   static constexpr Value kNeutral = 1;
   static State lift(Value value) { return rescaled(rescaled(rescaled(rescaled({value, 0})))); }
   static State combine(State a, State b) { return rescaled({a.first * b.first, a.second + b.second}); }
@@ -88,13 +101,26 @@ struct FloatProduct {
   }
 };
 
+// The best of the right rows, by their places in a Ranking.
 struct LowestRank {
   using Value = uint32_t;
   using State = uint32_t;
-  static constexpr MonoidKind kKind = MonoidKind::lowest_rank;
   static constexpr Value kNeutral = UINT32_MAX;
   static State lift(Value value) { return value; }
   static State combine(State a, State b) { return a < b ? a : b; }
+};
+
+// The folding kernels are compiled for each of these.
+using Monoids = std::tuple<Tally, ExactSum, FloatSum, ExactProduct, FloatProduct, LowestRank>;
+
+template <class Monoid>
+typename Monoid::State empty_state() {
+  return Monoid::lift(Monoid::kNeutral);
+}
+
+template <class Monoid>
+concept Invertible = requires(typename Monoid::State state) {
+  Monoid::without(state, state);
 };
 
 }  // namespace condjoin

@@ -1,22 +1,25 @@
+// A segment tree with eight children a node, which folds any range of values in O(log m).
+//
 // Included once for each Highway target. The loops over lanes are plain, for the compiler to vectorise, and
 // always have eight, so floats round the same with every instruction set.
-#if defined(CONDJOIN_SINK_RANGE_TREE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef CONDJOIN_SINK_RANGE_TREE_INL
-#undef CONDJOIN_SINK_RANGE_TREE_INL
+#if defined(CONDJOIN_AGGREGATE_RANGE_TREE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef CONDJOIN_AGGREGATE_RANGE_TREE_INL
+#undef CONDJOIN_AGGREGATE_RANGE_TREE_INL
 #else
-#define CONDJOIN_SINK_RANGE_TREE_INL
+#define CONDJOIN_AGGREGATE_RANGE_TREE_INL
 #endif
 
 #include <hwy/highway.h>
 
 #include "aggregate/monoids.hpp"
 #include "base/buffer.hpp"
-#include "base/parallel.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
 inline constexpr size_t kLanes = 8;
+// How many ranges ahead of the one in hand a loop asks the memory for.
+inline constexpr size_t kPrefetchAhead = 12;
 
 template <class State>
 struct Lanes {
@@ -52,35 +55,39 @@ class RangeTree {
   using State = typename Monoid::State;
   using Node = Lanes<State>;
 
-  explicit RangeTree(size_t size) : leaves_(size + kLanes), size_(size) {
-    std::fill_n(&leaves_[size], kLanes, Monoid::kNeutral);
+  // The lowest levels are built in parts of this many leaves, which threads can share.
+  static constexpr size_t kPartLevels = 3;
+  static constexpr size_t kPartLeaves = kLanes * kLanes * kLanes * kLanes * kLanes;
+
+  // The leaves are not copied, and no memory past them is read.
+  explicit RangeTree(std::span<const Value> leaves) : leaves_(leaves.data()), size_(leaves.size()) {
     size_t nodes = 0;
-    for (size_t entries = size / kLanes; entries > 0; entries /= kLanes)
+    for (size_t entries = size_ / kLanes; entries > 0; entries /= kLanes)
       starts_[levels_++] = std::exchange(nodes, nodes + entries / kLanes + 1);
     starts_[levels_] = nodes;
     nodes_ = Buffer<Node>(nodes);
   }
 
-  // Set them all, and then call `build`.
-  Value* leaves() { return leaves_.data(); }
-  const Value* leaves() const { return leaves_.data(); }
-
-  void build() {
-    for (size_t level = 0, entries = size_ / kLanes; level < levels_; ++level, entries /= kLanes) {
-      nodes_[starts_[level + 1] - 1] = neutral();
-      parallel_ranges(entries, kLightGrain / kLanes, [&](size_t begin, size_t end) {
-        for (size_t i = begin; i < end; ++i) {
-          nodes_[starts_[level] + i / kLanes].set(
-              i % kLanes, reduce(level == 0 ? lifted(i) : nodes_[starts_[level - 1] + i]));
-        }
-      });
-    }
+  size_t parts() const { return size_ / kPartLeaves + 1; }
+  void build_part(size_t part) {
+    size_t entries = kPartLeaves / kLanes;
+    for (size_t level = 0; level < std::min(levels_, kPartLevels); ++level, entries /= kLanes)
+      build_entries(level, part * entries, (part + 1) * entries);
+  }
+  // Call after every part is built.
+  void build_top() {
+    for (size_t level = kPartLevels; level < levels_; ++level) build_entries(level, 0, size_);
+    std::fill_n(last_leaves_, kLanes, Monoid::kNeutral);
+    std::copy(leaves_ + size_ / kLanes * kLanes, leaves_ + size_, last_leaves_);
   }
 
-  // The leaf must have been neutral.
-  HWY_INLINE void insert(size_t at, Value value) {
-    leaves_[at] = value;
-    const State state = Monoid::lift(value);
+  // Call when a neutral leaf has been given a value.
+  HWY_INLINE void insert(size_t at) {
+    if (at / kLanes == size_ / kLanes) {
+      last_leaves_[at % kLanes] = leaves_[at];
+      return;
+    }
+    const State state = Monoid::lift(leaves_[at]);
     for (size_t level = 0; level < levels_; ++level) {
       at /= kLanes;
       Node& node = nodes_[starts_[level] + at / kLanes];
@@ -121,39 +128,71 @@ class RangeTree {
     return whole;
   }
 
+  // Reads every value, eight at a time, and needs no tree.
+  static HWY_INLINE State fold_straight(std::span<const Value> values) {
+    Node sum = neutral();
+    size_t done = 0;
+    for (; done + kLanes <= values.size(); done += kLanes) add(sum, lift_lanes(&values[done]));
+    State state = done > 0 ? reduce(sum) : empty_state<Monoid>();
+    for (const Value& value : values.subspan(done)) state = Monoid::combine(state, Monoid::lift(value));
+    return state;
+  }
+
  private:
   // As wide as the numbers, so that a comparison gives a mask for them.
   using LaneIndex = std::conditional_t<sizeof(typename Node::Number) == 4, int32_t, int64_t>;
-  using Window = std::pair<LaneIndex, LaneIndex>;
+  using LaneRange = std::pair<LaneIndex, LaneIndex>;
 
   // The lanes of [begin, end) in the node where it begins, and in the one where it ends if that is another.
-  static HWY_INLINE Window head(size_t begin, size_t end) {
+  static HWY_INLINE LaneRange head(size_t begin, size_t end) {
     return {begin % kLanes, end - begin / kLanes * kLanes};
   }
-  static HWY_INLINE Window tail(size_t begin, size_t end) {
-    return {0, end % kLanes & -size_t{end / kLanes > begin / kLanes}};
+  static HWY_INLINE LaneRange tail(size_t begin, size_t end) {
+    const bool is_another_node = end / kLanes > begin / kLanes;
+    return {0, end % kLanes * is_another_node};
   }
 
   static HWY_INLINE Node neutral() {
     Node node;
-    for (size_t i = 0; i < kLanes; ++i) node.set(i, Monoid::lift(Monoid::kNeutral));
+    for (size_t i = 0; i < kLanes; ++i) node.set(i, empty_state<Monoid>());
     return node;
   }
 
+  // Entry i of a level is the whole of node i of the level below. Only full nodes have an entry; the lanes
+  // after the last entry are neutral.
+  void build_entries(size_t level, size_t begin, size_t end) {
+    const size_t entries = size_ >> (std::countr_zero(kLanes) * (level + 1));
+    Node* nodes = &nodes_[starts_[level]];
+    for (size_t first = begin; first < std::min(end, entries + 1); first += kLanes) {
+      Node children[kLanes];
+      for (size_t i = 0; i < kLanes; ++i) {
+        if (first + i >= entries) {
+          children[i] = neutral();
+        } else {
+          children[i] = level == 0 ? lifted(first + i) : nodes_[starts_[level - 1] + first + i];
+        }
+      }
+      nodes[first / kLanes] = reduce_each(children);
+    }
+  }
+
   HWY_INLINE Node lifted(size_t block) const {
-    const Value* values = &leaves_[block * kLanes];
+    return lift_lanes(block == size_ / kLanes ? last_leaves_ : leaves_ + block * kLanes);
+  }
+
+  static HWY_INLINE Node lift_lanes(const Value* values) {
     Node node;
 #pragma omp simd
     for (size_t i = 0; i < kLanes; ++i) node.set(i, Monoid::lift(values[i]));
     return node;
   }
 
-  static HWY_INLINE Node masked(const Node& node, Window window) {
-    const LaneIndex from = window.first, to = window.second;
+  static HWY_INLINE Node masked(const Node& node, LaneRange range) {
+    const LaneIndex from = range.first, to = range.second;
     Node result;
 #pragma omp simd
     for (LaneIndex i = 0; i < LaneIndex{kLanes}; ++i)
-      result.set(i, Node::either((i >= from) & (i < to), node.get(i), Monoid::lift(Monoid::kNeutral)));
+      result.set(i, Node::either((i >= from) & (i < to), node.get(i), empty_state<Monoid>()));
     return result;
   }
 
@@ -171,7 +210,8 @@ class RangeTree {
                            Monoid::combine(half.get(1), half.get(3)));
   }
 
-  Buffer<Value> leaves_;
+  const Value* leaves_;
+  Value last_leaves_[kLanes];  // those after the last full eight, and then neutral ones
   Buffer<Node> nodes_;
   size_t size_;
   size_t levels_ = 0;

@@ -53,7 +53,7 @@ Buffer<Row> listed_rows(const Conditions& conditions, const Table& target, const
 Table aggregate(const Conditions& conditions, const Table& target, const Input& source,
                 std::vector<Aggregate> aggregates, bool reverse) {
   const Conditions oriented = reverse ? conditions.swapped() : conditions;
-  aggregates.push_back({.name = "matches"});
+  aggregates.push_back(parse_aggregate("matches", "count"));
   PreparedRight prepared(oriented, false);
   Table totals = join_aggregate(prepared, {target, {.rows = target.rows}}, source, aggregates, How::left);
   const auto* matches = static_cast<const int64_t*>(only_chunk(totals.columns.back()).buffers[1]);

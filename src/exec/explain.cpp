@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include "aggregate/aggregation.hpp"
 #include "base/context.hpp"
 #include "base/error.hpp"
 #include "base/machine.hpp"
@@ -22,9 +23,8 @@ std::vector<std::string> describe_plan(PreparedRight& prepared, const Input& lef
   }
   PreparedRight own(std::move(conditions), false);
   Search search(own, left.keys, right.keys);
-  const size_t value_folds = std::ranges::count_if(aggregates, [](const Aggregate& aggregate) {
-    return aggregate.function != Aggregate::Function::count;
-  });
+  const size_t value_folds =
+      Aggregation(aggregates, left.keys, right.keys, right.payload, own.aggregate_cache()).value_folds();
   const Need need = aggregates.empty() ? search.need_of(keep) : Need{Need::Purpose::folds, value_folds};
   std::vector<std::string> lines = search.describe(need);
   const double pairs = search.estimated_pairs(need),

@@ -2,9 +2,9 @@
 
 #include <numeric>
 
+#include "aggregate/aggregation.hpp"
 #include "base/error.hpp"
 #include "base/machine.hpp"
-#include "exec/aggregation.hpp"
 #include "exec/joiner.hpp"
 #include "exec/output.hpp"
 
@@ -81,19 +81,15 @@ Table join_aggregate(PreparedRight& prepared, const Input& left, const Input& ri
     fail(ErrorKind::value, "option-invalid", "Aggregates are for left rows, so how must be left or inner.");
   Search search(prepared, left.keys, right.keys);
   std::vector<std::string> names = left.payload.names();
-  std::vector<BoundAggregate> bound;
   for (const Aggregate& aggregate : aggregates) {
     if (std::ranges::count(names, aggregate.name))
       fail_clash(aggregate.name, "Give the aggregate another name, or leave the column out with `columns`.");
     names.push_back(aggregate.name);
-    bound.emplace_back(aggregate, right.keys);
   }
-  Aggregation aggregation(search);
-  const auto matches = how == How::inner ? aggregation.matches() : std::span<const uint32_t>();
-  const std::vector<Totals> totals = aggregation.run(bound);
-  std::optional<Buffer<Row>> kept;
-  if (how == How::inner) kept = rows_where(left.rows(), [&](size_t row) { return matches[row] > 0; });
-  return aggregate_table(left.payload, kept, right.payload, bound, totals);
+  Aggregation aggregation(aggregates, left.keys, right.keys, right.payload, prepared.aggregate_cache(),
+                          how == How::inner ? Aggregation::Rows::matched : Aggregation::Rows::all);
+  search.fold(aggregation.folds(), aggregation.value_folds());
+  return aggregation.finish(left.payload);
 }
 
 uint64_t count_pairs(PreparedRight& prepared, const Table& left, const Table& right) {

@@ -17,15 +17,4 @@ Validate parse_validate(std::string_view text) {
   return {(index & 1) != 0, (index & 2) != 0};
 }
 
-Aggregate parse_aggregate(std::string name, std::string_view function, std::optional<std::string> column) {
-  static const std::vector<std::string> kNames{"count", "sum", "prod", "mean", "min", "max", "first", "last"};
-  const auto parsed = static_cast<Aggregate::Function>(
-      choose_option(fmt::format("The function of aggregate '{}'", name), function, kNames));
-  if (!column && parsed != Aggregate::Function::count) {
-    fail(ErrorKind::value, "option-invalid", "Aggregate '{}' needs a right column to take the {} of.", name,
-         function);
-  }
-  return {std::move(name), parsed, std::move(column)};
-}
-
 }  // namespace condjoin

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "aggregate/aggregate.hpp"
 #include "arrow/column.hpp"
 #include "expr/condition.hpp"
 
@@ -42,18 +43,5 @@ struct Input {
     return {keys.slice(begin, count), payload.slice(begin, count)};
   }
 };
-
-struct Aggregate {
-  enum class Function { count, sum, prod, mean, min, max, first, last };
-  std::string name;
-  Function function = Function::count;
-  std::optional<std::string> column;  // without one, `count` counts matches
-
-  // Whether the result is one of the column's own values, which comes from the right payload.
-  bool picks_value() const { return function >= Function::min; }
-};
-
-// Throws `option-invalid`.
-Aggregate parse_aggregate(std::string name, std::string_view function, std::optional<std::string> column);
 
 }  // namespace condjoin

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 
+#include "aggregate/cache.hpp"
 #include "expr/condition.hpp"
 
 namespace condjoin {
@@ -15,10 +16,12 @@ class PreparedRight {
  public:
   // If `reused`, many left tables will come: what is built is kept, and plans take building to be nearly
   // free. Otherwise a thing lives only as long as it is in use.
-  PreparedRight(Conditions conditions, bool reused) : conditions_(std::move(conditions)), reused_(reused) {}
+  PreparedRight(Conditions conditions, bool reused)
+      : conditions_(std::move(conditions)), reused_(reused), aggregate_cache_(reused) {}
 
   const Conditions& conditions() const { return conditions_; }
   bool reused() const { return reused_; }
+  AggregateCache& aggregate_cache() { return aggregate_cache_; }
 
   // `make` returns a shared_ptr to a T. Keys must differ between types.
   template <class T, class Make>
@@ -46,6 +49,7 @@ class PreparedRight {
 
   Conditions conditions_;
   bool reused_;
+  AggregateCache aggregate_cache_;
   std::recursive_mutex mutex_;
   std::map<std::string, Entry> entries_;
 };

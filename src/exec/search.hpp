@@ -50,7 +50,7 @@ class Search {
   bool try_swapping(const Need& need);
   std::shared_ptr<const Prober> swapped_prober();
   std::shared_ptr<const Index> index(const Plan& plan, const Need& need);
-  void run_folds(const Need& need, const Prober* prober, std::span<Fold* const> folds);
+  void run_folds(const Prober* prober, std::span<Fold* const> folds);
   Buffer<Row> pick_nearest(const Keep& keep);
   std::optional<Buffer<Row>> pick_near_end(const Keep& keep);
   Buffer<Row> pick_by_plan(const Keep& keep);

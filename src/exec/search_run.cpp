@@ -1,5 +1,5 @@
 // The part of Search that feeds a plan's pieces to the sinks.
-#include "base/trace.hpp"
+#include "aggregate/match_folds.hpp"
 #include "exec/search.hpp"
 #include "kernels/gather.hpp"
 #include "keys/distances.hpp"
@@ -13,30 +13,20 @@ constexpr size_t kTriedLeftRows = 32;
 
 }  // namespace
 
-void Search::run_folds(const Need& need, const Prober* prober, std::span<Fold* const> folds) {
-  const Phase phase("probe");
-  if (!prober) return sweep(*keys_, *boxes_, std::vector<RoundSink*>(folds.begin(), folds.end()));
-  const double pairs = plan(need).matches_per_row * static_cast<double>(left_.rows);
-  // A sample may miss the few left rows that match nearly everything, so summaries are skipped only for small
-  // left sides.
-  const bool summarize = pairs > 2.0 * static_cast<double>(right_.rows) ||
-                         (left_.rows > kBlockRows && 8 * left_.rows > right_.rows);
-  for (Fold* fold : folds) fold->use_index(prober->order->rows, summarize);
-  prober->probe_all(Goal::all, [&](std::span<const Piece> pieces, size_t, size_t, size_t) {
-    for (Fold* fold : folds) fold->add(pieces);
-  });
+void Search::run_folds(const Prober* prober, std::span<Fold* const> folds) {
+  prober ? fold_probed(*prober, folds) : fold_swept(*keys_, *boxes_, folds);
 }
 
 void Search::fold(std::span<Fold* const> folds, size_t value_folds) {
   const Need need{Need::Purpose::folds, value_folds};
-  run_folds(need, prober(need).get(), folds);
+  run_folds(prober(need).get(), folds);
   release();
 }
 
 Buffer<uint32_t> Search::counts() {
-  Folded<Tally> tally(nullptr, left_.rows);
-  fold(std::array<Fold*, 1>{tally.fold.get()}, 0);
-  return std::move(tally.totals);
+  MatchCounts counts(left_.rows);
+  fold(counts.folds(), 0);
+  return counts.finish();
 }
 
 Table compared_columns(const Conditions& conditions, Side side, Table table) {
@@ -95,9 +85,9 @@ Buffer<Row> Search::pick_by_plan(const Keep& keep) {
   } else {
     const auto ranks =
         ranking(keep.rule == Keep::Rule::any ? Keep::Rule::first : keep.rule, need.ranked_column);
-    Folded<LowestRank> lowest(ranks->ranks.data(), left_.rows);
-    run_folds(need, source.get(), std::array<Fold*, 1>{lowest.fold.get()});
-    picks = ranks->rows_of(std::move(lowest.totals), right_.rows);
+    BestMatches best(prepared_.aggregate_cache(), ranks, left_.rows);
+    run_folds(source.get(), best.folds());
+    picks = best.finish();
   }
   release();
   return picks;

@@ -13,6 +13,10 @@ struct RowOrder {
   bool ascending;
   // Every row is at its own position, so `rows` need not be read.
   bool unmoved = false;
+  // The number of positions.
+  size_t size = rows.size();
+
+  Row row_at(size_t position) const { return unmoved ? position : rows[position]; }
 };
 
 class Index {

@@ -39,9 +39,7 @@ std::vector<std::string> JoinSpec::columns(Side side) const {
     names.push_back(ranked);
   }
   if (const auto& carried = side == Side::left ? left_columns : right_columns) append(names, *carried);
-  for (const Aggregate& aggregate : aggregates) {
-    if (side == Side::right && aggregate.column) names.push_back(*aggregate.column);
-  }
+  for (const Aggregate& aggregate : aggregates) append(names, aggregate.columns(side));
   return names;
 }
 

@@ -38,9 +38,7 @@ JoinSpec with_exact_names(JoinSpec join, const Table& left, const Source& left_s
   Keep& keep = join.options.keep;
   if (keep.rule == Keep::Rule::nearest) correct(Side::left, keep.left_column);
   if (keep.rule > Keep::Rule::last) correct(Side::right, keep.right_column);
-  for (Aggregate& aggregate : join.aggregates) {
-    if (aggregate.column) correct(Side::right, *aggregate.column);
-  }
+  for (Aggregate& aggregate : join.aggregates) aggregate.rename(correct);
   for (const Side side : {Side::left, Side::right}) {
     auto& names = side == Side::left ? join.left_columns : join.right_columns;
     for (size_t i = 0; names && i < names->size(); ++i) correct(side, (*names)[i]);

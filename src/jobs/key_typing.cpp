@@ -50,15 +50,13 @@ KeyTyping::KeyTyping(const Sources& sources, const Section& section, const JoinS
   } else if (keep.rule > Keep::Rule::last) {
     use(Side::right, keep.right_column, Use::ordered, right);
   }
-  for (const auto& [name, function, column] : join.aggregates) {
-    using enum Aggregate::Function;
-    const bool adds = function == sum || function == prod || function == mean;
-    if (column)
-      use(Side::right, *column,
-          adds                                 ? Use::computed
-          : function == min || function == max ? Use::ordered
-                                               : Use::carried,
-          right);
+  for (const Aggregate& aggregate : join.aggregates) {
+    for (const auto& [side, name, how] : aggregate.uses()) {
+      const Use own = how == ArgumentUse::computed  ? Use::computed
+                      : how == ArgumentUse::ordered ? Use::ordered
+                                                    : Use::carried;
+      use(side, name, own, side == Side::left ? left : right);
+    }
   }
   choose_formats();
   for (const Expr& condition : conditions) start_watching(condition, right);

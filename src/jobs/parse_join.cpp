@@ -49,16 +49,7 @@ void parse_matching(ConfigReader& config, const YamlNode& map, JoinSpec& join) {
 // count, sum(amount), sum(r.amount) or [amount, sum].
 Aggregate parse_one_aggregate(const std::string& name, const YamlNode& node) {
   if (node.items.size() == 2) return parse_aggregate(name, node.items[1]->text, node.items[0]->text);
-  const std::string_view text = trim_spaces(node.text);
-  const size_t open = text.find('(');
-  if (open == std::string_view::npos || !text.ends_with(')')) return parse_aggregate(name, text, {});
-  std::string_view column = trim_spaces(text.substr(open + 1, text.size() - open - 2));
-  if (column.starts_with("r.")) column.remove_prefix(2);
-  if (column.size() > 1 && column.starts_with('"') && column.ends_with('"'))
-    column = column.substr(1, column.size() - 2);
-  const bool counts_matches = column.empty() || column == "*";
-  return parse_aggregate(name, trim_spaces(text.substr(0, open)),
-                         counts_matches ? std::nullopt : std::optional<std::string>(column));
+  return parse_aggregate(name, node.text);
 }
 
 void parse_aggregation(ConfigReader& config, const YamlNode& map, const YamlNode& aggregates,

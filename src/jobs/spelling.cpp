@@ -93,9 +93,8 @@ std::string spell_join(const JoinSpec& join, const Section& section, const NameF
   Spelling spelling = spell_with_types(Operator::join, section);
   spelling.add("with", digest_of(plan_selection(join.with, name_file))).add("on", join.on);
   for (const auto& [left, right] : join.conditions.by) spelling.add("by", left).add("and", right);
-  for (const auto& [name, function, column] : join.aggregates) {
-    spelling.add("aggregate", name).add("of", column).add("function", function);
-  }
+  for (const Aggregate& aggregate : join.aggregates)
+    spelling.add("aggregate", aggregate.name).add("of", aggregate.text());
   const JoinOptions& options = join.options;
   return spelling.add("how", options.how)
       .add("keep", options.keep.rule, Keep::Rule::all)

@@ -4,8 +4,7 @@
 // each fold. Nothing is rounded or checked for overflow until the records of a row are merged.
 #pragma once
 
-#include "exec/options.hpp"
-#include "exec/prepared_right.hpp"
+#include "aggregate/aggregation.hpp"
 
 namespace condjoin {
 
@@ -23,13 +22,14 @@ struct Partials {
   Buffer<Row> picks;
 };
 
-Partials aggregate_partly(PreparedRight& prepared, const Numbered& left, const Numbered& right,
-                          std::span<const Aggregate> aggregates);
+// `search` finds the matches of the two sides' keys, and feeds them to the aggregation's folds.
+Partials aggregate_partly(const Numbered& left, const Numbered& right, std::span<const Aggregate> aggregates,
+                          const std::function<void(Aggregation&)>& search);
 
-// The result of join_aggregate for the rows of `left_payload`, whose ids start at `first_id`, from all their
-// records. `right` and `right_payload` have at least the picked rows, in the same types as every cell.
+// The aggregates of the rows of `left_payload`, whose ids start at `first_id`, from all their records.
+// `right` and `right_payload` have at least the picked rows, in the same types as every cell.
 Table merge_partials(const Table& left_payload, int64_t first_id, std::span<const uint8_t> records,
                      const Numbered& right, const Table& right_payload, std::span<const Aggregate> aggregates,
-                     How how);
+                     Aggregation::Rows rows);
 
 }  // namespace condjoin

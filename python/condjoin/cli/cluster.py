@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import logging
 import os
-import re
 import sys
 import tempfile
 from argparse import Namespace
@@ -27,7 +26,6 @@ LOOPBACK = {
     "dashboard_address": None,
     "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
 }
-_AGGREGATE = re.compile(r'(\w+)\s*\(\s*(?:r\.)?"?(.*?)"?\s*\)')
 
 
 def worker_settings(memory: int) -> dict[str, Any]:
@@ -62,8 +60,6 @@ class ClusterJoin:
             self._check_output()
         if (limit := arguments.get("max_rows", "")).isdecimal():
             arguments["max_rows"] = int(limit)
-        if "aggs" in arguments:
-            arguments["aggs"] = {name: _aggregate(text) for name, text in arguments["aggs"].items()}
         function: Any = condjoin.dask.join_agg if "aggs" in arguments else condjoin.dask.join
         self._result = function(*self._sides, **{"on": None, **arguments})
         if section["select"]:
@@ -175,12 +171,6 @@ def _read(source: dict[str, Any]) -> Any:
     except (OSError, ValueError) as error:
         detail = f"{path} cannot be read: {error}. A cluster reads a Parquet file, or a folder of them."
         raise FileError("source-file-unreadable", detail) from error
-
-
-def _aggregate(text: str) -> Any:
-    if not (call := _AGGREGATE.fullmatch(text)):
-        return text
-    return call[1] if call[2] in ("", "*") else (call[2], call[1])
 
 
 def _write_part(part: Any, folder: Path, label: str, partition_info: Any = None) -> Any:

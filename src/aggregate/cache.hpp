@@ -1,0 +1,92 @@
+// What aggregates build from one right table, kept so that every batch of left rows can use it.
+#pragma once
+
+#include <list>
+#include <typeindex>
+
+#include "arrow/column.hpp"
+#include "base/once.hpp"
+#include "base/trace.hpp"
+
+namespace condjoin {
+
+// A value for each of some shared objects, such as the orders of indexes. It is dropped once its object is
+// gone.
+template <class Owner, class T>
+class PerOwner {
+ public:
+  // make() returns a shared_ptr to a T, which must not keep `owner` alive.
+  template <class Make>
+  std::shared_ptr<const T> get(const std::shared_ptr<const Owner>& owner, const Make& make) const {
+    std::list<Entry> dropped;  // freed after the lock is released
+    std::unique_lock lock(once_detail::mutex());
+    Entry* found = nullptr;
+    for (auto next = entries_.begin(); next != entries_.end();) {
+      const auto entry = next++;
+      if (entry->owner.expired()) {
+        dropped.splice(dropped.end(), entries_, entry);
+      } else if (entry->address == owner.get()) {
+        found = &*entry;
+      }
+    }
+    if (!found) found = &entries_.emplace_back(owner, owner.get());
+    lock.unlock();
+    return found->value.get(make);
+  }
+
+ private:
+  struct Entry {
+    Entry(std::weak_ptr<const Owner> owner, const Owner* address)
+        : owner(std::move(owner)), address(address) {}
+    std::weak_ptr<const Owner> owner;
+    const Owner* address;
+    Once<T> value;
+  };
+  mutable std::list<Entry> entries_;
+};
+
+// Something that is built from a right column.
+struct Prepared {
+  virtual ~Prepared() = default;
+};
+
+struct Ranking;
+
+// Safe to share between threads. Every use passes columns of the same right table.
+class AggregateCache {
+ public:
+  // If `reused`, many left tables will come, so what is built is kept. Otherwise a thing lives only while it
+  // is in use.
+  explicit AggregateCache(bool reused)
+      : reused_(reused), built_(reused ? Retention::keep : Retention::while_held) {}
+
+  bool reused() const { return reused_; }
+
+  // T(column, facts...), where T is a kind of Prepared, and the facts follow from the column.
+  template <class T, class... Facts>
+  std::shared_ptr<const T> get(const Column& column, const Facts&... facts) {
+    const Phase phase("keys");
+    return std::static_pointer_cast<const T>(
+        built_.get({typeid(T), column.name}, [&] { return std::make_shared<const T>(column, facts...); }));
+  }
+
+  // T(ranking), for a ranking that the caller made and keeps.
+  template <class T>
+  std::shared_ptr<const T> get(const std::shared_ptr<const Ranking>& ranking) {
+    const auto make = [&] { return std::make_shared<const T>(*ranking); };
+    return reused_ ? std::dynamic_pointer_cast<const T>(of_rankings_.get(ranking, make)) : make();
+  }
+
+ private:
+  struct Key {
+    std::type_index kind;
+    std::string column;
+    auto operator<=>(const Key&) const = default;
+  };
+
+  bool reused_;
+  OnceMap<Key, Prepared> built_;
+  PerOwner<Ranking, Prepared> of_rankings_;
+};
+
+}  // namespace condjoin

@@ -1,0 +1,45 @@
+// Work that is found to be needed in the middle of a parallel loop, where no other loop can start. Every
+// thread that needs the result takes parts of the work, so it is parallel all the same.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <vector>
+
+#include "base/once.hpp"
+#include "base/parallel.hpp"
+
+namespace condjoin {
+
+class SharedWork {
+ public:
+  explicit SharedWork(size_t parts) : parts_(parts) {}
+
+  // Returns when work(part) has been called, by this thread or another, for every part.
+  void complete(const std::function<void(size_t part)>& work) {
+    if (is_complete()) return;
+    const auto do_once = [&](size_t part) {
+      parts_[part].get([&] {
+        check_interrupt();
+        work(part);
+        return std::make_shared<Done>();
+      });
+    };
+    parallel_tasks(thread_count(), [&](size_t, size_t) {
+      for (size_t part = next_++; part < parts_.size(); part = next_++) do_once(part);
+    });
+    // Waits for the parts that others took, and does those that they gave up.
+    for (size_t part = 0; part < parts_.size(); ++part) do_once(part);
+    complete_ = true;
+  }
+
+  bool is_complete() const { return complete_; }
+
+ private:
+  struct Done {};
+  std::vector<Once<Done>> parts_;
+  std::atomic<size_t> next_ = 0;
+  std::atomic<bool> complete_ = false;
+};
+
+}  // namespace condjoin

@@ -1,6 +1,9 @@
+// The extension module, and how the engine's exceptions become Python's.
+#include <system_error>
+
+#include "base/error.hpp"
 #include "base/machine.hpp"
 #include "bindings.hpp"
-#include "condjoin/error.hpp"
 
 namespace condjoin::python {
 namespace {
@@ -18,8 +21,13 @@ void translate(const std::exception_ptr& thrown, void*) {
   } catch (const Error& error) {
     raise_coded(error);
   } catch (const std::bad_alloc&) {
-    raise_coded({ErrorKind::memory, "out-of-memory",
-                 "An allocation failed. Free some memory, or work on fewer rows at a time."});
+    raise_coded(out_of_memory());
+  } catch (const std::system_error& error) {
+    // The second is how a thread fails to start.
+    if (error.code() != std::errc::not_enough_memory &&
+        error.code() != std::errc::resource_unavailable_try_again)
+      throw;
+    raise_coded(out_of_memory());
   }
 }
 

@@ -1,3 +1,6 @@
+// The engine's tables as Python sees them: in and out as Arrow streams, and column by column for pandas.
+#include <numeric>
+
 #include "arrow/export.hpp"
 #include "arrow/import.hpp"
 #include "arrow/read.hpp"
@@ -53,18 +56,62 @@ auto each_column(Get get) {
   };
 }
 
-// Each column is `source`'s at that position, or row numbers where the position is -1.
+// Each column is `source`'s at that position, or row numbers where there is no position.
 Table arrange(const Table& source, size_t rows,
-              const std::vector<std::tuple<int, std::string, int>>& columns) {
+              const std::vector<std::tuple<std::optional<size_t>, std::string, Origin>>& columns) {
   check_row_limit(rows);
   Table table{.rows = rows};
   for (const auto& [position, name, origin] : columns) {
     Column& column =
-        table.columns.emplace_back(position < 0 ? row_numbers("", rows) : source.columns.at(position));
+        table.columns.emplace_back(position ? source.columns.at(*position) : row_numbers("", rows));
     column.name = name;
     column.origin = origin;
   }
   return table;
+}
+
+// The same table in memory of the engine's own, except for text, which no mutable array backs.
+Table copied(Table table) {
+  Buffer<Row> rows(table.rows);
+  std::iota(rows.begin(), rows.end(), 0);
+  for (Column& column : table.columns) {
+    const bool is_plain_text = column.type().is_text() && !column.type().labels;
+    if (!is_plain_text && column.type().can_gather()) column = take(column, rows);
+  }
+  return table;
+}
+
+// Arrow's format string, except where the storage does not say what the values mean.
+std::string format_of(const Column& column) {
+  if (column.type().labels) return "dictionary";
+  const bool is_extension = column.type().metadata.find("ARROW:extension:name") != std::string::npos;
+  return is_extension ? "extension" : column.type().format;
+}
+
+// The format strings of a type and of every type inside it.
+std::vector<std::string> formats_within(const Type& type) {
+  std::vector<std::string> formats{type.format};
+  const auto add = [&](const Type& inner) {
+    std::ranges::move(formats_within(inner), std::back_inserter(formats));
+  };
+  if (type.labels) add(*type.labels);
+  for (const Field& child : type.children) add(*child.type);
+  return formats;
+}
+
+void bind_origin(nb::module_& module) {
+  nb::enum_<Origin::Role>(module, "Role")
+      .value("COMPUTED", Origin::Role::computed)
+      .value("CARRIED", Origin::Role::carried)
+      .value("MERGED_KEY", Origin::Role::merged_key)
+      .value("CONVERTED_KEY", Origin::Role::converted_key)
+      .value("BLENDED", Origin::Role::blended)
+      .value("ROW_LABELS", Origin::Role::row_labels);
+  nb::class_<Origin>(module, "Origin")
+      .def(nb::init<Origin::Role, uint32_t, uint32_t>(), "role"_a, "side"_a = 0, "position"_a = 0)
+      .def_ro("role", &Origin::role)
+      .def_ro("side", &Origin::table)
+      .def_ro("position", &Origin::position);
 }
 
 }  // namespace
@@ -76,6 +123,7 @@ ArrowArrayStream* stream_in(const nb::capsule& capsule) {
 }
 
 void bind_tables(nb::module_& module) {
+  bind_origin(module);
   nb::class_<Table>(module, "Table")
       .def(nb::init<>())
       .def_static(
@@ -90,13 +138,14 @@ void bind_tables(nb::module_& module) {
       .def_ro("rows", &Table::rows)
       .def_prop_ro("names", &Table::names)
       .def_prop_ro("origins", each_column([](const Column& column) { return column.origin; }))
-      .def_prop_ro("formats", each_column([](const Column& column) {
-                     return column.type().labels ? "dictionary" : column.type().format;
-                   }))
+      .def_prop_ro("formats", each_column(format_of))
+      .def_prop_ro("formats_within",
+                   each_column([](const Column& column) { return formats_within(column.type()); }))
       .def_prop_ro("gatherable", each_column([](const Column& column) { return column.type().can_gather(); }))
       .def("arrange", arrange, "rows"_a, "columns"_a)
       .def("with_unified_labels",
            [](const Table& self) { return run_released(1, [&] { return unify_labels(self); }); })
+      .def("copied", [](const Table& self) { return run_released(0, [&] { return copied(self); }); })
       .def("values", writable_values, "column"_a)
       .def("nulls", null_flags, "column"_a);
   module.def(

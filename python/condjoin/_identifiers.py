@@ -10,8 +10,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from condjoin import _core
-from condjoin.errors import FileError, InvalidTypeError
+from condjoin.errors import FileError, InvalidTypeError, is_out_of_memory
 from condjoin.frames.arrow import read
+from condjoin.frames.time_objects import MixedZonesError, exact_times
 
 _MISSING = ("None", "nan", "<NA>", "NaT")
 
@@ -28,7 +29,7 @@ def read_identifiers(values: Any) -> _core.Table:
     if (pd := sys.modules.get("pandas")) and isinstance(
         values, (pd.Series, pd.Index, pd.api.extensions.ExtensionArray)
     ):
-        return _from_array(values)
+        return _from_pandas(values)
     if hasattr(values, "__arrow_c_stream__") and str(getattr(values, "dtype", "")) != "Object":
         return read(values)
     if not is_collection(values):
@@ -60,19 +61,41 @@ def read_list_file(path: Any) -> _core.Table:
     return _core.list_lines(text)
 
 
+def _from_pandas(values: Any) -> _core.Table:
+    """With the types that a pandas column has as a key."""
+    from condjoin.frames.pandas_columns import to_arrow, unwrap
+
+    if values.dtype == object:
+        return _from_list(values.tolist())
+    array = unwrap(values) if hasattr(values, "array") else values
+    return _read_array(to_arrow(array, "values", nan_is_null=True))
+
+
 def _from_array(values: Any) -> _core.Table:
     return _from_list(values.tolist()) if str(getattr(values, "dtype", "")) == "object" else _convert(values)
 
 
-def _convert(values: Any) -> _core.Table:
+def _convert(values: Any, times: bool = False) -> _core.Table:
     import pyarrow as pa
 
     try:
-        array = pa.array(values, from_pandas=True)
+        array = exact_times(values) if times else pa.array(values, from_pandas=True)
+    except MixedZonesError as error:
+        raise InvalidTypeError(
+            "types-incomparable", f"The values cannot be compared: {error}. Give all a zone, or none."
+        ) from error
     except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
+        if is_out_of_memory(error):
+            raise
         raise InvalidTypeError(
             "type-unsupported", f"The values have no one Arrow type: {error}. Give a flat list of one type."
         ) from error
+    return _read_array(array)
+
+
+def _read_array(array: Any) -> _core.Table:
+    import pyarrow as pa
+
     return read(array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array]))
 
 
@@ -83,13 +106,11 @@ def _from_list(values: list[Any]) -> _core.Table:
     kinds = set(map(type, values))
     if any(issubclass(kind, str) for kind in kinds):
         return _from_list(_all_of(str, values, "comparison-membership-member-not-a-string", "Quote it."))
-    if any(issubclass(kind, dt.date) for kind in kinds):
-        return _convert(_moments(_all_of(dt.date, values)))
-    if any(issubclass(kind, dt.time) for kind in kinds):
-        return _convert(_all_of(dt.time, values))
-    if any(issubclass(kind, dt.timedelta) for kind in kinds):
-        spans = _all_of(dt.timedelta, values)
-        return _convert(sys.modules["pandas"].to_timedelta(spans) if _have(spans, "nanoseconds") else spans)
+    if (pd := sys.modules.get("pandas")) and pd.Period in kinds:
+        return _from_list([period.start_time for period in _all_of(pd.Period, values)])
+    for time_class in (dt.date, dt.time, dt.timedelta):
+        if any(issubclass(kind, time_class) for kind in kinds):
+            return _convert(_all_of(time_class, values), times=True)
     if (np := sys.modules.get("numpy")) and kinds in ({np.datetime64}, {np.timedelta64}):
         return _convert(np.array(values))
     if decimal.Decimal in kinds or (int in kinds and any(type(v) is int and abs(v) > 2**53 for v in values)):
@@ -108,22 +129,3 @@ def _all_of(
                 code, f"The values are of type {kind.__name__}, except {value!r:.80}. {fix}"
             )
     return [value for value in present if value == value]
-
-
-def _have(values: list[Any], attribute: str) -> bool:
-    return any(getattr(value, attribute, None) for value in values)
-
-
-def _moments(values: list[Any]) -> Any:
-    if not any(isinstance(value, dt.datetime) for value in values):
-        return values
-    values = [v if isinstance(v, dt.datetime) else dt.datetime.combine(v, dt.time()) for v in values]
-    zoned = {value.tzinfo is not None for value in values}
-    if len(zoned) > 1:
-        raise InvalidTypeError(
-            "types-incomparable",
-            "Some of the values have a time zone and some have none. Give all one, or none.",
-        )
-    return (
-        sys.modules["pandas"].to_datetime(values, utc=zoned.pop()) if _have(values, "nanosecond") else values
-    )

@@ -9,7 +9,8 @@ from condjoin import _core, _request
 from condjoin._matches import Matches
 from condjoin._options import thread_count, whole_number
 from condjoin._request import Aggregates, By, Columns, On
-from condjoin.frames import ArrowFrame, Frame, adapt, adapt_in_parts, is_stream
+from condjoin.errors import coding_memory_errors
+from condjoin.frames import ArrowFrame, Frame, adapt, adapt_in_parts, is_stream, keeps_left_index
 
 BATCH_ROWS = 1 << 18
 _LEFT, _RIGHT = "the left table", "the right table"
@@ -23,6 +24,7 @@ class Index:
 
     _reused = True
 
+    @coding_memory_errors()
     def __init__(
         self,
         right: Any,
@@ -32,7 +34,7 @@ class Index:
         nulls_equal: bool = False,
         threads: int | None = None,
     ) -> None:
-        self._right = adapt(right, _RIGHT).frozen() if self._reused else adapt(right, _RIGHT)
+        self._right = self._hold(adapt(right, _RIGHT))
         self._stream = right if is_stream(right) else None
         self._threads = thread_count(threads)
         conditions = _request.conditions(on, by, nulls_equal, self._right.names)
@@ -43,6 +45,7 @@ class Index:
         self._prepared = _core.PreparedRight(conditions, self._reused)
         self._converted: dict[Any, _core.Table] = {}
 
+    @coding_memory_errors()
     def join(
         self,
         left: Any,
@@ -64,6 +67,7 @@ class Index:
         inputs = self._inputs(frame, frame, options, left_columns, right_columns)
         return frame.build(self._prepared.join(*inputs, options, self._count(threads)), (frame, self._right))
 
+    @coding_memory_errors()
     def join_batches(
         self,
         left: Any,
@@ -92,14 +96,16 @@ class Index:
                 yield from (table if table.schema == schema else table.cast(schema)).to_batches()
 
         def batches() -> Iterator[Any]:
-            for part in parts:
-                stream.push(self._left_input(part, target, parsed, left_columns), count)
-                yield from drain(part)
-            stream.finish(count)
-            yield from drain(shape)
+            with coding_memory_errors():
+                for part in parts:
+                    stream.push(self._left_input(part, target, parsed, left_columns), count)
+                    yield from drain(part)
+                stream.finish(count)
+                yield from drain(shape)
 
         return pa.RecordBatchReader.from_batches(schema, batches())
 
+    @coding_memory_errors()
     def join_agg(
         self,
         left: Any,
@@ -117,17 +123,22 @@ class Index:
             self._prepared.aggregate(*inputs, aggregates, options, self._count(threads)), (frame, self._right)
         )
 
+    @coding_memory_errors()
     def count(self, left: Any, *, threads: int | None = None) -> int:
         """As `condjoin.count`."""
         return self._prepared.count(
             adapt(self._left(left), _LEFT).keys(self._left_keys), self._keys(()), self._count(threads)
         )
 
+    @coding_memory_errors()
     def matches(self, left: Any, *, keep: str = "all", threads: int | None = None) -> Matches:
         """As `condjoin.matches`."""
         options, count = _request.options(keep=keep), self._count(threads)
         keys = adapt(self._left(left), _LEFT).keys(self._left_keys + options.left_columns)
         return Matches(self._prepared.matches(keys, self._keys(options.right_columns), options, count), count)
+
+    def _hold(self, right: Frame) -> Frame:
+        return right.copied()
 
     def _left(self, left: Any) -> Any:
         """A stream that is joined to itself has been read already."""
@@ -151,10 +162,11 @@ class Index:
     def _left_input(
         self, left: Frame, target: Frame, options: _core.JoinOptions, columns: Columns
     ) -> _core.Input:
-        keep_index = options.left_only and target is left
+        keep_index = target is left and keeps_left_index(options)
+        carried = left.select(columns, index_levels=not keep_index and not options.left_only)
         return _core.Input(
             left.keys(self._left_keys + options.left_columns),
-            left.payload(left.select(columns), 0, target, keep_index),
+            left.payload(carried, 0, target, keep_index),
         )
 
     def _inputs(
@@ -165,7 +177,8 @@ class Index:
         left_columns: Columns,
         right_columns: Columns,
     ) -> tuple[_core.Input, _core.Input]:
-        carried = self._right.select(right_columns)
+        keep_index = target is left and left.has_index and keeps_left_index(options)
+        carried = self._right.select(right_columns, index_levels=not keep_index)
         right = _core.Input(
             self._keys(options.right_columns), self._payload([] if options.left_only else carried, target)
         )
@@ -182,11 +195,22 @@ class Index:
         return own, _core.Input(self._keys(read), self._payload(picked, left))
 
 
+class OneStream(Index):
+    """Serves the batches of one call, so it does without a copy of the right table."""
+
+    def _hold(self, right: Frame) -> Frame:
+        return right.frozen()
+
+
 class OneCall(Index):
     """Keeps nothing, and plans for a single left table."""
 
     _reused = False
 
+    def _hold(self, right: Frame) -> Frame:
+        return right
+
+    @coding_memory_errors()
     def explain(
         self,
         left: Any,

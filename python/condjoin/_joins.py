@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from condjoin import _request
-from condjoin._index import BATCH_ROWS, Index, OneCall
+from condjoin._index import BATCH_ROWS, OneCall, OneStream
 from condjoin._matches import Matches
 from condjoin._request import Aggregates, By, Columns, On
 
@@ -81,7 +81,7 @@ def join_batches(
 
     It holds the right side and one batch of at most `batch_rows`, and reads a streamed `left` as it goes.
     """
-    return Index(right, on, by=by, nulls_equal=nulls_equal, threads=threads).join_batches(
+    return OneStream(right, on, by=by, nulls_equal=nulls_equal, threads=threads).join_batches(
         left,
         how=how,
         keep=keep,

@@ -8,6 +8,7 @@ from typing import Any
 from condjoin import _core
 from condjoin._options import whole_number
 from condjoin.errors import InvalidTypeError, InvalidValueError
+from condjoin.frames import name_of
 
 Condition = str | tuple[Hashable, Hashable, str]
 On = Condition | Sequence[Condition] | None
@@ -41,20 +42,20 @@ def conditions(on: On, by: By, nulls_equal: bool, right_names: Sequence[str]) ->
     result = _core.Conditions(bool(nulls_equal))
     if isinstance(by, Mapping):
         for left, right in by.items():
-            result.add_by(str(left), str(right))
+            result.add_by(name_of(left), name_of(right))
     elif by is not None:
         for name in by if isinstance(by, Iterable) and not isinstance(by, str) else [by]:
-            result.add_by(str(name), str(name))
+            result.add_by(name_of(name), name_of(name))
     for item in listed(on):
         if _is_comparison(item):
-            result.add_comparison(str(item[0]), str(item[1]), item[2])
+            result.add_comparison(name_of(item[0]), name_of(item[1]), item[2])
         elif not isinstance(item, str):
             raise InvalidTypeError(
                 "condition-syntax",
                 f"{item!r} is not a condition. Give a string, or (left_column, right_column, operator).",
             )
-        elif item in right_names:
-            result.add_by(item, item)
+        elif name_of(item) in right_names:
+            result.add_by(name_of(item), name_of(item))
         else:
             result.add_text(text("on", item))
     if not result:
@@ -94,9 +95,9 @@ def aggregates(aggs: Aggregates) -> list[_core.Aggregate]:
         column, function = what if isinstance(what, (tuple, list)) and len(what) == 2 else (None, what)
         result.append(
             _core.Aggregate(
-                str(name),
+                text("An aggregate's name", str(name)),
                 text(f"The function of aggregate '{name}'", function),
-                None if column is None else str(column),
+                None if column is None else name_of(column),
             )
         )
     return result

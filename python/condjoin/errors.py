@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import errno
+import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
 
 
 class _Coded(Exception):
@@ -69,5 +74,33 @@ def from_engine(kind: int, code: str, detail: str) -> Error:
     return _KINDS[kind](code, detail)
 
 
-def warn(code: str, detail: str, stacklevel: int = 2) -> None:
-    warnings.warn(CondjoinWarning(code, detail), stacklevel=stacklevel + 1)
+def warn(code: str, detail: str) -> None:
+    """Warns at the caller's line: the nearest one outside this package and its decorators."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("condjoin", "contextlib"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(CondjoinWarning(code, detail), stacklevel=level)
+
+
+# Python and pyarrow have no exception class for a thread that gets no stack, only these words.
+_NO_THREAD = ("can't start new thread", "Failed to launch worker thread")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+        return True
+    return any(words in str(error) for words in _NO_THREAD)
+
+
+@contextmanager
+def coding_memory_errors() -> Iterator[None]:
+    """Reports an allocation that fails in Python, NumPy or pyarrow as the engine reports its own."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, Error) or not is_out_of_memory(error):
+            raise
+        raise TooLargeError(
+            "out-of-memory", "An allocation failed. Free some memory, or work on fewer rows at a time."
+        ) from error

@@ -8,7 +8,7 @@ from typing import Any
 from condjoin import _core
 from condjoin._identifiers import is_collection, read_identifiers, read_list_file
 from condjoin._options import thread_count
-from condjoin.errors import InvalidTypeError, InvalidValueError, warn
+from condjoin.errors import InvalidTypeError, InvalidValueError, coding_memory_errors, warn
 from condjoin.frames import Frame, adapt
 
 _ENTRY_KEYS = ("column", "name", "comparison", "comparator", "comparator_file", "regex")
@@ -20,6 +20,7 @@ class KeySet:
     `values` is a list, set, array or series, or the `pathlib.Path` of a file with one identifier a line.
     """
 
+    @coding_memory_errors()
     def __init__(self, values: Any) -> None:
         self._keys: _core.KeySet = _keys_of(values, copy=True)
 
@@ -32,6 +33,7 @@ class KeySet:
         return KeySet, (column_of(self._keys.values, 0),)
 
 
+@coding_memory_errors()
 def filter_in(table: Any, column: Any, values: Any, *, anti: bool = False, threads: int | None = None) -> Any:
     """The rows whose cell in `column` is one of `values`, in order; with `anti`, all other rows.
 
@@ -47,6 +49,7 @@ def select_in(frame: Frame, column: Any, values: Any, anti: bool, threads: int) 
     return _core.select_in(cells, keys, _flag("anti", anti), threads)
 
 
+@coding_memory_errors()
 def filter_rows(table: Any, entries: Iterable[Mapping[str, Any]], *, threads: int | None = None) -> Any:
     """The rows for which every entry holds, in order, found in one pass.
 
@@ -113,5 +116,5 @@ def _cells(frame: Frame, positions: list[int], as_text: list[bool]) -> _core.Tab
 
 def _where(frame: Frame, selection: _core.Selection, threads: int) -> Any:
     for code, detail in selection.warnings:
-        warn(code, detail, stacklevel=3)
+        warn(code, detail)
     return frame.where(selection, threads)

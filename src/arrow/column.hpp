@@ -1,3 +1,4 @@
+// Columns and tables: immutable views of Arrow memory, which the engine reads where the caller left it.
 #pragma once
 
 #include <algorithm>
@@ -18,8 +19,8 @@ using Row = uint32_t;
 inline constexpr Row kNoRow = UINT32_MAX;
 inline constexpr size_t kMaxRows = INT32_MAX;
 
-// One Arrow array. `buffers` are in Arrow's order; the first is null if every value is valid.
-// Accessors take positions from 0 and add `offset` themselves.
+// One Arrow array. `labels` is its dictionary, if it has one. `buffers` are in Arrow's order; the first is
+// null if every value is valid. Accessors take positions from 0 and add `offset` themselves.
 struct Chunk {
   size_t length = 0;
   size_t offset = 0;
@@ -27,7 +28,7 @@ struct Chunk {
   std::vector<Chunk> children;
   std::shared_ptr<const Chunk> labels;
   std::vector<std::shared_ptr<const void>> owners;
-  // Gathered here, so no input shares its validity and values.
+  // Whether the engine made its validity and values, so that no input shares them.
   bool fresh = false;
 
   const void* validity() const { return buffers.empty() ? nullptr : buffers[0]; }
@@ -46,6 +47,27 @@ struct Chunk {
   }
 };
 
+// Where a column's values come from. The caller sets it on the inputs and gathering keeps it, so that the
+// caller can give a result's column the meaning that Arrow does not carry, such as a pandas dtype or a file's
+// spelling.
+struct Origin {
+  enum class Role {
+    computed,       // by the engine; `table` and `position` mean nothing
+    carried,        // the values of that input column
+    merged_key,     // stands for that `by` column, and has the keys of either side in its key's type
+    converted_key,  // the same, in another type
+    blended,        // the values of several input columns; `position` is the caller's number for that set
+    row_labels,     // row numbers, with which the caller picks the labels of that table's rows
+  };
+
+  Role role = Role::computed;
+  uint32_t table = 0;  // the caller's number for the input: in a join, 0 for the left and 1 for the right
+  uint32_t position = 0;
+
+  // Whether the values are as an input stored them.
+  bool is_stored() const { return role == Role::carried || role == Role::blended; }
+};
+
 // An immutable chunked array; copies share the data.
 class Column {
  public:
@@ -53,8 +75,7 @@ class Column {
   Column(std::string name, TypePtr type, std::vector<Chunk> chunks);
 
   std::string name;
-  // The caller's tag for this column. Gathering keeps it; a computed column has -1.
-  int origin = -1;
+  Origin origin;
 
   const Type& type() const { return *type_; }
   const TypePtr& type_ptr() const { return type_; }
@@ -131,7 +152,12 @@ Buffer<Row> rows_where(size_t count, const Holds& holds) {
   size_t found = 0;
   for (size_t row = 0; row < count; ++row) found += holds(row);
   Buffer<Row> rows(found);
-  for (size_t row = 0, next = 0; row < count; next += holds(row++)) rows[next] = row;
+  // Every row is written, and kept by moving on, so nothing branches. The last write may fall in the slack.
+  size_t next = 0;
+  for (size_t row = 0; row < count; ++row) {
+    rows[next] = row;
+    next += holds(row);
+  }
   return rows;
 }
 

@@ -31,9 +31,7 @@ bool is_well_formed(const Type& type) {
     return false;
   if (type.width > INT32_MAX) return false;
   if (type.layout == Layout::structure || type.layout == Layout::foreign) return true;
-  const bool is_list =
-      type.layout == Layout::list32 || type.layout == Layout::list64 || type.layout == Layout::fixed_list;
-  return type.children.size() == size_t{is_list};
+  return type.children.size() == (is_list(type.layout) ? 1 : 0);
 }
 
 Field import_field(const ArrowSchema& schema, int depth) {

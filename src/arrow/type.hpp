@@ -1,3 +1,4 @@
+// Arrow's types, split into what a value means (Kind) and how it is stored (Layout).
 #pragma once
 
 #include <cstdint>
@@ -24,6 +25,17 @@ enum class Kind {
   other,  // nested types and calendar intervals: carried, never compared
 };
 
+// Signed or unsigned. A boolean is not one.
+constexpr bool is_integer(Kind kind) {
+  return kind == Kind::signed_integer || kind == Kind::unsigned_integer;
+}
+constexpr bool is_number(Kind kind) {
+  return is_integer(kind) || kind == Kind::floating || kind == Kind::decimal;
+}
+constexpr bool is_temporal(Kind kind) {
+  return kind == Kind::date || kind == Kind::time || kind == Kind::timestamp || kind == Kind::duration;
+}
+
 // How the values are stored. A `foreign` layout (unions, run ends, list views) cannot be gathered.
 // `row_number` has no buffers: the value is the position, and gathering turns it into an int64.
 enum class Layout {
@@ -40,6 +52,18 @@ enum class Layout {
   foreign,
   row_number,
 };
+
+// Whether each value is a run of bytes between two offsets.
+constexpr bool has_byte_offsets(Layout layout) {
+  return layout == Layout::offsets32 || layout == Layout::offsets64;
+}
+// Whether each value is a run of bytes, which bytes_at can read.
+constexpr bool has_value_bytes(Layout layout) {
+  return layout == Layout::fixed || layout == Layout::view || has_byte_offsets(layout);
+}
+constexpr bool is_list(Layout layout) {
+  return layout == Layout::list32 || layout == Layout::list64 || layout == Layout::fixed_list;
+}
 
 struct Type;
 using TypePtr = std::shared_ptr<const Type>;
@@ -71,6 +95,7 @@ struct Type {
   const Type& values() const { return labels ? labels->values() : *this; }
   bool is_text() const { return values().kind == Kind::string || values().kind == Kind::binary; }
   bool is_ordered_dictionary() const;
+  // Whether neither it nor any type inside it has a foreign layout.
   bool can_gather() const;
   // The same formats all the way down; flags and metadata may differ.
   bool same_storage(const Type& other) const;

@@ -14,6 +14,7 @@ namespace {
 constexpr size_t kComparedLength = 64;
 constexpr size_t kListedChoices = 12;
 
+// Levenshtein distance, by the Wagner-Fischer table with one row kept. O(a.size() * b.size()).
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -28,6 +29,11 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 }  // namespace
+
+Error out_of_memory() {
+  return {ErrorKind::memory, "out-of-memory",
+          "An allocation failed. Free some memory, or work on fewer rows at a time."};
+}
 
 std::string lowercase(std::string_view text) {
   std::string lower(text);

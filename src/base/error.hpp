@@ -1,3 +1,4 @@
+// Throwing coded errors, and the pieces that their messages are made of.
 #pragma once
 
 #include <fmt/core.h>
@@ -15,12 +16,16 @@ template <class... Args>
   throw Error(kind, code, fmt::format(text, std::forward<Args>(args)...));
 }
 
+// What a failed allocation is reported as, where std::bad_alloc cannot go.
+Error out_of_memory();
+
 // " Did you mean 'x'?" for the nearest of `choices`, or a list of the first few if none is near.
 std::string suggestion(std::string_view given, std::span<const std::string> choices);
 
 // The position of `given` in `choices`, ignoring case; otherwise an `option-invalid` error.
 size_t choose_option(std::string_view option, std::string_view given, std::span<const std::string> choices);
 
+// Of ASCII letters only.
 std::string lowercase(std::string_view text);
 
 // "1,234,567"

@@ -91,7 +91,9 @@ void Output::merge_by_columns(const Input& left, const Input& right, const Condi
                     : options_.how == How::left ? Source{From::left, left_key}
                                                 : Source{From::right, right_key};
     const bool same_type = merged.column.type().same_storage((on_left ? left_key : right_key).type());
-    merged.column.origin = same_type && shown->column.origin >= 0 ? kMergedOrigin - shown->column.origin : -1;
+    Origin& origin = merged.column.origin = shown->column.origin;
+    if (origin.role != Origin::Role::computed)
+      origin.role = same_type ? Origin::Role::merged_key : Origin::Role::converted_key;
     if (options_.how == How::right && on_right) merged = *on_right;
     merged.column.name = shown->column.name;
     *shown = std::move(merged);

@@ -5,10 +5,6 @@
 
 namespace condjoin {
 
-// A `by` column that was filled from the key columns, in the type that both have, carries the origin
-// kMergedOrigin - o, where o is that of the payload column it stands for.
-inline constexpr int kMergedOrigin = -3;
-
 // The columns of a join's result, and where each comes from.
 class Output {
  public:

@@ -115,7 +115,7 @@ class JoinStep final : public Step {
   // A `by` column that may be filled from either side.
   struct Shared {
     std::string name;
-    int origin;
+    Origin origin;
     // If not empty, the right's cells travel under this name and are merged here, as text, because the
     // engine would fill the column from the parsed keys, and turn 007 into 7.
     std::string right_name;
@@ -165,7 +165,7 @@ class JoinStep final : public Step {
         *shown = either_text(*shown, *spare);
         result.columns.erase(spare);
       }
-      if (shown->origin < 0) shown->origin = is_string(*shown) ? shared.origin : -1;
+      if (!shown->origin.is_stored()) shown->origin = is_string(*shown) ? shared.origin : Origin();
     }
     has_emitted_ = true;
     emit({std::move(result)});

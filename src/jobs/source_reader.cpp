@@ -8,8 +8,8 @@
 namespace condjoin {
 
 SourceReader::SourceReader(Storage& storage, Source source, std::vector<std::string> wanted_names,
-                           int first_origin)
-    : storage_(storage), source_(std::move(source)), first_origin_(first_origin) {
+                           uint32_t number)
+    : storage_(storage), source_(std::move(source)), number_(number) {
   if (source_.is_columnar()) {
     names_ = storage_.open_tables(source_)().value_or(Table{}).names();
   } else {
@@ -54,7 +54,7 @@ std::string SourceReader::describe(size_t column) const {
 void SourceReader::scan(const std::function<void(const Table&)>& visit) const {
   const auto show = [&](Table batch) {
     for (size_t i = 0; i < batch.columns.size(); ++i) {
-      batch.columns[i].origin = i < kOriginsEach ? first_origin_ + static_cast<int>(i) : -1;
+      batch.columns[i].origin = {Origin::Role::carried, number_, static_cast<uint32_t>(i)};
     }
     visit(batch);
     check_interrupt();

@@ -6,15 +6,13 @@
 
 namespace condjoin {
 
-// One source of a running job. Its columns' origins start at `first_origin`, and follow them through the
+// One source of a running job. Its columns' origins have its `number`, and follow them through the
 // steps, so a step can ask about the whole of a column that it sees only in batches. Each such question
 // costs one pass over the file, and its answer is kept.
 class SourceReader {
  public:
-  static constexpr int kOriginsEach = kMaxTextColumns;
-
   // `wanted_names` help to find the header.
-  SourceReader(Storage& storage, Source source, std::vector<std::string> wanted_names, int first_origin);
+  SourceReader(Storage& storage, Source source, std::vector<std::string> wanted_names, uint32_t number);
 
   const Source& source() const { return source_; }
   const std::vector<std::string>& names() const { return names_; }
@@ -48,7 +46,7 @@ class SourceReader {
 
   Storage& storage_;
   Source source_;
-  int first_origin_;
+  uint32_t number_;
   std::vector<std::string> names_;
   TextLayout layout_;
   std::shared_ptr<const StoredCells> stored_;

@@ -7,8 +7,6 @@
 namespace condjoin {
 namespace {
 
-constexpr int kFirstMergedOrigin = 1 << 30;
-
 std::optional<CellType> type_for(const ColumnTypes& types, const SourceReader& reader, size_t column) {
   for (const auto& [name, type] : types) {
     if (find_loosely(reader.names(), name) == column) return type;
@@ -49,40 +47,35 @@ SourceReader& Sources::open(const Source& source) {
   for (const auto& reader : readers_) {
     if (reader->source() == source) return *reader;
   }
-  if (readers_.size() >= kFirstMergedOrigin / SourceReader::kOriginsEach) {
-    fail(ErrorKind::value, "limit-exceeded", "The job reads over {} sources. Split it.",
-         with_commas(readers_.size()));
-  }
-  const int first_origin = static_cast<int>(readers_.size()) * SourceReader::kOriginsEach;
-  readers_.push_back(
-      std::make_unique<SourceReader>(storage_, source, job_.names_asked_of(source), first_origin));
+  const auto number = static_cast<uint32_t>(readers_.size());
+  readers_.push_back(std::make_unique<SourceReader>(storage_, source, job_.names_asked_of(source), number));
   return *readers_.back();
 }
 
-std::vector<Sources::Origin> Sources::origins_of(const Column& column) const {
-  if (column.origin < 0) return {};
-  if (column.origin >= kFirstMergedOrigin) return merged_[column.origin - kFirstMergedOrigin];
-  return {{readers_[column.origin / SourceReader::kOriginsEach].get(),
-           static_cast<size_t>(column.origin % SourceReader::kOriginsEach)}};
+std::vector<Sources::SourceColumn> Sources::origins_of(const Column& column) const {
+  const Origin& origin = column.origin;
+  if (origin.role == Origin::Role::blended) return merged_[origin.position];
+  if (origin.role == Origin::Role::carried) return {{readers_[origin.table].get(), origin.position}};
+  return {};
 }
 
-int Sources::merged_origin(const Column& a, const Column& b) {
-  if (!is_text(a) || !is_text(b)) return -1;
-  std::vector<Origin> origins = origins_of(a);
-  for (const Origin& origin : origins_of(b)) origins.push_back(origin);
+Origin Sources::merged_origin(const Column& a, const Column& b) {
+  if (!is_text(a) || !is_text(b)) return {};
+  std::vector<SourceColumn> origins = origins_of(a);
+  for (const SourceColumn& origin : origins_of(b)) origins.push_back(origin);
   auto known = std::ranges::find(merged_, origins);
   if (known == merged_.end()) known = merged_.insert(known, origins);
-  return kFirstMergedOrigin + static_cast<int>(known - merged_.begin());
+  return {.role = Origin::Role::blended, .position = static_cast<uint32_t>(known - merged_.begin())};
 }
 
 bool Sources::all_origins(const Column& column, bool (SourceReader::*holds)(size_t) const) const {
-  return is_text(column) && std::ranges::all_of(origins_of(column), [&](Origin origin) {
+  return is_text(column) && std::ranges::all_of(origins_of(column), [&](SourceColumn origin) {
            return (origin.reader->*holds)(origin.column);
          });
 }
 
 bool Sources::is_loose_text(const Column& column) const {
-  return is_text(column) && std::ranges::any_of(origins_of(column), [](Origin origin) {
+  return is_text(column) && std::ranges::any_of(origins_of(column), [](SourceColumn origin) {
            return !origin.reader->source().is_columnar();
          });
 }
@@ -116,7 +109,7 @@ std::vector<size_t> Sources::text_columns_of(const SourceReader& reader,
                                              std::span<const Column> columns) const {
   std::vector<size_t> positions;
   for (const Column& column : columns) {
-    for (const Origin& origin : origins_of(column)) {
+    for (const SourceColumn& origin : origins_of(column)) {
       if (origin.reader == &reader && is_string(column)) positions.push_back(origin.column);
     }
   }

@@ -12,10 +12,10 @@ class Sources {
   SourceReader& open(const Source& source);
 
   // The origin for a column that has cells from both of these.
-  int merged_origin(const Column& a, const Column& b);
+  Origin merged_origin(const Column& a, const Column& b);
 
   // Whether it is a string column of a source, which can be profiled and parsed.
-  bool is_text(const Column& column) const { return is_string(column) && column.origin >= 0; }
+  bool is_text(const Column& column) const { return is_string(column) && column.origin.is_stored(); }
   // Whether it is such a column, and some of its cells come from a file without types.
   bool is_loose_text(const Column& column) const;
   bool is_untyped(const Column& column) const { return all_origins(column, &SourceReader::is_untyped); }
@@ -37,13 +37,13 @@ class Sources {
   Column parse(const Column& column, const CellFormat& format) const;
 
  private:
-  struct Origin {
+  struct SourceColumn {
     SourceReader* reader;
     size_t column;
-    auto operator<=>(const Origin&) const = default;
+    auto operator<=>(const SourceColumn&) const = default;
   };
 
-  std::vector<Origin> origins_of(const Column& column) const;
+  std::vector<SourceColumn> origins_of(const Column& column) const;
   bool all_origins(const Column& column, bool (SourceReader::*holds)(size_t) const) const;
   void survey(std::span<const Column> columns, bool cells) const;
   std::vector<size_t> text_columns_of(const SourceReader& reader, std::span<const Column> columns) const;
@@ -51,7 +51,7 @@ class Sources {
   Storage& storage_;
   const Job& job_;
   std::vector<std::unique_ptr<SourceReader>> readers_;
-  std::vector<std::vector<Origin>> merged_;
+  std::vector<std::vector<SourceColumn>> merged_;
 };
 
 // The position of a column that a job names, where case and surrounding spaces may be off. `source` is for

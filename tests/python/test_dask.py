@@ -227,7 +227,9 @@ def test_results_by_left_row_keep_the_divisions():
 
 def test_a_broadcast_builds_one_index(monkeypatch):
     built = []
-    monkeypatch.setattr(_tasks, "Index", lambda *args, **kwargs: built.append(1) or cj.Index(*args, **kwargs))
+    monkeypatch.setattr(
+        _tasks, "OneStream", lambda *args, **kwargs: built.append(1) or cj.Index(*args, **kwargs)
+    )
     assert cjd.count(SIDES[2], RIGHT, "l.a < r.a").compute(scheduler="threads") == cj.count(
         LEFT, RIGHT, "l.a < r.a"
     )

@@ -168,7 +168,15 @@ def test_pandas_payloads_keep_their_type_and_are_writable(payload):
 )
 def test_pandas_index(index):
     left, right = pd.DataFrame(LEFT, index=index), pd.DataFrame(RIGHT, index=index)
-    pd.testing.assert_frame_equal(cj.join(left, right, ON), pd.DataFrame({"x": [5, 1, 1], "y": [6, 6, 2]}))
+    pairs = pd.DataFrame({"x": [5, 1, 1], "y": [6, 6, 2]})
+    if index.name:
+        pairs = pairs.assign(n=["c", "a", "a"], n_right=["c", "c", "a"])[["n", "x", "n_right", "y"]]
+    pd.testing.assert_frame_equal(cj.join(left, right, ON), pairs)
+    picked = left.assign(y=pd.array([6, 6, None], "Int64"))
+    pd.testing.assert_frame_equal(cj.join(left, right, ON, how="left", keep="first"), picked)
+    for validate in ("m:1", "1:1"):
+        one_each = cj.join(left, right[:1], "l.x == r.y - 1", how="left", validate=validate)
+        pd.testing.assert_frame_equal(one_each, left.assign(y=pd.array([6, None, None], "Int64")))
     pd.testing.assert_frame_equal(cj.join(left, right, ON, how="semi"), left.iloc[:2])
     pd.testing.assert_frame_equal(cj.join(left, right, ON, how="anti"), left.iloc[2:])
     pd.testing.assert_frame_equal(cj.join_agg(left, right, ON, {"n": "count"}), left.assign(n=[1, 2, 0]))

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from condjoin.cli.arguments import build_parser
 from condjoin.cli.commands import COMMANDS, UsageError
 from condjoin.cli.display import tell
-from condjoin.errors import Error
+from condjoin.errors import Error, coding_memory_errors
 
 # Raised once a file is open, but mended in the command or the job.
 _USAGE_CODES = (
@@ -37,7 +37,8 @@ _UNUSED_BY_PYARROW = (
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         options = build_parser().parse_args(argv)
-        COMMANDS[options.command](options)
+        with coding_memory_errors():
+            COMMANDS[options.command](options)
         sys.stdout.flush()
     except SystemExit as stop:
         return int(stop.code or 0)

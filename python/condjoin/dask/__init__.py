@@ -20,8 +20,9 @@ from condjoin._options import thread_count, whole_number
 from condjoin._request import Aggregates, By, Columns, On
 from condjoin.dask._graph import Graph
 from condjoin.dask._tasks import Job
-from condjoin.errors import InvalidTypeError, InvalidValueError
-from condjoin.frames import adapt
+from condjoin.errors import InvalidTypeError, InvalidValueError, coding_memory_errors
+from condjoin.frames import adapt, keeps_left_index, name_of
+from condjoin.frames.pandas import PandasFrame
 
 __all__ = ["count", "filter_in", "join", "join_agg"]
 
@@ -54,14 +55,21 @@ def join(
     shaping: dict[str, Any] = {"how": how, "keep": keep, "suffix": suffix, "indicator": indicator}
     options = {**shaping, "positions": positions, "validate": validate, "max_rows": max_rows}
     parsed = _request.options(**options)
+    keeps_index = keeps_left_index(parsed)
+    if keeps_index and not parsed.left_only and _core.join_traits(parsed)[2]:
+        # `validate` allows one match, so picking it changes no row, and settles each in its own partition.
+        shaping["keep"] = options["keep"] = "any"
     call = _Call(left, right, on, by, nulls_equal, threads)
-    carried = [call.names(0, left_columns), call.names(1, right_columns)[: 0 if parsed.left_only else None]]
+    carried = [call.names(0, left_columns, not keeps_index), call.names(1, right_columns, not keeps_index)]
+    if parsed.left_only:
+        carried[1] = []
     job = call.narrow(carried[0] + parsed.left_columns, carried[1] + parsed.right_columns)
     job.options, job.carried = shaping, carried
     job.meta = call.index.join(
         job.shapes[0], left_columns=carried[0], right_columns=carried[1], positions=positions, **shaping
     ).iloc[:0]
     merged = _merged_columns(job, call.conditions) if all(_core.join_traits(parsed)[0]) else []
+    job.meta = _as_meta(job.meta)
     return call.graph(job, broadcast, npartitions, positions or validate is not None).join(options, merged)
 
 
@@ -85,9 +93,9 @@ def join_agg(
     carried = call.names(0, columns)
     job = call.narrow(carried, [each.column for each in read])
     job.options, job.carried, job.aggs = {"how": how}, [carried], dict(aggs)
-    job.meta = call.index.join_agg(job.shapes[0], aggs, how=how, columns=carried)
+    job.meta = _as_meta(call.index.join_agg(job.shapes[0], aggs, how=how, columns=carried))
     summed = {each.column for each in read if each.adds_up}
-    job.summed = [label for label in job.shapes[1] if str(label) in summed]
+    job.summed = [label for label in job.shapes[1] if name_of(label) in summed]
     for label in job.summed:
         if job.shapes[1][label].dtype == object and isinstance(right, dd.DataFrame):
             raise InvalidTypeError(
@@ -120,7 +128,7 @@ def filter_in(table: Any, column: Any, values: Any, *, anti: bool = False, threa
     """The rows of `condjoin.filter_in`, as a Dask frame with the same partitions, order and index."""
     keys = values if isinstance(values, condjoin.KeySet) else condjoin.KeySet(values)
     arguments = (str(column), anti, thread_count(threads) or 1)
-    meta = _filter(_shape(table, "the table"), keys, *arguments)
+    meta = _as_meta(_filter(_shape(table, "the table"), keys, *arguments))
     shared = dask.delayed(keys, pure=False, traverse=False)
     return table.map_partitions(_filter, shared, *arguments, meta=meta, enforce_metadata=False)
 
@@ -130,24 +138,45 @@ def _merged_columns(job: Job, conditions: _core.Conditions) -> list[Any]:
     labels = []
     for names in conditions.by:
         shown = [name for name, carried in zip(names, job.carried, strict=True) if name in carried]
-        for label in (label for label in job.meta if [str(label)] == shown[:1]):
+        for label in (label for label in job.meta if [name_of(label)] == shown[:1]):
             labels.append(label)
             keys = [
                 shape.iloc[:, [adapt(shape).find(name)]]
                 for shape, name in zip(job.shapes, names, strict=True)
             ]
-            if all(
-                key.dtypes.iloc[0] == "category" for key in keys
-            ):  # without rows, Arrow drops the categories
+            dtypes = [key.dtypes.iloc[0] for key in keys]
+            if any(dtype == "category" and dtype.categories.empty for dtype in dtypes):
+                job.meta[label] = pd.Categorical([])  # only the rows can tell the type
+            elif all(dtype == "category" for dtype in dtypes):  # without rows, Arrow drops the categories
                 both = condjoin.join(*map(dd.utils.meta_nonempty, keys), by=dict([names]), how="outer")
                 job.meta[label] = both.iloc[:0, 0]
     return labels
 
 
+@coding_memory_errors()
 def _filter(part: Any, keys: condjoin.KeySet, column: str, anti: bool, threads: int) -> Any:
     """Gives no warning: a partition without a listed row is ordinary."""
     frame = adapt(part)
     return frame.where(filters.select_in(frame, column, keys, anti, threads), threads)
+
+
+def _narrowed(table: Any, frame: PandasFrame, positions: list[int]) -> Any:
+    """The table with only these positions. Index levels become columns, since a shuffle drops the index."""
+    table = table[[frame.labels[at] for at in positions if at < frame.width]]
+    levels = {frame.labels[at]: frame.levels[at] for at in positions if at >= frame.width}
+    if not levels:
+        return table
+    if isinstance(table, pd.DataFrame):
+        return _with_levels(table, levels)
+    meta = _with_levels(dd.utils.make_meta(table), levels)
+    return table.map_partitions(_with_levels, levels, meta=meta, enforce_metadata=False)
+
+
+def _with_levels(part: Any, levels: dict[Any, int]) -> Any:
+    part = part.copy(deep=False)
+    for label, level in levels.items():
+        part[label] = part.index.get_level_values(level)
+    return part
 
 
 def _shape(table: Any, whose: str) -> Any:
@@ -157,7 +186,30 @@ def _shape(table: Any, whose: str) -> Any:
             f"{whose.capitalize()} is a {type(table).__name__}. Pass a Dask frame, or use the function of "
             "the same name in condjoin.",
         )
-    return dd.utils.make_meta(table)
+    # Dask marks unknown categories with one of text. Having none, a column compares with any type.
+    shape = dd.utils.make_meta(table)
+    for at in _categorical_columns(shape):
+        if not dd.utils.has_known_categories(shape.iloc[:, at]):
+            shape = _with_categories(shape, at, pd.Index([], dtype=object))
+    return shape
+
+
+def _as_meta(result: Any) -> Any:
+    """Undoes what `_shape` does, on a result with no rows."""
+    for at in _categorical_columns(result):
+        if result.dtypes.iloc[at].categories.empty:
+            result = _with_categories(result, at, [dd.utils.UNKNOWN_CATEGORIES])
+    return result
+
+
+def _categorical_columns(frame: Any) -> list[int]:
+    return [at for at, dtype in enumerate(frame.dtypes) if isinstance(dtype, pd.CategoricalDtype)]
+
+
+def _with_categories(empty: Any, at: int, categories: Any) -> Any:
+    empty = empty.copy()
+    empty.isetitem(at, pd.Categorical([], categories, ordered=empty.dtypes.iloc[at].ordered))
+    return empty
 
 
 class _Call:
@@ -176,16 +228,17 @@ class _Call:
             "threads": thread_count(threads) or 1,
         }
 
-    def names(self, side: int, columns: Columns) -> list[str]:
-        return [self.frames[side].names[at] for at in self.frames[side].select(columns)]
+    def names(self, side: int, columns: Columns, index_levels: bool = False) -> list[str]:
+        frame = self.frames[side]
+        return [frame.names[at] for at in frame.select(columns, index_levels)]
 
     def narrow(self, left_names: Sequence[Any], right_names: Sequence[Any]) -> Job:
         """Keeps the key columns and these. `index` then gives the errors and the dtypes of the local call."""
         needed = [*self.conditions.left_columns, *left_names], [*self.conditions.right_columns, *right_names]
         for side, (table, frame) in enumerate(zip(self.tables, self.frames, strict=True)):
             positions = sorted(frame.select(needed[side]))
-            if isinstance(table, (dd.DataFrame, pd.DataFrame)):
-                self.tables[side] = table[list(table.columns[positions])]
+            if isinstance(table, (dd.DataFrame, pd.DataFrame)) and isinstance(frame, PandasFrame):
+                self.tables[side] = _narrowed(table, frame, positions)
             else:
                 left = self.frames[0]
                 self.tables[side] = left.build(frame.payload(positions, 1, left), (left, frame))

@@ -21,6 +21,8 @@ from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import DataNode, List, Task, TaskRef
 
+from condjoin.errors import coding_memory_errors
+
 
 def pack(sender: int, parcels: Iterable[tuple[int, Any]]) -> Any:
     """A frame of packets, from (receiver, object) pairs."""
@@ -55,7 +57,7 @@ class Tasks:
     def add(self, function: Any, *arguments: Any) -> Any:
         """A reference to the call's result. References among the arguments, and in lists, are resolved."""
         key = (f"{function.__name__}-{self._token}", len(self._graph))
-        self._graph[key] = Task(key, function, *map(_nested, arguments))
+        self._graph[key] = Task(key, _run, function, *map(_nested, arguments))
         return TaskRef(key)
 
     def constant(self, value: Any) -> Any:
@@ -85,6 +87,11 @@ class Tasks:
             return [self.add(pd.concat, sent)]
         divisions = list(range(receivers + 1))
         return self.partitions(self.frame(sent, pack(0, [])).set_index("receiver", divisions=divisions))
+
+
+def _run(function: Any, *arguments: Any) -> Any:
+    with coding_memory_errors():
+        return function(*arguments)
 
 
 def _nested(argument: Any) -> Any:

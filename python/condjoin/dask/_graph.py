@@ -10,6 +10,7 @@ import dask.dataframe as dd
 from condjoin import _core, _request
 from condjoin.dask._exchange import Tasks
 from condjoin.dask._tasks import Broadcast, Job, first_ids, limit, stack, validate
+from condjoin.frames import keeps_left_index
 
 
 class Graph(Tasks):
@@ -86,4 +87,4 @@ class Graph(Tasks):
             [] if max_rows is None else [self.add(limit, [self.add(len, p) for p in parts], max_rows, "")]
         )
         parts = [self.run(Job.finish, part, options["positions"], merged, *checks) for part in parts]
-        return self.frame(parts, self.meta, self.divisions if parsed.left_only else None)
+        return self.frame(parts, self.meta, self.divisions if keeps_left_index(parsed) else None)

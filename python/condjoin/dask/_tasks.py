@@ -14,9 +14,10 @@ import numpy as np
 from dask.dataframe.dispatch import concat
 from dask.dataframe.utils import has_known_categories
 from dask.sizeof import sizeof
+from pandas.api.types import is_string_dtype
 
 from condjoin import _core, _request
-from condjoin._index import Index, OneCall
+from condjoin._index import Index, OneCall, OneStream
 from condjoin.dask._exchange import pack, runs, unpack
 from condjoin.errors import InvalidTypeError, NumericOverflowError, TooLargeError
 from condjoin.frames import adapt
@@ -82,7 +83,7 @@ class Broadcast:
 
     def index(self) -> Index:
         with self._lock:
-            self._index = self._index or Index(self.rows, self.job.on, **self.job.settings)
+            self._index = self._index or OneStream(self.rows, self.job.on, **self.job.settings)
             return self._index
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -226,9 +227,15 @@ class Job:
             joined = joined.rename(columns={ID[0]: "left_row", ID[1]: "right_row"})
         for label in merged:
             kind, wanted = joined[label].dtype, self.meta[label].dtype
-            if "category" in (kind, wanted):
-                unknown = wanted == "category" and not has_known_categories(self.meta[label])
-                joined = joined.astype({label: "category" if unknown else wanted})
+            if wanted == "category" and not has_known_categories(self.meta[label]):
+                # Dask can only put partitions together if their categories have one dtype.
+                column = joined[label].astype("category").cat
+                joined = joined.copy(deep=False)
+                joined[label] = column.rename_categories(column.categories.tolist())
+            elif "category" in (kind, wanted):
+                joined = joined.astype({label: wanted})
+            elif is_string_dtype(kind) and is_string_dtype(wanted) and wanted != "object":
+                joined = joined.astype({label: wanted})  # a frame's meta may name another storage of text
             elif wanted not in (kind, "object"):
                 raise InvalidTypeError(
                     "types-incomparable",

@@ -9,9 +9,9 @@ from typing import Any
 from condjoin import _core
 from condjoin.errors import InvalidTypeError
 from condjoin.frames.arrow import ArrowFrame
-from condjoin.frames.base import Frame
+from condjoin.frames.base import Frame, keeps_left_index, name_of
 
-__all__ = ["ArrowFrame", "Frame", "adapt", "adapt_in_parts", "is_stream"]
+__all__ = ["ArrowFrame", "Frame", "adapt", "adapt_in_parts", "is_stream", "keeps_left_index", "name_of"]
 
 
 def adapt(table: Any, whose: str = "the table") -> Frame:

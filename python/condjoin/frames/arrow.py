@@ -7,7 +7,7 @@ from typing import Any
 
 from condjoin import _core
 from condjoin.errors import InvalidTypeError
-from condjoin.frames.base import COMPUTED, ROW_NUMBERS, Frame
+from condjoin.frames.base import COMPUTED, ROW_NUMBERS, Frame, carried
 
 
 def read(source: Any) -> _core.Table:
@@ -17,6 +17,13 @@ def read(source: Any) -> _core.Table:
 def column_of(table: _core.Table, position: int) -> Any:
     """One column as a pyarrow.ChunkedArray."""
     return to_pyarrow(table.arrange(table.rows, [(position, "", COMPUTED)])).column(0)
+
+
+def copy_of(column: Any) -> Any:
+    """A pyarrow column in memory of its own."""
+    import pyarrow as pa
+
+    return column_of(read(pa.table({"": column})).copied(), 0)
 
 
 def to_pyarrow(table: _core.Table) -> Any:
@@ -40,8 +47,16 @@ class ArrowFrame(Frame):
         self.names = self.table.names
         self.rows = self.table.rows
         self.whose = whose
+        self._metadata = getattr(getattr(source, "schema", None), "metadata", None)
         # The positions of columns that only pyarrow can take from.
         self.opaque = {i for i, gatherable in enumerate(self.table.gatherable) if not gatherable}
+
+    def copied(self) -> Frame:
+        return ArrowFrame(self.table.copied(), self.whose)
+
+    def where(self, selection: _core.Selection, threads: int) -> Any:
+        rows = super().where(selection, threads)
+        return rows.replace_schema_metadata(self._metadata) if self._metadata else rows
 
     def keys(self, names: Iterable[str]) -> _core.Table:
         return self.table
@@ -53,7 +68,7 @@ class ArrowFrame(Frame):
         self, positions: Sequence[int], side: int, target: Frame, keep_index: bool = False
     ) -> _core.Table:
         opaque = self.opaque if isinstance(target, ArrowFrame) else ()
-        columns = [(ROW_NUMBERS if i in opaque else i, self.names[i], 2 * i + side) for i in positions]
+        columns = [(ROW_NUMBERS if i in opaque else i, self.names[i], carried(side, i)) for i in positions]
         return self.table.arrange(self.rows, columns)
 
     def build(self, result: _core.Table, sides: Sequence[Frame]) -> Any:
@@ -75,14 +90,11 @@ class ArrowFrame(Frame):
 
     def _opaque_columns(self, result: _core.Table, sides: Sequence[Frame]) -> list[tuple[int, Any, int]]:
         """(place in the result, source frame, place there) for each column that travelled as row numbers."""
-        waiting = {
-            2 * position + number: (side, position)
-            for number, side in enumerate(sides)
-            if isinstance(side, ArrowFrame)
-            for position in side.opaque
-        }
-        return (
-            [(at, *waiting[origin]) for at, origin in enumerate(result.origins) if origin in waiting]
-            if waiting
-            else []
-        )
+        if not any(isinstance(side, ArrowFrame) and side.opaque for side in sides):
+            return []
+        found = []
+        for at, origin in enumerate(result.origins):
+            side = sides[origin.side] if origin.role is _core.Role.CARRIED else None
+            if isinstance(side, ArrowFrame) and origin.position in side.opaque:
+                found.append((at, side, origin.position))
+        return found

@@ -3,7 +3,7 @@
 A table goes to the engine twice: as `keys`, typed so that they can be compared, and as `payload`, in
 whichever form is cheapest to gather and to turn back. A column that Arrow cannot hold travels as row
 numbers and is taken by its own library afterwards. Each payload column carries its origin through the
-engine: twice its position, plus its side (0 left, 1 right).
+engine, which says what input column it stands for.
 """
 
 from __future__ import annotations
@@ -14,34 +14,63 @@ from typing import Any
 
 from condjoin import _core
 
-ROW_NUMBERS = -1
-COMPUTED = -1
+# In `Table.arrange`, the position that asks for row numbers.
+ROW_NUMBERS = None
+COMPUTED = _core.Origin(_core.Role.COMPUTED)
+
+
+def carried(side: int, position: int) -> _core.Origin:
+    """The origin of an input's column. The left side is 0, and the right 1."""
+    return _core.Origin(_core.Role.CARRIED, side, position)
+
+
+def name_of(label: Any) -> str:
+    """What the engine calls a column. Its names are UTF-8, so a lone surrogate is spelled as its escape."""
+    name = str(label)
+    return name if name.isascii() else name.encode("utf-8", "backslashreplace").decode()
+
+
+def keeps_left_index(options: _core.JoinOptions) -> bool:
+    """Whether the options promise that no left row is repeated and no other row is added."""
+    keeps_unmatched, (one_match_each, _), lists_pairs = _core.join_traits(options)
+    is_left_join = keeps_unmatched == (True, False)
+    return options.left_only or (is_left_join and (one_match_each or not lists_pairs))
 
 
 class Frame(ABC):
+    # Of the columns, and then of a pandas frame's named index levels.
     names: list[str]
     rows: int
     whose: str
+    has_index = False
 
-    def find(self, name: str) -> int:
+    def find(self, label: Any) -> int:
+        name = name_of(label)
         if self.names.count(name) == 1:
             return self.names.index(name)
         return _core.find_column(self.names, name, self.whose)
 
-    def select(self, columns: Any) -> list[int]:
-        """The positions of one name, several names, or all columns for None."""
+    def select(self, columns: Any, index_levels: bool = False) -> list[int]:
+        """The positions of one name or several. None means all columns, after any `index_levels`."""
         if columns is None:
-            return list(range(len(self.names)))
+            return self._all_positions(index_levels)
         several = isinstance(columns, Iterable) and not isinstance(columns, str)
-        return list(dict.fromkeys(self.find(str(name)) for name in (columns if several else [columns])))
+        return list(dict.fromkeys(self.find(name) for name in (columns if several else [columns])))
+
+    def _all_positions(self, index_levels: bool) -> list[int]:
+        return list(range(len(self.names)))
 
     def frozen(self) -> Frame:
-        """A frame that later changes to the caller's table do not reach."""
+        """A frame that later changes made through the table's own library do not reach."""
         return self
+
+    @abstractmethod
+    def copied(self) -> Frame:
+        """A frame that no later change reaches, even to a NumPy array whose memory the table shares."""
 
     def where(self, selection: _core.Selection, threads: int) -> Any:
         """The selected rows of every column, as a table of this frame's library."""
-        payload = self.payload(range(len(self.names)), 0, self, keep_index=True)
+        payload = self.payload(self.select(None), 0, self, keep_index=True)
         return self.build(selection.take(payload, threads), [self])
 
     @abstractmethod

@@ -10,7 +10,15 @@ import polars as pl
 from condjoin import _core
 from condjoin.errors import InvalidTypeError
 from condjoin.frames.arrow import read
-from condjoin.frames.base import COMPUTED, ROW_NUMBERS, Frame
+from condjoin.frames.base import ROW_NUMBERS, Frame, carried
+
+# Arrow has no 128-bit integers, so polars exports its own under these format strings.
+_PRIVATE_FORMATS = {"_pli128", "_plu128"}
+
+
+def _polars_lacks(arrow_format: str) -> bool:
+    """Whether importing this type would make polars panic, where it could raise."""
+    return arrow_format.startswith("d:") and arrow_format.endswith(",256")
 
 
 def _export(series: pl.Series) -> _core.Table:
@@ -18,7 +26,9 @@ def _export(series: pl.Series) -> _core.Table:
         # Arrow would get raw pointers; a struct stands in, which no condition accepts.
         series = pl.select(pl.when(series.is_not_null()).then(pl.struct(series.is_null()))).to_series()
     # A stream of structs is read as a table, so a struct column has to come inside one.
-    return read(series.to_frame() if isinstance(series.dtype, pl.Struct) else series)
+    dtype: Any = series.dtype
+    storage = dtype.ext_storage() if hasattr(dtype, "ext_storage") else dtype
+    return read(series.to_frame() if isinstance(storage, pl.Struct) else series)
 
 
 def _export_codes(series: pl.Series) -> _core.Table | None:
@@ -45,6 +55,13 @@ class PolarsFrame(Frame):
     def frozen(self) -> Frame:
         return PolarsFrame(self.frame.clone(), self.whose)
 
+    def copied(self) -> Frame:
+        rows = pl.int_range(self.rows, dtype=pl.UInt32, eager=True)
+        columns = [
+            column if column.dtype in (pl.String, pl.Binary) else column.gather(rows) for column in self.frame
+        ]
+        return PolarsFrame(pl.DataFrame(columns) if columns else self.frame.clone(), self.whose)
+
     def _column(self, position: int) -> _core.Table:
         if position not in self._exported:
             self._exported[position] = _export(self.frame.to_series(position))
@@ -66,14 +83,14 @@ class PolarsFrame(Frame):
         self, positions: Sequence[int], side: int, target: Frame, keep_index: bool = False
     ) -> _core.Table:
         for i in () if isinstance(target, PolarsFrame) else positions:
-            if self._holds_objects(i) or str(self._dtypes[i]).endswith("Int128"):
+            if self._holds_objects(i) or not _PRIVATE_FORMATS.isdisjoint(self._column(i).formats_within[0]):
                 raise InvalidTypeError(
                     "type-unsupported",
                     f"Only a polars result can carry column '{self.names[i]}' ({self._dtypes[i]}). "
                     "Cast it or leave it out.",
                 )
         columns = [
-            (ROW_NUMBERS if self._holds_objects(i) else at, self.names[i], 2 * i + side)
+            (ROW_NUMBERS if self._holds_objects(i) else at, self.names[i], carried(side, i))
             for at, i in enumerate(positions)
         ]
         return _core.side_by_side(self.rows, [(self._column(i), "") for i in positions]).arrange(
@@ -87,12 +104,10 @@ class PolarsFrame(Frame):
         return super().where(selection, threads)
 
     def build(self, result: _core.Table, sides: Sequence[Frame]) -> Any:
-        # polars panics on these where it could raise.
-        for name, kind in zip(result.names, result.formats, strict=True):
-            if kind.endswith(",256"):
+        for name, formats in zip(result.names, result.formats_within, strict=True):
+            if any(map(_polars_lacks, formats)):
                 raise InvalidTypeError(
-                    "type-unsupported",
-                    f"polars has no 256-bit decimals. Cast column '{name}' or leave it out.",
+                    "type-unsupported", f"polars has no type for column '{name}'. Cast it or leave it out."
                 )
         try:
             frame = pl.DataFrame(result)
@@ -101,8 +116,8 @@ class PolarsFrame(Frame):
                 "type-unsupported", f"polars cannot hold the result: {error}. Leave that column out."
             ) from error
         for at, origin in enumerate(result.origins):
-            side = sides[origin % 2] if origin > COMPUTED else None
-            if isinstance(side, PolarsFrame) and side._holds_objects(origin // 2):
+            side = sides[origin.side] if origin.role is _core.Role.CARRIED else None
+            if isinstance(side, PolarsFrame) and side._holds_objects(origin.position):
                 rows = frame.to_series(at)
-                frame.replace_column(at, side.frame.to_series(origin // 2).gather(rows).alias(rows.name))
+                frame.replace_column(at, side.frame.to_series(origin.position).gather(rows).alias(rows.name))
         return frame

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from condjoin import _core
-from condjoin.errors import InvalidValueError
+from condjoin.errors import InvalidValueError, coding_memory_errors
 from condjoin.frames.base import COMPUTED, ROW_NUMBERS
 from condjoin.frames.pandas import assemble
 from condjoin.janitor import _arguments, _results, _selectors
@@ -30,6 +30,7 @@ _STRETCHES = {
 _KEEP = ("all", "first", "last", "any")
 
 
+@coding_memory_errors()
 def conditional_join(
     df: pd.DataFrame,
     right: pd.DataFrame | pd.Series,
@@ -87,6 +88,7 @@ def conditional_join(
     return assemble(arrays, labels, index)
 
 
+@coding_memory_errors()
 def get_join_indices(
     df: pd.DataFrame,
     right: pd.DataFrame | pd.Series,
@@ -114,6 +116,7 @@ def get_join_indices(
     return {"left_index": table.values(0).view(np.int64), "right_index": table.values(1).view(np.int64)}
 
 
+@coding_memory_errors()
 def join_agg(
     df: pd.DataFrame,
     right: pd.DataFrame | pd.Series,

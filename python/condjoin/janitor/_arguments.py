@@ -48,6 +48,9 @@ class Side(PandasFrame):
 
     def __init__(self, frame: Any, whose: str) -> None:
         super().__init__(frame, whose)
+        # pyjanitor never reads the index.
+        del self.labels[self.width :], self.names[self.width :]
+        self.levels.clear()
         if len(set(self.names)) < len(self.names):
             self.names = [f"{name} (column {i})" for i, name in enumerate(self.names)]
         self._keys: dict[int, Any] = {}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from condjoin import _core
 from condjoin.errors import InvalidValueError
-from condjoin.frames import pandas_columns
+from condjoin.frames import pandas_columns, pandas_results
 
 _SOURCES = pd.CategoricalDtype(["left_only", "right_only", "both"])
 _EXACT_FLOATS = 2**53
@@ -51,14 +51,14 @@ def _rounds_as_float(values: Any) -> bool:
 def joined(like: Any, table: _core.Table, at: int, padding: slice) -> Any:
     """Column `at`, gathered from `like`. The rows in `padding` have no row on that side."""
     if padding.start == padding.stop or not pandas_columns.is_plain(like):
-        return pandas_columns.from_carrier(like, table, at)
+        return pandas_results.from_carrier(like, table, at)
     values = table.values(at).view(like.dtype)
     if like.dtype.kind in "iu":
         values[padding] = 0
         if like.itemsize < 8:
             values = values.astype(np.float64)
         elif _rounds_as_float(values):
-            return pandas_columns.from_carrier(like, table, at)
+            return pandas_results.from_carrier(like, table, at)
         else:
             integers, values = values, values.view(np.float64)
             values[:] = integers
@@ -71,13 +71,13 @@ def joined(like: Any, table: _core.Table, at: int, padding: slice) -> Any:
 def aggregated(like: Any, function: str, table: _core.Table, at: int) -> Any:
     """Column `at`, the `function` of `like`."""
     if function in ("min", "max"):
-        array = pandas_columns.from_carrier(like, table, at)
+        array = pandas_results.from_carrier(like, table, at)
         if not (pandas_columns.is_plain(like) and isinstance(array, pd.api.extensions.ExtensionArray)):
             return array
         if not array.isna().any():
             return array.to_numpy(like.dtype)
         return array.astype({"i": "Int64", "u": "UInt64", "b": "boolean"}[like.dtype.kind], copy=False)
-    array = pandas_columns.from_arrow(table, at)
+    array = pandas_results.from_arrow(table, at)
     if function in ("count", "size"):
         return array
     if isinstance(like.dtype, np.dtype):

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from condjoin.errors import warn
+from condjoin.errors import coding_memory_errors, warn
 
 if TYPE_CHECKING:
     from condjoin.jobs.report import SectionReport
 
 
+@coding_memory_errors()
 def run(
     job_path: str | os.PathLike[str], *, out_dir: str | os.PathLike[str] = "", cache: bool = True
 ) -> list[SectionReport]:

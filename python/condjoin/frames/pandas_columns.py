@@ -57,7 +57,9 @@ def to_arrow(array: Any, name: str, nan_is_null: bool = False) -> Any:
             return pa.DictionaryArray.from_arrays(codes, labels, ordered=array.ordered, safe=False)
         converted = pa.array(array, from_pandas=True)
         if array.dtype == object and pa.types.is_temporal(converted.type):
-            return exact_times(np.where(pd.isna(array), None, array).tolist())
+            return exact_times(
+                [None if missing else value for value, missing in zip(array, pd.isna(array), strict=True)]
+            )
         return converted
     except (pa.ArrowException, MixedZonesError, OverflowError, TypeError, ValueError) as error:
         if is_out_of_memory(error):

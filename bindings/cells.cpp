@@ -1,65 +1,31 @@
 // Cells between Python's file libraries and the engine.
+#include <Python.h>
+#include <datetime.h>
+#include <fmt/format.h>
+#include <nanobind/stl/map.h>
+
 #include "base/machine.hpp"
 #include "bindings.hpp"
-#include "io/json_cells.hpp"
-#include "io/list_lines.hpp"
-#include "io/parquet_footer.hpp"
 #include "io/repetition.hpp"
-#include "io/stored_cells.hpp"
+#include "io/sheet_cells.hpp"
+#include "io/sheet_survey.hpp"
 #include "kernels/text_form.hpp"
 
 namespace condjoin::python {
 namespace {
 
-using Stored = StoredCells::Stored;
-
-std::string_view utf8_of(nb::handle text) {
-  Py_ssize_t size = 0;
-  const char* data = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
-  if (!data) throw nb::python_error();
-  return {data, static_cast<size_t>(size)};
-}
-
-// A JSON number is the bytes of its spelling. Python's parser has bounded the depth.
-void append_json(nb::handle value, std::string& out) {
-  if (nb::isinstance<nb::bytes>(value)) {
-    out += PyBytes_AsString(value.ptr());
-  } else if (nb::isinstance<nb::str>(value)) {
-    append_json_string(utf8_of(value), out);
-  } else if (nb::isinstance<nb::dict>(value) || nb::isinstance<nb::list>(value)) {
-    const bool is_object = nb::isinstance<nb::dict>(value);
-    out += is_object ? '{' : '[';
-    const size_t start = out.size();
-    for (const nb::handle item : value) {
-      if (out.size() > start) out += ',';
-      append_json(item, out);
-      if (is_object) append_json(value[item], out += ':');
-    }
-    out += is_object ? '}' : ']';
-  } else {
-    out += value.is_none() ? "null" : value.ptr() == Py_True ? "true" : "false";
-  }
-}
-
-void add_object(StoredCells& cells, const nb::dict& object) {
-  for (const auto [key, value] : object) {
-    const size_t column = cells.column_named(utf8_of(key));
-    if (nb::isinstance<nb::str>(value)) {
-      cells.set(column, utf8_of(value), Stored::string);
-    } else if (!value.is_none()) {
-      std::string json;
-      append_json(value, json);
-      cells.set(column, json, Stored::value);
-    }
-  }
-  cells.end_row(true);
+// Reads from a Python file. The caller holds the GIL.
+ReadBytes reader_of(nb::handle file) {
+  return [file](std::span<char> into) {
+    const auto block = nb::cast<nb::bytes>(file.attr("read")(into.size()));
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    std::copy_n(block.c_str(), block.size(), into.data());
+    return block.size();
+  };
 }
 
 // A workbook has only floats, and shows the whole ones without a point.
-std::string spell_sheet_value(nb::handle value) {
-  if (PyBool_Check(value.ptr())) return value.ptr() == Py_True ? "true" : "false";
-  if (!PyFloat_Check(value.ptr())) return nb::str(value).c_str();
-  const double number = PyFloat_AsDouble(value.ptr());
+std::string spell_number(double number) {
   static const TextForm form(Type::parse("g"));
   std::string text;
   form.append(&number, text);
@@ -67,54 +33,91 @@ std::string spell_sheet_value(nb::handle value) {
   return text;
 }
 
-void add_sheet_row(StoredCells& cells, const nb::list& row, bool keep_if_blank) {
-  for (size_t column = 0; column < row.size(); ++column) {
-    const nb::handle value = row[column];
-    if (!nb::isinstance<nb::str>(value)) {
-      cells.set(column, spell_sheet_value(value), Stored::value);
-    } else if (const std::string_view text = utf8_of(value); !text.empty()) {
-      cells.set(column, text, Stored::string);
-    }
+// As the format [h]:mm:ss shows a timedelta.
+std::string spell_duration(nb::handle span) {
+  const bool is_negative = PyDateTime_DELTA_GET_DAYS(span.ptr()) < 0;
+  const nb::object size = is_negative ? -span : nb::borrow(span);
+  const int64_t hours = int64_t{PyDateTime_DELTA_GET_DAYS(size.ptr())} * 24;
+  const int seconds = PyDateTime_DELTA_GET_SECONDS(size.ptr());
+  const int microseconds = PyDateTime_DELTA_GET_MICROSECONDS(size.ptr());
+  return fmt::format("{}{}:{:02}:{:02}{}", is_negative ? "-" : "", hours + seconds / 3600, seconds / 60 % 60,
+                     seconds % 60, microseconds > 0 ? fmt::format(".{:06}", microseconds) : "");
+}
+
+// `value` is what python-calamine gives for a cell.
+void set_cell(SheetText& sheet, size_t column, nb::handle value) {
+  if (PyUnicode_Check(value.ptr())) {
+    if (auto text = nb::cast<std::string>(value); !text.empty())
+      sheet.set(column, std::move(text), Stored::string);
+  } else if (PyBool_Check(value.ptr())) {
+    sheet.set(column, nb::cast<bool>(value) ? "true" : "false", Stored::boolean);
+  } else if (PyDelta_Check(value.ptr())) {
+    sheet.set(column, spell_duration(value), Stored::duration);
+  } else if (PyFloat_Check(value.ptr())) {
+    const std::string text = spell_number(nb::cast<double>(value));
+    // Only the digits of a float are known to be exact, whatever its size.
+    const Stored type = type_by_spelling(text);
+    sheet.set(column, text, type == Stored::wide_integer ? Stored::real : type);
+  } else if (PyLong_Check(value.ptr()) || PyDate_Check(value.ptr()) || PyTime_Check(value.ptr())) {
+    const std::string text = nb::str(value).c_str();
+    sheet.set(column, text, type_by_spelling(text));
+  } else {
+    sheet.set_error(column, nb::cast<std::string>(value.attr("value")));
   }
-  cells.end_row(keep_if_blank);
+}
+
+void add_row(SheetText& sheet, size_t first_column, const nb::list& row) {
+  if (!PyDateTimeAPI) PyDateTime_IMPORT;
+  for (size_t i = 0; i < row.size(); ++i) set_cell(sheet, first_column + i, row[i]);
+  sheet.end_row();
+}
+
+void bind_surveys(nb::module_& module) {
+  nb::class_<SheetSurvey>(module, "SheetSurvey")
+      .def(nb::init<>())
+      .def("add_merged_cell", [](SheetSurvey& survey, size_t row, size_t column, size_t last_row) {
+        survey.merged_cells.push_back({row, column, last_row});
+      });
+  module.def("survey_shared_strings", [](nb::handle xml, const nb::bytes& file) {
+    return survey_shared_strings(reader_of(xml), file.c_str());
+  });
+  module.def("survey_xlsx_sheet", [](nb::handle xml, const std::vector<size_t>& shared_string_sizes,
+                                     bool awaits_calculation, const nb::bytes& file) {
+    return survey_xlsx_sheet(reader_of(xml), shared_string_sizes, awaits_calculation, file.c_str());
+  });
+  module.def("survey_ods_sheets", [](nb::handle xml, const nb::bytes& file) {
+    return survey_ods_sheets(reader_of(xml), file.c_str());
+  });
 }
 
 }  // namespace
 
 void bind_cells(nb::module_& module) {
-  nb::class_<StoredCells>(module, "StoredCells")
-      .def(nb::init<>())
-      .def("add_object", add_object, nb::sig("def add_object(self, members: dict[str, object], /) -> None"))
-      .def("add_sheet_row", add_sheet_row,
-           nb::sig("def add_sheet_row(self, row: Sequence[object], keep_if_blank: bool, /) -> None"))
-      .def("take_text", [](StoredCells& cells) {
-        const std::string text = cells.take_text();
+  bind_surveys(module);
+  nb::class_<StoredCells>(module, "StoredCells").def_rw("sheet", &StoredCells::sheet);
+  nb::class_<SheetText>(module, "SheetText")
+      .def("__init__",
+           [](SheetText* sheet, SheetSurvey survey, size_t first_column, bool keeps_blank_rows,
+              const nb::bytes& file) {
+             new (sheet) SheetText(std::move(survey), first_column, keeps_blank_rows, file.c_str());
+           })
+      .def("add_row", add_row,
+           nb::sig("def add_row(self, first_column: int, row: Sequence[object], /) -> None"))
+      .def("finish", &SheetText::finish)
+      .def("take_text", [](SheetText& sheet) {
+        const std::string text = sheet.take_text();
         return nb::bytes(text.data(), text.size());
       });
-  nb::class_<ParquetJoiner>(module, "ParquetJoiner")
-      .def(nb::init<>())
-      .def(
-          "add",
-          [](ParquetJoiner& joiner, const nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig>& bytes) {
-            const std::string_view file(static_cast<const char*>(bytes.data()), bytes.nbytes());
-            const std::string_view part = joiner.add(file);
-            return std::pair(part.begin() - file.begin(), part.end() - file.begin());
-          },
-          nb::sig("def add(self, file: memoryview, /) -> tuple[int, int]"))
-      .def("footer", [](const ParquetJoiner& joiner) {
-        const std::string footer = joiner.footer();
-        return nb::bytes(footer.data(), footer.size());
-      });
-  module.def("list_lines", [](std::string_view text) {
-    const Column lines = list_lines(text);
-    return Table{{lines}, lines.size()};
-  });
+  nb::enum_<SheetType>(module, "SheetType")
+      .value("text", SheetType::text)
+      .value("number", SheetType::number)
+      .value("boolean", SheetType::boolean)
+      .value("date", SheetType::date)
+      .value("timestamp", SheetType::timestamp)
+      .value("time", SheetType::time)
+      .value("duration", SheetType::duration);
   module.def("default_threads", default_threads);
   module.def("repeating_columns", repeating_columns);
-  module.def("as_text", [](Table table) {
-    for (Column& column : table.columns) column = to_text_or_json(column);
-    return table;
-  });
 }
 
 }  // namespace condjoin::python

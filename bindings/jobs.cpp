@@ -1,23 +1,18 @@
+// Jobs for Python, which in turn lends the engine its file libraries as a Storage.
 #include "arrow/import.hpp"
 #include "bindings.hpp"
+#include "jobs/parse_job.hpp"
 #include "jobs/run.hpp"
 #include "jobs/spelling.hpp"
-#include "jobs/yaml_tree.hpp"
 
 namespace condjoin::python {
 namespace {
 
 constexpr std::array kKindNames{"text", "excel", "parquet", "ipc", "ndjson", "lines"};
-constexpr std::array kFormatNames{"csv", "tsv", "parquet", "arrow", "ndjson", "xlsx", "table", "plan"};
 
 struct TextBlocks {
   std::shared_ptr<std::vector<TextBlock>> blocks;
 };
-
-// Users' text need not be valid UTF-8 once a message has cut it short.
-nb::object to_str(std::string_view text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
-}
 
 // Paths are bytes to the engine.
 nb::str to_path(const std::string& path) {
@@ -25,6 +20,32 @@ nb::str to_path(const std::string& path) {
 }
 
 std::string to_string(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+// A command's arguments, or Python's description of a list, as the tree that a job file would give.
+YamlNodePtr to_tree(nb::handle value, size_t depth) {
+  check_yaml_depth(depth, 0);
+  YamlNode node;
+  if (nb::isinstance<nb::dict>(value)) {
+    node.form = YamlNode::Form::map;
+    for (const auto [key, member] : nb::borrow<nb::dict>(value))
+      node.members.push_back({to_tree(key, depth + 1)->text, 0, to_tree(member, depth + 1)});
+  } else if (nb::isinstance<nb::list>(value) || nb::isinstance<nb::tuple>(value)) {
+    node.form = YamlNode::Form::list;
+    for (const nb::handle item : value) node.items.push_back(to_tree(item, depth + 1));
+  } else if (!value.is_none()) {
+    const bool is_path = nb::hasattr(value, "__fspath__");
+    const nb::object text = is_path ? nb::borrow(value) : nb::str(value);
+    node.form = YamlNode::Form::scalar;
+    node.text = to_string(nb::cast<nb::bytes>(nb::module_::import_("os").attr("fsencode")(text)));
+    node.is_quoted = is_path || nb::isinstance<nb::str>(value);
+  }
+  return std::make_shared<YamlNode>(std::move(node));
+}
+
+// Whether every row of the output is a row of the source, with no columns added.
+bool only_filters(const Section& section) {
+  return std::ranges::all_of(section.joins, [](const JoinSpec& join) { return join.options.left_only(); });
+}
 
 // Lends memory to Python for one call.
 nb::object call_with_view(const nb::object& function, char* data, size_t size, int access) {
@@ -34,7 +55,7 @@ nb::object call_with_view(const nb::object& function, char* data, size_t size, i
 // An open file or generator, which is closed with its last copy, by a thread that need not hold the GIL.
 std::shared_ptr<nb::object> closing(nb::object opened) {
   return {new nb::object(std::move(opened)), [](nb::object* held) {
-            const nb::gil_scoped_acquire gil;
+            const GilHeld gil;
             try {
               held->attr("close")();
             } catch (nb::python_error& error) {
@@ -49,22 +70,22 @@ class PythonStorage final : public Storage {
   PythonStorage(nb::handle inputs, nb::handle outputs) : inputs_(inputs), outputs_(outputs) {}
 
   ReadBytes open_text(const Source& source) override {
-    const nb::gil_scoped_acquire gil;
+    const GilHeld gil;
     return [file = closing(inputs_.attr("open_text")(source))](std::span<char> into) {
-      const nb::gil_scoped_acquire held;
+      const GilHeld held;
       return nb::cast<size_t>(call_with_view(file->attr("readinto"), into.data(), into.size(), PyBUF_WRITE));
     };
   }
 
   std::shared_ptr<const StoredCells> stored_cells(const Source& source) override {
-    const nb::gil_scoped_acquire gil;
-    return std::make_shared<StoredCells>(nb::cast<const StoredCells&>(inputs_.attr("stored_cells")(source)));
+    const GilHeld gil;
+    return nb::cast<std::shared_ptr<StoredCells>>(inputs_.attr("stored_cells")(source));
   }
 
   ReadTables open_tables(const Source& source) override {
-    const nb::gil_scoped_acquire gil;
+    const GilHeld gil;
     return [batches = closing(inputs_.attr("open_tables")(source))]() -> std::optional<Table> {
-      const nb::gil_scoped_acquire held;
+      const GilHeld held;
       const nb::object batch = nb::steal(PyIter_Next(batches->ptr()));
       if (PyErr_Occurred()) throw nb::python_error();
       if (!batch) return {};
@@ -73,12 +94,12 @@ class PythonStorage final : public Storage {
   }
 
   void write_text(size_t section, std::vector<TextBlock> blocks) override {
-    const nb::gil_scoped_acquire gil;
+    const GilHeld gil;
     outputs_.attr("write")(section, TextBlocks{std::make_shared<std::vector<TextBlock>>(std::move(blocks))});
   }
 
   void write_table(size_t section, Table table) override {
-    const nb::gil_scoped_acquire gil;
+    const GilHeld gil;
     outputs_.attr("write")(section, std::move(table));
   }
 
@@ -88,7 +109,7 @@ class PythonStorage final : public Storage {
 
 nb::list to_strs(const std::vector<std::string>& texts) {
   nb::list strs;
-  for (const std::string& text : texts) strs.append(to_str(text));
+  for (const std::string& text : texts) strs.append(lenient_str(text));
   return strs;
 }
 
@@ -96,7 +117,7 @@ nb::list to_strs(const std::vector<std::string>& texts) {
 nb::dict to_dict(const Report& report) {
   nb::list lists, warnings;
   for (const ListCount& list : report.lists) {
-    lists.append(nb::make_tuple(to_str(list.column), list.identifiers, list.never_seen,
+    lists.append(nb::make_tuple(lenient_str(list.column), list.identifiers, list.never_seen,
                                 to_strs(list.first_never_seen)));
   }
   for (const Warning& warning : report.warnings) warnings.append(to_strs({warning.code, warning.detail}));
@@ -132,11 +153,10 @@ void bind_parts(nb::module_& module) {
   nb::class_<Section>(module, "Section")
       .def_prop_ro("name", [](const Section& section) { return to_path(section.name); })
       .def_prop_ro("output", [](const Section& section) { return to_path(section.output.path); })
-      .def_prop_ro(
-          "format",
-          [](const Section& section) { return kFormatNames[static_cast<size_t>(section.output.format)]; })
+      .def_prop_ro("format", [](const Section& section) { return format_name(section.output.format); })
       .def_prop_ro("compression", [](const Section& section) { return section.output.compression; })
       .def_prop_ro("has_names", &Section::has_names)
+      .def_prop_ro("only_filters", only_filters)
       .def("sources",
            [](const Section& section) {
              std::vector<Source> sources;
@@ -163,6 +183,9 @@ void bind_jobs(nb::module_& module) {
                   [](const nb::bytes& text, const nb::bytes& file, const nb::bytes& out_dir) {
                     return parse_job(to_string(text), to_string(file), to_string(out_dir));
                   })
+      .def_static(
+          "from_tree", [](const nb::dict& tree) { return parse_job([&] { return to_tree(tree, 0); }); },
+          nb::sig("def from_tree(tree: dict[str, typing.Any], /) -> Job"))
       .def_ro("sections", &Job::sections)
       .def_ro("ignored_keys", &Job::ignored_keys)
       .def(

@@ -6,20 +6,24 @@ find_package(Boost CONFIG QUIET)
 if(PkgConfig_FOUND)
   pkg_check_modules(Highway QUIET IMPORTED_TARGET libhwy libhwy-contrib)
   pkg_check_modules(RE2 QUIET IMPORTED_TARGET re2)
-  pkg_check_modules(YamlCpp QUIET IMPORTED_TARGET yaml-cpp)
+  pkg_check_modules(LibYAML QUIET IMPORTED_TARGET yaml-0.1)
+  pkg_check_modules(Expat QUIET IMPORTED_TARGET expat)
+  pkg_check_modules(simdjson QUIET simdjson)
   pkg_check_modules(xxHash QUIET IMPORTED_TARGET libxxhash)
   pkg_check_modules(Abseil QUIET IMPORTED_TARGET absl_time)
 endif()
 
-foreach(library PkgConfig TBB fmt Boost Highway RE2 YamlCpp xxHash Abseil)
+foreach(library PkgConfig TBB fmt Boost Highway RE2 LibYAML Expat simdjson xxHash Abseil)
   if(NOT ${library}_FOUND)
     message(FATAL_ERROR "${library} was not found. Install the libraries with one of:\n"
-      "  apt install g++ pkg-config python3-dev libhwy-dev libtbb-dev libre2-dev libyaml-cpp-dev libxxhash-dev libfmt-dev libboost-dev libabsl-dev\n"
-      "  brew install pkg-config highway tbb re2 yaml-cpp xxhash fmt boost abseil\n"
-      "  conda install -c conda-forge cxx-compiler pkg-config libhwy tbb-devel re2 yaml-cpp xxhash fmt libboost-devel libabseil")
+      "  apt install g++ pkg-config python3-dev libhwy-dev libtbb-dev libre2-dev libyaml-dev libsimdjson-dev libexpat1-dev libxxhash-dev libfmt-dev libboost-dev libabsl-dev\n"
+      "  brew install pkg-config highway tbb re2 libyaml simdjson expat xxhash fmt boost abseil\n"
+      "  conda install -c conda-forge cxx-compiler pkg-config libhwy tbb-devel re2 yaml simdjson expat xxhash fmt libboost-devel libabseil")
   endif()
 endforeach()
 
 set(CONDJOIN_DEPENDENCIES
-  TBB::tbb fmt::fmt Boost::headers PkgConfig::Highway PkgConfig::RE2 PkgConfig::YamlCpp PkgConfig::xxHash
-  PkgConfig::Abseil)
+  TBB::tbb fmt::fmt Boost::headers PkgConfig::Highway PkgConfig::RE2 PkgConfig::LibYAML PkgConfig::xxHash
+  PkgConfig::Abseil PkgConfig::Expat ${simdjson_LINK_LIBRARIES})
+# Only this file includes simdjson, so the others are spared its definitions.
+set_source_files_properties(src/io/json_objects.cpp PROPERTIES COMPILE_OPTIONS "${simdjson_CFLAGS}")

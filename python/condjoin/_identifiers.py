@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from condjoin import _core
-from condjoin.errors import FileError, InvalidTypeError, is_out_of_memory
+from condjoin.errors import InvalidTypeError, is_out_of_memory
 from condjoin.frames.arrow import read
 from condjoin.frames.time_objects import MixedZonesError, exact_times
 
@@ -42,23 +42,11 @@ def read_identifiers(values: Any) -> _core.Table:
     return _from_list(values if type(values) is list else list(values))
 
 
-def read_list_file(path: Any) -> _core.Table:
-    """One identifier a line, as written. Blank lines are skipped. A URL or a source is read as in a job."""
-    import pyarrow as pa
+def read_list_file(file: Any) -> _core.Table:
+    """A path, a URL or a map of a source's keys, read as a job reads its `comparator_file`."""
+    from condjoin.jobs.runner import read_list
 
-    if isinstance(path, Mapping) or str(path).lower().startswith(("http://", "https://")):
-        from condjoin.jobs.runner import read_list
-
-        return read_list(path)
-    try:
-        with pa.input_stream(os.fspath(path)) as stream:
-            text = stream.read().decode("utf-8-sig")
-    except (OSError, TypeError, ValueError) as error:
-        raise FileError(
-            "source-file-unreadable",
-            f"The list file {str(path)!r} cannot be read: {error}. Give the path of a UTF-8 text file.",
-        ) from error
-    return _core.list_lines(text)
+    return read_list(dict(file) if isinstance(file, Mapping) else file)
 
 
 def _from_pandas(values: Any) -> _core.Table:

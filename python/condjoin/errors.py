@@ -9,9 +9,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+# Control characters other than a line feed, the marks that reorder text, and lone surrogates.
+_UNPRINTABLE = (
+    (0x00, 0x09),
+    (0x0B, 0x1F),
+    (0x7F, 0x9F),
+    (0x202A, 0x202E),
+    (0x2066, 0x2069),
+    (0xD800, 0xDFFF),
+)
+
+
+def printable(text: str) -> str:
+    """Users' text can hold escape sequences, which a terminal would obey. This spells them out."""
+    if text.replace("\n", "").isprintable():
+        return text
+    escapes = {
+        code: ascii(chr(code))[1:-1] for first, last in _UNPRINTABLE for code in range(first, last + 1)
+    }
+    return text.translate(escapes)
+
 
 class _Coded(Exception):
     def __init__(self, code: str, detail: str) -> None:
+        detail = printable(detail)
         Exception.__init__(self, code, detail)
         self.code = code
         self.detail = detail

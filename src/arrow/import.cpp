@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "arrow/metadata.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 
@@ -34,6 +35,11 @@ bool is_well_formed(const Type& type) {
   return type.children.size() == (is_list(type.layout) ? 1 : 0);
 }
 
+// An extension type over numbers, such as pandas' period, gives them a meaning that is not known here.
+bool has_unknown_meaning(const Type& type) {
+  return type.layout == Layout::fixed && !type.labels && !type.is_text() && !extension_name(type).empty();
+}
+
 Field import_field(const ArrowSchema& schema, int depth) {
   if (depth > kMaxNesting) {
     fail(ErrorKind::value, "limit-exceeded", "A column's type is nested over {} deep. Leave it out.",
@@ -47,6 +53,7 @@ Field import_field(const ArrowSchema& schema, int depth) {
     type.children.push_back(import_field(*schema.children[i], depth + 1));
   if (schema.dictionary) type.labels = import_field(*schema.dictionary, depth + 1).type;
   if (!is_well_formed(type)) fail_malformed(fmt::format("a field of format '{}' is malformed", type.format));
+  if (has_unknown_meaning(type)) type.kind = Kind::other;
   return {schema.name ? schema.name : "", std::make_shared<Type>(std::move(type))};
 }
 

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <string_view>
 
+#include "arrow/metadata.hpp"
 #include "condjoin/arrow_abi.hpp"
 
 namespace condjoin {
@@ -122,6 +123,7 @@ bool Type::same_storage(const Type& other) const {
 std::string Type::describe() const {
   if (labels)
     return fmt::format("{}categorical of {}", is_ordered_dictionary() ? "ordered " : "", labels->describe());
+  if (std::string extension = extension_name(*this); !extension.empty()) return extension;
   const PlainFormat* plain = find_format(format);
   if (!plain) return fmt::format("Arrow type '{}'", format);
   if (kind == Kind::decimal) return fmt::format("decimal({}, {})", precision, scale);

@@ -1,3 +1,4 @@
+// List files, which have one identifier a line.
 #pragma once
 
 #include "arrow/column.hpp"

@@ -1,3 +1,5 @@
+// Chooses the columns that a Parquet file encodes with a dictionary. Trying one on a column of mostly
+// distinct values costs more than writing the column.
 #pragma once
 
 #include "arrow/column.hpp"

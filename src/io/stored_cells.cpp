@@ -1,44 +1,148 @@
 #include "io/stored_cells.hpp"
 
-#include "base/error.hpp"
-#include "io/delimited_reader.hpp"
-#include "io/text_writer.hpp"
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
 
 namespace condjoin {
+namespace {
 
-void StoredCells::set(size_t column, std::string_view text, Stored stored) {
-  if (column >= row_.size()) {
-    row_.resize(column + 1);
-    string_rows_end_.resize(column + 1);
+// The digits of a number before its exponent, without the zeros at either end.
+std::string significant_digits(std::string_view number) {
+  std::string digits;
+  for (const char c : number.substr(0, number.find_first_of("eE"))) {
+    if (c >= '0' && c <= '9' && (c != '0' || !digits.empty())) digits += c;
   }
-  append_delimited(text, ',', row_[column]);
-  row_width_ = std::max(row_width_, column + 1);
-  if (stored == Stored::string) string_rows_end_[column] = rows_ + 1;
+  digits.resize(digits.find_last_not_of('0') + 1);
+  return digits;
 }
 
-size_t StoredCells::column_named(std::string_view name) {
-  if (const auto found = positions_.find(name); found != positions_.end()) return found->second;
-  if (names_.size() == kMaxTextColumns) {
-    fail(ErrorKind::value, "limit-exceeded", "The objects have over {} different keys. Is it a table?",
-         with_commas(kMaxTextColumns));
-  }
-  positions_.emplace(name, names_.size());
-  names_.emplace_back(name);
-  return names_.size() - 1;
+// Whether the nearest float64 gives the same digits back, when it is written with as many.
+bool fits_float(std::string_view number) {
+  double value = 0;
+  if (std::from_chars(number.begin(), number.end(), value).ec != std::errc()) return false;
+  if (number.size() <= std::numeric_limits<double>::digits10) return true;
+  const std::string digits = significant_digits(number);
+  if (digits.size() > std::numeric_limits<double>::max_digits10) return false;
+  return digits == significant_digits(fmt::to_string(value)) ||
+         digits == significant_digits(fmt::format("{:.{}e}", value, digits.size() - 1));
 }
 
-void StoredCells::end_row(bool keep_if_blank) {
-  if (row_width_ == 0 && !keep_if_blank) return;
-  for (size_t column = 0; column < row_width_; ++column) {
-    if (column > 0) text_ += ',';
-    text_ += row_[column];
-    row_[column].clear();
-  }
-  text_ += '\n';
-  row_width_ = 0;
-  ++rows_;
+Stored type_of_number(std::string_view number) {
+  constexpr int64_t kExactInFloat = int64_t{1} << std::numeric_limits<double>::digits;
+  int64_t whole = 0;
+  const auto [end, problem] = std::from_chars(number.begin(), number.end(), whole);
+  if (end != number.end()) return fits_float(number) ? Stored::real : Stored::long_number;
+  if (problem != std::errc()) return Stored::long_number;
+  return whole >= -kExactInFloat && whole <= kExactInFloat ? Stored::integer : Stored::wide_integer;
 }
 
-std::string StoredCells::take_text() { return std::exchange(text_, {}); }
+}  // namespace
+
+bool is_number(Stored type) {
+  return type == Stored::integer || type == Stored::wide_integer || type == Stored::real ||
+         type == Stored::long_number;
+}
+
+Stored type_by_spelling(std::string_view text) {
+  constexpr size_t kDateSize = std::string_view("2024-01-15").size();
+  if (text.empty()) return Stored::string;
+  if (text[0] == '[' || text[0] == '{') return Stored::nested;
+  if (text == "true" || text == "false") return Stored::boolean;
+  if ((text[0] != '-' && (text[0] < '0' || text[0] > '9')) || text == "-Infinity") return Stored::string;
+  if (text.size() >= kDateSize && text[4] == '-' && text[7] == '-')
+    return text.size() == kDateSize ? Stored::date : Stored::timestamp;
+  return text.find(':') == std::string_view::npos ? type_of_number(text) : Stored::time;
+}
+
+std::string BrokenCell::describe() const {
+  std::string letters;
+  for (size_t rest = column + 1; rest > 0; rest = (rest - 1) / 26)
+    letters.insert(letters.begin(), static_cast<char>('A' + (rest - 1) % 26));
+  return fmt::format("{}{} is {}", letters, row + 1,
+                     error.empty() ? "a formula with no stored value" : "the error " + error);
+}
+
+void StoredColumn::add(size_t row, Stored type) { rows_end_[static_cast<size_t>(type)] = row + 1; }
+
+void StoredColumn::remember_string(size_t row, std::string_view text) {
+  if (type_by_spelling(text) != Stored::string) string_rows_end_[std::string(text)] = row + 1;
+}
+
+void StoredColumn::append(const StoredColumn& later, size_t first_row) {
+  for (size_t type = 0; type < kStoredTypes; ++type) {
+    if (later.rows_end_[type] > 0) rows_end_[type] = first_row + later.rows_end_[type];
+  }
+}
+
+bool StoredColumn::has_values(size_t first_row) const {
+  for (size_t type = 0; type < kStoredTypes; ++type) {
+    if (static_cast<Stored>(type) != Stored::string && rows_end_[type] > first_row) return true;
+  }
+  return false;
+}
+
+bool StoredColumn::has_string(std::string_view text, size_t first_row) const {
+  const auto found = string_rows_end_.find(text);
+  return found != string_rows_end_.end() && found->second > first_row;
+}
+
+std::vector<BrokenCell> StoredColumn::broken_cells(size_t first_row) const {
+  std::vector<BrokenCell> cells;
+  for (const auto& [row, cell] : broken_) {
+    if (row >= first_row) cells.push_back(cell);
+  }
+  return cells;
+}
+
+void StoredTypes::add(const StoredCells& cells, size_t column, size_t first_row) {
+  if (column >= cells.columns.size()) return;
+  const StoredColumn& stored = cells.columns[column];
+  parts_.push_back(
+      {&stored, first_row, stored.has(Stored::string, first_row) && !stored.has_values(first_row)});
+}
+
+bool StoredTypes::has(Stored type) const {
+  return std::ranges::any_of(parts_,
+                             [&](const Part& part) { return part.column->has(type, part.first_row); });
+}
+
+bool StoredTypes::has_only(std::initializer_list<Stored> types) const {
+  for (size_t number = 0; number < kStoredTypes; ++number) {
+    const auto type = static_cast<Stored>(number);
+    if (has(type) && std::ranges::count(types, type) == 0) return false;
+  }
+  return true;
+}
+
+TypePtr StoredTypes::common_type() const {
+  using enum Stored;
+  if (has_only({string})) return nullptr;
+  if (has_only({boolean})) return make_type("b");
+  if (has_only({integer, wide_integer})) return make_type("l");
+  if (has_only({integer, real})) return make_type("g");
+  if (has_only({date})) return make_type("tdD");
+  if (has_only({date, timestamp})) return make_type("tsu:");
+  if (has_only({time})) return make_type("ttu");
+  if (has_only({time, duration})) return make_type("tDu");
+  return nullptr;
+}
+
+Stored StoredTypes::of(std::string_view cell) const {
+  for (const Part& part : parts_) {
+    if (part.has_only_strings || part.column->has_string(cell, part.first_row)) return Stored::string;
+  }
+  const Stored type = type_by_spelling(cell);
+  return type == Stored::time && has(Stored::duration) ? Stored::duration : type;
+}
+
+std::vector<BrokenCell> StoredTypes::broken_cells() const {
+  std::vector<BrokenCell> cells;
+  for (const Part& part : parts_)
+    std::ranges::move(part.column->broken_cells(part.first_row), std::back_inserter(cells));
+  return cells;
+}
 
 }  // namespace condjoin

@@ -1,17 +1,27 @@
 #include "io/text_writer.hpp"
 
 #include "arrow/read.hpp"
+#include "base/error.hpp"
 #include "base/parallel.hpp"
-#include "io/json_cells.hpp"
+#include "base/quote.hpp"
 #include "io/marks.hpp"
+#include "io/record_scanner.hpp"
+#include "io/written_form.hpp"
 
 namespace condjoin {
 namespace {
 
+// A thread takes this many cells at a time, and turns them from columns into rows in grids that stay in
+// cache.
 constexpr size_t kTaskCells = 65536;
-constexpr size_t kCachedCells = 2048;
+constexpr size_t kLeastTaskRows = 256;
+constexpr size_t kGridCells = 2048;
+constexpr size_t kLeastGridRows = 16;
+// A block starts with this much room for each cell, and grows if it must.
+constexpr size_t kUsualCellBytes = 12;
 
-// Most cells are a few bytes long, where a call to memcpy costs more than the copy.
+// Most cells are a few bytes long, where a call to memcpy costs more than the copy. So two moves of a
+// fixed size, which may overlap, cover the cell from both ends.
 char* copy_cell(std::string_view cell, char* out) {
   const size_t size = cell.size();
   const auto copy_ends = [&]<size_t kBytes>() {
@@ -51,8 +61,8 @@ template <class AsText, class Write>
 std::vector<TextBlock> format_rows(const Table& table, const AsText& as_text, const Write& write) {
   const size_t width = table.columns.size();
   if (width == 0) return {};
-  const size_t task_rows = std::max<size_t>(256, kTaskCells / width);
-  const size_t grid_rows = std::max<size_t>(16, kCachedCells / width);
+  const size_t task_rows = std::max<size_t>(kLeastTaskRows, kTaskCells / width);
+  const size_t grid_rows = std::max<size_t>(kLeastGridRows, kGridCells / width);
   std::vector<TextBlock> blocks(ceil_div(table.rows, task_rows));
   parallel_ranges(table.rows, task_rows, [&](size_t begin, size_t end) {
     std::vector<Column> texts;
@@ -60,7 +70,7 @@ std::vector<TextBlock> format_rows(const Table& table, const AsText& as_text, co
     for (size_t i = 0; i < width; ++i)
       texts.push_back(as_text(i, table.columns[i].slice(begin, end - begin)));
     std::vector<std::string_view> cells(grid_rows * width);
-    TextBlock block{Buffer<char>((end - begin) * width * 12)};
+    TextBlock block{Buffer<char>((end - begin) * width * kUsualCellBytes)};
     for (size_t first = 0; first < end - begin; first += grid_rows) {
       const size_t rows = std::min(grid_rows, end - begin - first);
       for (size_t i = 0; i < width; ++i) read_text(texts[i], first, rows, &cells[i * rows]);
@@ -71,7 +81,8 @@ std::vector<TextBlock> format_rows(const Table& table, const AsText& as_text, co
   return blocks;
 }
 
-// Writes without quotes, and then counts the marks: any beyond one a cell came from inside a cell.
+// Writes without quotes, and then counts the delimiters, quotes and line ends. Each cell adds one, so any
+// more came from inside a cell. Returns false, with nothing appended, if some cell may need quotes.
 bool append_unquoted(const CellGrid grid, char delimiter, TextBlock& block) {
   size_t size = grid.cells.size();
   bool has_empty_string = false;
@@ -95,25 +106,9 @@ bool append_unquoted(const CellGrid grid, char delimiter, TextBlock& block) {
   return true;
 }
 
-void append_quoted(const CellGrid& grid, char delimiter, TextBlock& block) {
-  std::string text;
-  for (size_t row = 0; row < grid.rows; ++row) {
-    for (size_t column = 0; column < grid.width; ++column) {
-      append_delimited(grid.at(row, column), delimiter, text);
-      text += column + 1 < grid.width ? delimiter : '\n';
-    }
-  }
-  append_text(text, block);
-}
+char delimiter_of(TextStyle style) { return style == TextStyle::csv ? ',' : '\t'; }
 
-}  // namespace
-
-void append_delimited(std::string_view cell, char delimiter, std::string& out) {
-  const auto is_mark = [&](char c) { return c == delimiter || c == '"' || c == '\n' || c == '\r'; };
-  if (cell.empty() ? !cell.data() : std::ranges::none_of(cell, is_mark)) {
-    out += cell;
-    return;
-  }
+void append_in_quotes(std::string_view cell, std::string& out) {
   out += '"';
   for (const char c : cell) {
     if (c == '"') out += c;
@@ -122,41 +117,89 @@ void append_delimited(std::string_view cell, char delimiter, std::string& out) {
   out += '"';
 }
 
-TextBlock delimited_header(std::span<const std::string> names, char delimiter) {
-  const std::vector<std::string_view> cells(names.begin(), names.end());
+bool has_separator(std::string_view cell, char delimiter) {
+  return std::ranges::any_of(cell, [&](char c) { return c == delimiter || is_line_end(c); });
+}
+
+bool needs_quotes(std::string_view cell, TextStyle style) {
+  const bool is_empty_string = cell.empty() && cell.data();
+  switch (style) {
+    case TextStyle::csv:
+      return is_empty_string || has_separator(cell, ',') || cell.find('"') != std::string_view::npos;
+    case TextStyle::tsv:
+      return is_empty_string || has_separator(cell, '\t') || cell.starts_with('"');
+    case TextStyle::unquoted_tsv:
+      if (!has_separator(cell, '\t')) return false;
+      fail(ErrorKind::value, "output-unwritable",
+           "The cell {} has a tab or a line break, which BED, GTF and VCF cannot hold. Write CSV.",
+           quote(cell));
+  }
+  return false;
+}
+
+void append_cell(std::string_view cell, TextStyle style, std::string& out) {
+  if (needs_quotes(cell, style)) {
+    append_in_quotes(cell, out);
+  } else {
+    out += cell;
+  }
+}
+
+void append_with_quotes(const CellGrid& grid, TextStyle style, TextBlock& block) {
+  std::string text;
+  for (size_t row = 0; row < grid.rows; ++row) {
+    for (size_t column = 0; column < grid.width; ++column) {
+      append_cell(grid.at(row, column), style, text);
+      text += column + 1 < grid.width ? delimiter_of(style) : '\n';
+    }
+  }
+  append_text(text, block);
+}
+
+}  // namespace
+
+TextBlock text_block(std::string_view text) {
   TextBlock block;
-  append_quoted({cells, 1, cells.size()}, delimiter, block);
+  append_text(text, block);
   return block;
 }
 
-std::vector<TextBlock> delimited_rows(const Table& table, char delimiter) {
+void append_csv_cell(std::string_view cell, std::string& out) { append_cell(cell, TextStyle::csv, out); }
+
+TextBlock delimited_header(std::span<const std::string> names, TextStyle style) {
+  const std::vector<std::string_view> cells(names.begin(), names.end());
+  TextBlock block;
+  append_with_quotes({cells, 1, cells.size()}, style, block);
+  return block;
+}
+
+std::vector<TextBlock> delimited_rows(const Table& table, TextStyle style) {
   return format_rows(
-      table, [](size_t, const Column& column) { return to_text_or_json(column); },
+      table, [](size_t, const Column& column) { return written_text(column); },
       [&](const CellGrid& grid, TextBlock& block) {
-        if (!append_unquoted(grid, delimiter, block)) append_quoted(grid, delimiter, block);
+        if (!append_unquoted(grid, delimiter_of(style), block)) append_with_quotes(grid, style, block);
       });
 }
 
-std::vector<TextBlock> json_rows(const Table& table, const std::vector<bool>& is_json) {
+std::vector<TextBlock> json_rows(const Table& table,
+                                 const std::function<Column(size_t, const Column&)>& to_json) {
   std::vector<std::string> keys;
   for (const Column& column : table.columns) {
     std::string& key = keys.emplace_back(keys.empty() ? "{" : ",");
     append_json_string(column.name, key);
     key += ':';
   }
-  return format_rows(
-      table, [&](size_t i, const Column& column) { return is_json[i] ? column : to_json(column); },
-      [&](const CellGrid& grid, TextBlock& block) {
-        std::string text;
-        for (size_t row = 0; row < grid.rows; ++row) {
-          for (size_t column = 0; column < grid.width; ++column) {
-            const std::string_view cell = grid.at(row, column);
-            text.append(keys[column]).append(cell.data() ? cell : "null");
-          }
-          text += "}\n";
-        }
-        append_text(text, block);
-      });
+  return format_rows(table, to_json, [&](const CellGrid& grid, TextBlock& block) {
+    std::string text;
+    for (size_t row = 0; row < grid.rows; ++row) {
+      for (size_t column = 0; column < grid.width; ++column) {
+        const std::string_view cell = grid.at(row, column);
+        text.append(keys[column]).append(cell.data() ? cell : "null");
+      }
+      text += "}\n";
+    }
+    append_text(text, block);
+  });
 }
 
 }  // namespace condjoin

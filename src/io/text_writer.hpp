@@ -1,5 +1,8 @@
-// Tables as delimited text and as JSON lines.
+// Writes tables as delimited text and as JSON lines. It is written here, and not left to a library, because
+// it sets the speed of every command that writes CSV.
 #pragma once
+
+#include <functional>
 
 #include "arrow/column.hpp"
 
@@ -11,15 +14,25 @@ struct TextBlock {
   std::string_view text() const { return {bytes.data(), size}; }
 };
 
-// Quotes a cell only where it must be: the empty string is quoted, and a null (no data pointer) is nothing.
-void append_delimited(std::string_view cell, char delimiter, std::string& out);
+TextBlock text_block(std::string_view text);
 
-TextBlock delimited_header(std::span<const std::string> names, char delimiter);
+// A null is nothing at all in each. Where there are quotes, the empty string is "".
+enum class TextStyle {
+  csv,           // quotes a cell with a comma, a quote or a line break, as RFC 4180 does
+  tsv,           // quotes a cell with a tab or a line break, or that starts with a quote
+  unquoted_tsv,  // BED, GTF and VCF, which cannot hold a tab or a line break
+};
+
+// A null has no data pointer.
+void append_csv_cell(std::string_view cell, std::string& out);
+
+TextBlock delimited_header(std::span<const std::string> names, TextStyle style);
 
 // The rows, in order, formatted in parallel.
-std::vector<TextBlock> delimited_rows(const Table& table, char delimiter);
+std::vector<TextBlock> delimited_rows(const Table& table, TextStyle style);
 
-// One object a row. The text of a column that `is_json` marks is written as it is.
-std::vector<TextBlock> json_rows(const Table& table, const std::vector<bool>& is_json);
+// One object a row. to_json(position, column) gives the JSON of each cell in a slice of a column.
+std::vector<TextBlock> json_rows(const Table& table,
+                                 const std::function<Column(size_t, const Column&)>& to_json);
 
 }  // namespace condjoin

@@ -13,6 +13,12 @@ constexpr size_t kMostProblems = 200;
 
 std::vector<std::string> owned(Words words) { return {words.begin(), words.end()}; }
 
+std::string describe(const YamlNode& value) {
+  if (value.is_scalar()) return quote(value.text);
+  if (value.is_collection()) return value.form == YamlNode::Form::list ? "a list" : "a map";
+  return "empty";
+}
+
 }  // namespace
 
 std::string ConfigReader::place(size_t line) const {
@@ -42,9 +48,8 @@ void ConfigReader::throw_problems() {
 }
 
 void ConfigReader::report_wrong(const YamlNode& value, std::string_view what, std::string_view expected) {
-  const std::array<std::string, 4> shown{"empty", quote(value.text), "a list", "a map"};
   report(value.line, "config-value-invalid",
-         fmt::format("{} is {}. Give {}.", what, shown[static_cast<size_t>(value.form)], expected));
+         fmt::format("{} is {}. Give {}.", what, describe(value), expected));
 }
 
 bool ConfigReader::expect_map(const YamlNode& node, std::string_view what, Words known, Words ignored) {

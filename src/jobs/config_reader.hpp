@@ -34,6 +34,10 @@ class ConfigReader {
     }
   }
 
+  // True once for each node of the document. A template's nodes come up in every section, and a check that
+  // is slow, such as compiling a pattern, need not be repeated.
+  bool is_first_visit(const YamlNode& node) { return visited_.insert(&node).second; }
+
   // Whether `node` is a map. Its keys must be `known` or `ignored`. `what` names it: "a source".
   bool expect_map(const YamlNode& node, std::string_view what, Words known, Words ignored = {});
   const std::set<std::string>& ignored_keys() const { return ignored_keys_; }
@@ -57,6 +61,7 @@ class ConfigReader {
   std::vector<std::pair<size_t, Error>> problems_;
   std::set<std::string> reported_;  // a template's problem comes up in every section
   std::set<std::string> ignored_keys_;
+  std::set<const YamlNode*> visited_;
 };
 
 }  // namespace condjoin

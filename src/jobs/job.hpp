@@ -6,6 +6,7 @@
 #include "compat/entry.hpp"
 #include "exec/options.hpp"
 #include "io/parse_cells.hpp"
+#include "jobs/output_format.hpp"
 
 namespace condjoin {
 
@@ -76,9 +77,6 @@ struct JoinSpec {
   std::vector<std::string> columns(Side side) const;
 };
 
-// `table` is text for a terminal, and `plan` says what would be done.
-enum class OutputFormat { csv, tsv, parquet, arrow, ndjson, xlsx, table, plan };
-
 struct Destination {
   std::string path;
   OutputFormat format = OutputFormat::parquet;
@@ -106,9 +104,5 @@ struct Job {
   // The names that the job may look for among a source's columns.
   std::vector<std::string> names_asked_of(const Source& source) const;
 };
-
-// Reads no data, but checks that the inputs exist and that no output would replace one. Throws one error
-// with every problem. `file` is the job's own path; without one, problems have no line numbers.
-Job parse_job(std::string_view text, const std::string& file, const std::string& out_dir);
 
 }  // namespace condjoin

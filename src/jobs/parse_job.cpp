@@ -1,3 +1,6 @@
+// Turns a job's tree into sections, and checks that their outputs replace no input and no other output.
+#include "jobs/parse_job.hpp"
+
 #include <sys/stat.h>
 
 #include <filesystem>
@@ -11,16 +14,6 @@ namespace condjoin {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::optional<OutputFormat> format_by_extension(const std::string& extension) {
-  using enum OutputFormat;
-  static const std::map<std::string, OutputFormat> formats{
-      {"csv", csv},         {"tsv", tsv},      {"tab", tsv},       {"txt", tsv},
-      {"parquet", parquet}, {"pq", parquet},   {"arrow", arrow},   {"ipc", arrow},
-      {"feather", arrow},   {"jsonl", ndjson}, {"ndjson", ndjson}, {"xlsx", xlsx}};
-  const auto found = formats.find(extension);
-  return found == formats.end() ? std::nullopt : std::optional(found->second);
-}
 
 // The same for every path to one file, whether or not it exists yet.
 std::string file_identity(const std::string& path) {
@@ -36,9 +29,9 @@ class JobParser {
   JobParser(const std::string& file, std::string out_dir)
       : config_(file), file_(file), out_dir_(std::move(out_dir)) {}
 
-  Job parse(std::string_view text) {
+  Job parse(const std::function<YamlNodePtr()>& make_tree) {
     try {
-      parse_sections(parse_yaml(text));
+      parse_sections(make_tree());
     } catch (const YamlFault& fault) {
       config_.report(fault.line, fault.code, fault.detail);
     }
@@ -101,37 +94,50 @@ class JobParser {
     job_.sections.push_back(std::move(section));
   }
 
-  void parse_output(const YamlNode& map, Section& section) {
-    const Words formats{"csv", "tsv", "parquet", "arrow", "ndjson", "xlsx", "table", "plan"};
-    const auto format = config_.choice(map, "format", formats);
-    const auto given = config_.text(map, "output");
-    const size_t line = output_lines_.emplace_back(given ? map.find("output")->line : map.line);
-    if (!given && (section.name.empty() || section.name.find('/') != std::string::npos)) {
+  std::optional<OutputFormat> parse_format(const YamlNode& map) {
+    const Words names{"csv", "tsv", "parquet", "arrow", "ndjson", "xlsx",
+                      "bed", "gtf", "gff",     "vcf",   "table",  "plan"};
+    const std::optional<size_t> chosen = config_.choice(map, "format", names);
+    return chosen ? format_by_name(std::data(names)[*chosen]) : std::nullopt;
+  }
+
+  // A section without a name has only its number, which every job has, so the job file's name is added.
+  std::string default_output(const YamlNode& map, const Section& section,
+                             std::optional<OutputFormat> format) {
+    if (section.name.empty() || section.name.find('/') != std::string::npos) {
       config_.report(
-          line, "config-value-invalid",
+          map.line, "config-value-invalid",
           fmt::format("The name {} cannot name a file. Change it, or give output.", quote(section.name)));
     }
-    Destination& output = section.output;
-    const std::string path =
-        given.value_or(fmt::format("{}.{}", section.name, std::data(formats)[format.value_or(2)]));
+    const std::string job_name =
+        map.find("name") || file_.empty() ? "" : fs::path(file_).stem().string() + "-";
+    return fmt::format("{}{}.{}", job_name, section.name,
+                       format ? lowercase(map.find("format")->text) : "parquet");
+  }
+
+  void parse_output(const YamlNode& map, Section& section) {
+    std::optional<OutputFormat> format = parse_format(map);
+    const std::optional<std::string> given = config_.text(map, "output");
+    const size_t line = output_lines_.emplace_back(given ? map.find("output")->line : map.line);
+    const std::string path = given ? *given : default_output(map, section, format);
     const bool is_stream = path == kStandardStream;
-    output.path = is_stream ? path : (fs::path(out_dir_) / path).string();
-    const auto [extension, compression] = ending_of(path);
-    output.compression = compression;
-    if (format) {
-      output.format = static_cast<OutputFormat>(*format);
-    } else if (const auto usual = is_stream || path == "/dev/null" || path == "/dev/stdout"
-                                      ? OutputFormat::csv
-                                      : format_by_extension(extension)) {
-      output.format = *usual;
-    } else if (!map.find("format")) {
+    const FileEnding ending = ending_of(path);
+    if (!format) {
+      const bool is_device = is_stream || path == "/dev/null" || path == "/dev/stdout";
+      format = is_device ? OutputFormat::csv : format_by_extension(ending.extension);
+    }
+    if (!format && !map.find("format")) {
       config_.report(
           line, "output-format-unknown",
           fmt::format("The extension of {} names no format. Use csv, tsv, parquet, arrow, ndjson or xlsx, "
                       "or give `format` (--format).",
                       quote(path)));
     }
-    if (!is_stream && output.format >= OutputFormat::table) {
+    Destination& output = section.output;
+    output.path = is_stream ? path : (fs::path(out_dir_) / path).string();
+    output.format = format.value_or(output.format);
+    output.compression = ending.compression;
+    if (!is_stream && (format == OutputFormat::table || format == OutputFormat::plan)) {
       config_.report(line, "config-value-invalid",
                      "The formats table and plan are for standard output, \"-\".");
     }
@@ -172,7 +178,9 @@ class JobParser {
 }  // namespace
 
 Job parse_job(std::string_view text, const std::string& file, const std::string& out_dir) {
-  return JobParser(file, out_dir).parse(text);
+  return JobParser(file, out_dir).parse([&] { return parse_yaml(text); });
 }
+
+Job parse_job(const std::function<YamlNodePtr()>& make_tree) { return JobParser("", "").parse(make_tree); }
 
 }  // namespace condjoin

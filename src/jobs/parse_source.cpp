@@ -110,8 +110,11 @@ Entry parse_column(ConfigReader& config, const YamlNode& map) {
   return {.column = config.text(map, "column"), .name = config.text(map, "name")};
 }
 
-void check_entry_on(ConfigReader& config, const Entry& entry, const Source& source, size_t line) {
-  for (const Error& problem : check_entry(entry)) config.report(line, problem);
+void check_entry_on(ConfigReader& config, const Entry& entry, const Source& source, const YamlNode& node,
+                    size_t line) {
+  if (config.is_first_visit(node)) {
+    for (const Error& problem : check_entry(entry)) config.report(line, problem);
+  }
   if (entry.name && !source.has_names()) {
     config.report(
         line, "source-has-no-header",
@@ -130,7 +133,7 @@ void parse_list(ConfigReader& config, const YamlNode& node, Reindex& reindex) {
   column.comparison = "join";
   column.shape = Entry::Shape::file;
   if (!column.column && !column.name) return;
-  check_entry_on(config, column, reindex.list->source, node.line);
+  check_entry_on(config, column, reindex.list->source, node, node.line);
   reindex.list_column = std::move(column);
 }
 
@@ -152,7 +155,7 @@ Reindex parse_entry(ConfigReader& config, const YamlNode& map, const Source& sou
     entry.shape = comparator->form == Form::list ? Entry::Shape::list : Entry::Shape::other;
     for (const YamlNodePtr& member : comparator->items) entry.comparator.push_back(spelled(*member));
   }
-  check_entry_on(config, entry, source, comparator ? comparator->line : map.line);
+  check_entry_on(config, entry, source, map, comparator ? comparator->line : map.line);
   return reindex;
 }
 

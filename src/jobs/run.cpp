@@ -1,9 +1,10 @@
 #include "jobs/run.hpp"
 
 #include "base/error.hpp"
-
 #include "base/quote.hpp"
+#include "io/layout.hpp"
 #include "io/list_lines.hpp"
+#include "jobs/broken_cells.hpp"
 #include "jobs/spelling.hpp"
 #include "kernels/text_form.hpp"
 
@@ -13,22 +14,63 @@ namespace {
 using Operator = PlannedStep::Operator;
 
 constexpr size_t kMaxListBytes = size_t{1} << 30;
+// Just over a power of two, so that doubling it passes the limit by little.
+constexpr size_t kFirstListBytes = (size_t{1} << 16) + 1;
 
 std::string path_of(const Source& source) { return source.path; }
 
 std::string identity_of(const Selection& selection) { return digest_of(plan_selection(selection, path_of)); }
 
+// The sheet that is read from a workbook that has several, if the job names none. Otherwise nothing.
+std::string default_sheet(const Source& source, Storage& storage) {
+  return source.kind == SourceKind::excel && !source.sheet ? storage.stored_cells(source)->sheet : "";
+}
+
+// A column is often missing because the table is not on the default sheet.
+Error with_sheet_advice(const Error& error, const Section& section, Storage& storage) {
+  const std::string& code = error.code();
+  if (code != "column-missing" && code != "reindex-membership-column-missing" && code != "source-empty")
+    return error;
+  std::vector<std::pair<const Source*, const char*>> options{
+      {&section.source.source, section.joins.empty() ? "--sheet" : "--left-sheet"}};
+  for (const JoinSpec& join : section.joins) options.emplace_back(&join.with.source, "--right-sheet");
+  for (const auto& [source, option] : options) {
+    if (error.detail().find(source->label()) == std::string::npos) continue;
+    const std::string sheet = default_sheet(*source, storage);
+    if (sheet.empty()) continue;
+    return {error.kind(), code,
+            fmt::format("{} The sheet {} was read; choose another with `sheet` ({}).", error.detail(),
+                        quote(sheet), option)};
+  }
+  return error;
+}
+
+// The columns of one side whose values a join compares or aggregates, and does not only carry.
+std::vector<std::string> used_columns(JoinSpec join, Side side) {
+  join.left_columns = join.right_columns = std::nullopt;
+  return join.columns(side);
+}
+
 // The root of a tree of steps.
 class ReadStep final : public Step {
  public:
-  explicit ReadStep(const SourceReader& reader) : reader_(reader) {}
+  // `marked_columns` are for BrokenCells.
+  ReadStep(const SourceReader& reader, Storage& storage, std::vector<size_t> marked_columns = {})
+      : reader_(reader),
+        sheet_(default_sheet(reader.source(), storage)),
+        broken_cells_(reader, std::move(marked_columns)) {}
 
   void push(const Batch& batch) override { emit(batch); }
   void finish() override {
-    reader_.scan([&](const Table& table) { push({table, std::exchange(rows_, rows_ + table.rows)}); });
+    reader_.scan([&](const Table& table) {
+      push({broken_cells_.to_nulls(table), std::exchange(rows_, rows_ + table.rows)});
+    });
   }
   void add_to(Report& report) const override {
     report.rows_in = rows_;
+    if (!sheet_.empty())
+      report.notes.push_back(fmt::format("Read the sheet {}, one of several.", quote(sheet_)));
+    broken_cells_.add_to(report);
     if (reader_.title_rows() == 0) return;
     report.notes.push_back(fmt::format("Skipped {} row(s) above the header that starts with {}.",
                                        reader_.title_rows(), quote(reader_.names().front())));
@@ -36,6 +78,8 @@ class ReadStep final : public Step {
 
  private:
   const SourceReader& reader_;
+  std::string sheet_;
+  BrokenCells broken_cells_;
   size_t rows_ = 0;
 };
 
@@ -90,6 +134,7 @@ class Run {
       sources_.check_types(section);
     }
     load(needed);
+    for (const size_t number : numbers) refuse_broken_keys(job_.sections[number]);
     StepForest forest;
     std::vector<StepForest::Chain> chains;
     for (const size_t number : numbers) {
@@ -106,7 +151,7 @@ class Run {
 
   std::shared_ptr<const KeySet> list(const Reindex& reindex) {
     load(std::array{reindex.list.get()});
-    return list_of(reindex).keys;
+    return keys_of(reindex);
   }
 
  private:
@@ -142,12 +187,42 @@ class Run {
     for (const auto& [loaded, chain] : chains) loaded->report = StepForest::report_of(chain);
   }
 
+  void refuse_broken_keys(const Section& section) {
+    for (size_t i = 0; i < section.joins.size(); ++i) {
+      const JoinSpec& join = section.joins[i];
+      refuse_broken_cells(join.with, used_columns(join, Side::right));
+      // A join's left side has the columns of the section's source, and then those of the joins before it.
+      for (const std::string& name : used_columns(join, Side::left)) {
+        const Selection* owner = &section.source;
+        for (size_t before = 0; before < i && !find_loosely(sources_.open(owner->source).names(), name);
+             ++before)
+          owner = &section.joins[before].with;
+        refuse_broken_cells(*owner, {name});
+      }
+    }
+  }
+
+  void refuse_broken_cells(const Selection& selection, const std::vector<std::string>& names) {
+    if (selection.source.kind != SourceKind::excel) return;
+    const SourceReader& reader = sources_.open(selection.source);
+    const std::vector<size_t> columns = columns_with_broken_cells(reader, names);
+    if (columns.empty()) return;
+    StepForest forest;
+    forest.add(plan_selection(selection, path_of), make_broken_cell_check(selection.source),
+               [&](const PlannedStep& planned) -> StepPtr {
+                 if (planned.op == Operator::read)
+                   return std::make_unique<ReadStep>(reader, storage_, columns);
+                 return make_step(planned);
+               });
+    forest.run();
+  }
+
   Column read_lines(const Source& source) const {
     const ReadBytes read = storage_.open_text(source);
     Buffer<char> bytes;
     size_t size = 0;
     while (size == bytes.size() && size <= kMaxListBytes) {
-      bytes.grow(size + 65537, size);
+      bytes.grow(size + kFirstListBytes, size);
       size += read_fully(read, {bytes.data() + size, bytes.end()});
     }
     if (size > kMaxListBytes) {
@@ -165,8 +240,7 @@ class Run {
     return list_lines(text);
   }
 
-  LoadedList list_of(const Reindex& reindex) {
-    if (!reindex.list) return {};
+  std::shared_ptr<const KeySet> keys_of(const Reindex& reindex) {
     const Loaded& loaded = loaded_.at(identity_of(*reindex.list));
     const Source& source = reindex.list->source;
     if (!reindex.list_column && loaded.table.columns.size() != 1) {
@@ -178,19 +252,28 @@ class Run {
         loaded.table
             .columns[reindex.list_column ? find_column_of(*reindex.list_column, loaded.table, source) : 0];
     auto& keys = key_sets_[&column];
-    require_text_form(column);
-    if (!keys) keys = std::make_shared<KeySet>(to_text(column));
+    if (!keys) {
+      require_text_form(column);
+      refuse_broken_cells(*reindex.list, {column.name});
+      keys = std::make_shared<KeySet>(to_text(column));
+    }
+    return keys;
+  }
+
+  LoadedList list_of(const Reindex& reindex) {
+    if (!reindex.list) return {};
+    const std::shared_ptr<const KeySet> keys = keys_of(reindex);
     if (keys->values().size() == 0) {
       fail(ErrorKind::value, "comparison-membership-empty",
-           "The list {} has no identifiers. Add one, or remove the entry.", source.label());
+           "The list {} has no identifiers. Add one, or remove the entry.", reindex.list->source.label());
     }
-    return {keys, loaded.report};
+    return {keys, loaded_.at(identity_of(*reindex.list)).report};
   }
 
   StepPtr make_step(const PlannedStep& planned) {
     switch (planned.op) {
       case Operator::read:
-        return std::make_unique<ReadStep>(sources_.open(planned.selection->source));
+        return std::make_unique<ReadStep>(sources_.open(planned.selection->source), storage_);
       case Operator::slice:
         return make_slice_step(*planned.selection);
       case Operator::rows:
@@ -224,7 +307,15 @@ void Report::include(const Report& other) {
 }
 
 std::vector<Report> run_sections(const Job& job, std::span<const size_t> numbers, Storage& storage) {
-  return Run(job, storage).sections(numbers);
+  try {
+    return Run(job, storage).sections(numbers);
+  } catch (const Error& error) {
+    for (const size_t number : numbers) {
+      const Error advised = with_sheet_advice(error, job.sections.at(number), storage);
+      if (advised.detail() != error.detail()) throw Error(advised);
+    }
+    throw;
+  }
 }
 
 std::shared_ptr<const KeySet> read_first_list(const Job& job, Storage& storage) {

@@ -1,3 +1,4 @@
+// Runs a job: builds its steps, and pushes each source's batches through them.
 #pragma once
 
 #include "jobs/step.hpp"

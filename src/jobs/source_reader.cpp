@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/quote.hpp"
+#include "io/json_lines.hpp"
 #include "io/layout.hpp"
 #include "io/text_blocks.hpp"
 
@@ -20,8 +21,10 @@ SourceReader::SourceReader(Storage& storage, Source source, std::vector<std::str
 
 void SourceReader::find_text_layout(std::vector<std::string> wanted_names) {
   const bool is_text = source_.kind == SourceKind::text;
-  if (!is_text) stored_ = storage_.stored_cells(source_);
+  if (source_.kind == SourceKind::excel) stored_ = storage_.stored_cells(source_);
   if (source_.kind == SourceKind::ndjson) {
+    const auto open = [&] { return storage_.open_text(source_); };
+    stored_ = std::make_shared<StoredCells>(survey_json_lines(open, source_.label()));
     layout_.names = stored_->names();
     if (!layout_.names.empty()) return;
     fail(ErrorKind::value, "source-empty", "{} has no object with a key, so it has no columns.",
@@ -66,6 +69,12 @@ void SourceReader::scan(const std::function<void(const Table&)>& visit) const {
     while (auto batch = next()) show(std::move(*batch));
     return;
   }
+  if (source_.kind == SourceKind::ndjson) {
+    JsonLinesReader reader(storage_.open_text(source_), names_, source_.label());
+    show(reader.next().value_or(reader.empty_table()));
+    while (auto batch = reader.next()) show(std::move(*batch));
+    return;
+  }
   DelimitedReader reader(storage_.open_text(source_), layout_, source_.label());
   show(reader.next().value_or(reader.empty_table()));
   while (auto batch = reader.next()) show(std::move(*batch));
@@ -73,6 +82,13 @@ void SourceReader::scan(const std::function<void(const Table&)>& visit) const {
 
 bool SourceReader::has_stored_strings(size_t column) const {
   return stored_ && stored_->has_strings(column, layout_.skipped_records);
+}
+
+std::optional<StoredTypes> SourceReader::stored_types(size_t column) const {
+  if (!stored_) return {};
+  StoredTypes types;
+  types.add(*stored_, column, layout_.skipped_records);
+  return types;
 }
 
 bool SourceReader::is_untyped(size_t column) const {

@@ -27,8 +27,8 @@ class SourceReader {
 
   // Whether the file gives this column no type of its own: it holds text that may stand for anything.
   bool is_untyped(size_t column) const;
-  // Whether its cells were JSON values other than strings.
-  bool is_json(size_t column) const { return source_.kind == SourceKind::ndjson && is_untyped(column); }
+  // The types of its cells, if the file is a workbook or JSON lines.
+  std::optional<StoredTypes> stored_types(size_t column) const;
 
   // Prepares profile() for some text columns and lossless_type() for others.
   void survey(std::span<const size_t> to_profile, std::span<const size_t> to_type);

@@ -80,6 +80,16 @@ bool Sources::is_loose_text(const Column& column) const {
          });
 }
 
+std::optional<StoredTypes> Sources::stored_types(const Column& column) const {
+  StoredTypes all;
+  for (const auto [reader, position] : origins_of(column)) {
+    const std::optional<StoredTypes> types = reader->stored_types(position);
+    if (!types) return {};
+    all.add(*types);
+  }
+  return all;
+}
+
 std::optional<CellType> Sources::asked_type(const Column& column, const Section& section) const {
   for (const auto [reader, position] : origins_of(column)) {
     for (const Selection* selection : joined_selections(section)) {

@@ -19,7 +19,8 @@ class Sources {
   // Whether it is such a column, and some of its cells come from a file without types.
   bool is_loose_text(const Column& column) const;
   bool is_untyped(const Column& column) const { return all_origins(column, &SourceReader::is_untyped); }
-  bool is_json(const Column& column) const { return all_origins(column, &SourceReader::is_json); }
+  // The types of its cells, if all come from workbooks or JSON lines.
+  std::optional<StoredTypes> stored_types(const Column& column) const;
 
   // The type that a section asks for.
   std::optional<CellType> asked_type(const Column& column, const Section& section) const;

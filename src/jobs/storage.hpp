@@ -15,13 +15,14 @@ class Storage {
  public:
   virtual ~Storage() = default;
 
-  // UTF-8 text. A workbook or JSON lines come as the text that `stored_cells` made.
+  // UTF-8 text. A workbook's sheet comes as the text that SheetText made.
   virtual ReadBytes open_text(const Source& source) = 0;
+  // What that sheet stored.
   virtual std::shared_ptr<const StoredCells> stored_cells(const Source& source) = 0;
   // A Parquet or Arrow file. The first batch has no rows.
   virtual ReadTables open_tables(const Source& source) = 0;
 
-  // Appends to a section's output, in one or the other way.
+  // Appends to a section's output, as text or as a table for the format's library.
   virtual void write_text(size_t section, std::vector<TextBlock> blocks) = 0;
   virtual void write_table(size_t section, Table table) = 0;
 };

@@ -1,4 +1,5 @@
-// A YAML document as an immutable tree that remembers lines and spellings.
+// A YAML document as an immutable tree that remembers lines and spellings. The command line builds one
+// directly.
 #pragma once
 
 #include <memory>
@@ -37,6 +38,7 @@ struct YamlNode {
   // Null if the key is absent or its value is null.
   const YamlNode* find(std::string_view key) const;
   bool is_scalar() const { return form == Form::scalar; }
+  bool is_collection() const { return form == Form::list || form == Form::map; }
   // False for an unquoted number or boolean, and for anything that is no scalar.
   bool is_string() const;
 };
@@ -48,7 +50,8 @@ struct YamlFault {
   std::string detail;
 };
 
-// Throws YamlFault.
+// Both throw YamlFault.
+void check_yaml_depth(size_t depth, size_t line);
 YamlNodePtr parse_yaml(std::string_view text);
 
 // Maps are merged recursively and lists are joined. Anything else is replaced, and so is `row_slice`.

@@ -1,5 +1,6 @@
 #include "keys/typing.hpp"
 
+#include "arrow/metadata.hpp"
 #include "base/error.hpp"
 #include "keys/constants.hpp"
 
@@ -136,6 +137,13 @@ void finish_real(Values& values, int partner_precision) {
   }
 }
 
+bool is_uuid_against_text(const Values& uuid, const Values& text) {
+  if (uuid.family != Family::text || text.family != Family::text) return false;
+  const auto& bytes = uuid.summands[0].column;
+  const auto& other = text.summands[0].column;
+  return bytes && is_uuid(bytes->type().values()) && (!other || other->type().values().kind == Kind::string);
+}
+
 std::string signature_of(const Values& values, bool by_category) {
   std::string signature = fmt::format("{}{}", static_cast<int>(values.domain), by_category);
   for (const Summand& summand : values.summands) {
@@ -205,6 +213,12 @@ Values bind_column(const Column& column, bool as_real) {
 }
 
 void require_comparable(const Values& a, const Values& b) {
+  if (is_uuid_against_text(a, b) || is_uuid_against_text(b, a)) {
+    fail(ErrorKind::type, "types-incomparable",
+         "{} and {} cannot be compared, since a UUID is 16 bytes and not its text. Cast one to the other's "
+         "type.",
+         a.description, b.description);
+  }
   const bool same_kind = a.family == b.family || a.family == Family::any || b.family == Family::any;
   if (same_kind && (a.domain == Domain::text) == (b.domain == Domain::text)) return;
   fail(ErrorKind::type, "types-incomparable", "{} is {}, and {} is {}, so they cannot be compared. {}",

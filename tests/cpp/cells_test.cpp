@@ -68,7 +68,7 @@ std::optional<Rows> split(std::string_view text, size_t width, size_t piece_byte
     while (const auto batch = reader.next()) {
       append_rows(*batch, rows);
       if (!written) continue;
-      for (const TextBlock& block : delimited_rows(*batch, ',')) *written += block.text();
+      for (const TextBlock& block : delimited_rows(*batch, TextStyle::csv)) *written += block.text();
     }
   } catch (const Error& error) {
     EXPECT_EQ(error.code(), "text-quote-unclosed");

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "fuzz_text.hpp"
+#include "jobs/parse_job.hpp"
 #include "jobs/spelling.hpp"
 
 namespace condjoin {

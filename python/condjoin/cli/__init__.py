@@ -23,15 +23,6 @@ _USAGE_CODES = (
     "sheet-missing",
     "source-has-no-header",
 )
-# pyarrow imports these if it can, which takes longer than most commands, and local files need none.
-_UNUSED_BY_PYARROW = (
-    "numpy",
-    "cloudpickle",
-    "pyarrow._azurefs",
-    "pyarrow._gcsfs",
-    "pyarrow._hdfs",
-    "pyarrow._s3fs",
-)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -60,8 +51,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def console() -> None:
     """`main` for a process of its own."""
-    for name in _UNUSED_BY_PYARROW:
-        sys.modules.setdefault(name, None)  # type: ignore[arg-type]
+    # pyarrow is imported only for a file that needs it. It imports NumPy, whose threads would sit idle.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Where Arrow's builds have jemalloc, a stream touches half the memory with it.
     if sys.platform == "linux" and os.uname().machine == "x86_64":
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "jemalloc")

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import argparse
-from typing import Any
+from typing import Any, NoReturn
 
 import condjoin
+from condjoin.errors import printable
 
 # The source keys that `join`, `agg` and `filter` take for their files.
 READING = {
     "kind": ("KIND", "text, excel, parquet, ipc or ndjson (default: by extension)"),
     "delimiter": ("CHAR", "of a text file, such as ';' or tab (default: detected)"),
     "encoding": ("NAME", "of a text file, such as cp1252 or utf-16 (default: utf-8)"),
-    "sheet": ("NAME", "of a workbook (default: Sheet1, else the first)"),
+    "sheet": ("NAME", "of a workbook (default: Sheet1, else the first that is visible)"),
     "skip": ("N", "rows above the header (default: detected)"),
     "decimal": ("MARK", "point or comma, where 1,234 could be either"),
     "dates": ("ORDER", "day-first or month-first, where 03/04/2024 could be either"),
@@ -20,8 +21,14 @@ READING = {
 _FILE_NAMES = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """argparse quotes the arguments as they were given."""
+        super().error(printable(message))
+
+
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="condjoin",
         description="Join files on ranges and inequalities, and filter them by lists of identifiers.\n"
         "Reads and writes CSV, TSV, Excel, Parquet, Arrow and NDJSON.",

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import logging
 import os
-import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
@@ -13,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from condjoin._options import whole_number
-from condjoin.cli.display import printable, tell
-from condjoin.errors import Error, FileError, InvalidValueError
+from condjoin.cli.display import tell
+from condjoin.errors import Error, FileError, InvalidValueError, printable
 from condjoin.files.outputs import is_stream, writing
 from condjoin.files.pending import PendingFile
 
@@ -136,9 +135,6 @@ class ClusterJoin:
 
 
 def _import_dask() -> None:
-    # The command line blocks modules that other commands do without.
-    for name in [name for name, module in sys.modules.items() if module is None]:
-        del sys.modules[name]
     try:
         import distributed  # noqa: F401
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -11,8 +10,8 @@ from typing import Any
 
 from condjoin import _core
 from condjoin.cli.arguments import READING, build_parser
-from condjoin.cli.display import ProgressBar, printable, show_table, summarize, tell
-from condjoin.errors import Error, InvalidValueError
+from condjoin.cli.display import ProgressBar, show_table, summarize, tell
+from condjoin.errors import Error, InvalidValueError, printable
 from condjoin.jobs.runner import load, notes_on, run_job
 
 _JOIN_KEYS = ("on", "how", "keep", "suffix", "indicator", "positions", "validate", "max_rows", "nulls_equal")
@@ -88,8 +87,7 @@ def _run_one_section(options: Namespace) -> None:
             join = ClusterJoin(options, _section(options))
         return join.run()
     with _configuring():
-        text = json.dumps({"template": _section(options)}, ensure_ascii=False)
-        job = _core.Job.parse(text.encode(errors="surrogateescape"), b"", b"")
+        job = _core.Job.from_tree({"template": _section(options)})
     _execute(job, use_cache=False, quiet=options.quiet)
 
 

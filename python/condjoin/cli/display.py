@@ -4,24 +4,15 @@ from __future__ import annotations
 
 import csv
 import io
-import re
 import sys
 import time
 from typing import Any
 
+from condjoin.errors import printable
 from condjoin.jobs.report import SectionReport
 
 _PATIENCE_SECONDS = 0.5
 _LEAST_COLUMN_WIDTH = 10
-# Control characters other than a line feed, and the marks that reorder text.
-_UNPRINTABLE = "[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-
-
-def printable(text: str) -> str:
-    """Users' text can hold escape sequences, which a terminal would obey."""
-    if text.replace("\n", "").isprintable():
-        return text
-    return re.sub(_UNPRINTABLE, lambda found: ascii(found[0])[1:-1], text)
 
 
 def tell(text: str) -> None:

@@ -1,4 +1,4 @@
-"""Lists from http(s) URLs."""
+"""Downloads lists from http(s) URLs. Only a whole reply with the status 200 counts as the list."""
 
 from __future__ import annotations
 
@@ -7,23 +7,35 @@ import http.client
 import time
 import urllib.parse
 import urllib.request as web
-from typing import IO
+from typing import IO, Any
 
 from condjoin import _core
 from condjoin.errors import FileError
 from condjoin.files.settings import MIB, setting
 
 
+class _Refused(OSError):
+    """The server answered, but not with the list. The text completes "URL gave ..."."""
+
+
+class _SafeRedirects(web.HTTPRedirectHandler):
+    def redirect_request(
+        self, req: web.Request, fp: IO[bytes], code: int, msg: str, headers: Any, newurl: str
+    ) -> web.Request | None:
+        if req.type == "https" and urllib.parse.urlsplit(newurl).scheme != "https":
+            fp.close()
+            raise _Refused("a redirect from https to an address without encryption")
+        return super().redirect_request(req, fp, code, msg, headers, newurl)
+
+
 def download(source: _core.Source, into: IO[bytes]) -> None:
-    seconds, limit = setting("CONDJOIN_DOWNLOAD_SECONDS", 60), setting("CONDJOIN_DOWNLOAD_MIB", 256) * MIB
+    seconds = setting("CONDJOIN_DOWNLOAD_SECONDS", 60)
+    most_bytes = setting("CONDJOIN_DOWNLOAD_MIB", 256) * MIB
     deadline = time.monotonic() + seconds
     try:
         with _open(source.path, seconds) as response:
-            while into.tell() + (response.length or 0) <= limit and (block := response.read1(MIB)):
-                into.write(block)
-                if time.monotonic() > deadline:
-                    raise TimeoutError
-            is_too_large, missing = into.tell() + (response.length or 0) > limit, response.length
+            _check_reply(response)
+            fits = _copy_body(response, into, most_bytes, deadline)
     except (OSError, ValueError, http.client.HTTPException) as error:
         if isinstance(error, web.HTTPError):
             error.close()
@@ -32,14 +44,38 @@ def download(source: _core.Source, into: IO[bytes]) -> None:
             raise FileError("download-timed-out", detail) from None
         # An error about the URL's form quotes it, query and all.
         cause = error if isinstance(error, OSError) else type(error).__name__
-        raise FileError("download-failed", f"{source.label} gave {cause}. Check the URL.") from None
-    if is_too_large:
-        detail = (
-            f"{source.label} is over {limit / MIB:g} MiB. Use a local copy, or raise CONDJOIN_DOWNLOAD_MIB."
-        )
+        raise FileError(
+            "download-failed", f"{source.label} gave {cause}. Check the URL, or try again."
+        ) from None
+    if not fits:
+        detail = (f"{source.label} is over {most_bytes / MIB:g} MiB. "
+ "Use a local copy, or raise CONDJOIN_DOWNLOAD_MIB.")
         raise FileError("download-too-large", detail)
-    if missing:
-        raise FileError("download-failed", f"{source.label} ended {missing:,} bytes early. Try again.")
+
+
+def _check_reply(response: http.client.HTTPResponse) -> None:
+    """urllib takes any 2xx for success, though 202 is a promise, 204 is nothing and 206 is a part."""
+    if response.status != 200:
+        raise _Refused(f"the status {response.status} {response.reason}, and only 200 is a whole list")
+    if "Content-Range" in response.headers:
+        raise _Refused("only a range of the file")
+
+
+def _copy_body(
+    response: http.client.HTTPResponse, into: IO[bytes], most_bytes: float, deadline: float
+) -> bool:
+    """False as soon as the body is known to be too large."""
+    # `length` counts the promised bytes that have not come yet, and is None if none were promised.
+    while into.tell() + (response.length or 0) <= most_bytes:
+        block = response.read1(MIB)
+        if not block:
+            if response.length:
+                raise _Refused(f"a reply that ended {response.length:,} bytes early")
+            return True
+        into.write(block)
+        if time.monotonic() > deadline:
+            raise TimeoutError
+    return False
 
 
 def _open(url: str, seconds: float) -> http.client.HTTPResponse:
@@ -53,7 +89,7 @@ def _open(url: str, seconds: float) -> http.client.HTTPResponse:
     opener = web.OpenerDirector()
     for handler in (web.ProxyHandler, web.UnknownHandler, web.HTTPHandler, web.HTTPSHandler):
         opener.add_handler(handler())
-    for processor in (web.HTTPDefaultErrorHandler, web.HTTPRedirectHandler, web.HTTPErrorProcessor):
+    for processor in (web.HTTPDefaultErrorHandler, _SafeRedirects, web.HTTPErrorProcessor):
         opener.add_handler(processor())
     response: http.client.HTTPResponse = opener.open(request, timeout=seconds)
     return response

@@ -9,11 +9,14 @@ import os
 import sys
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from condjoin import _core
 from condjoin.errors import Error, FileError, InvalidValueError
 from condjoin.files.settings import MIB
+
+if TYPE_CHECKING:
+    from condjoin.files.columnar_reader import ColumnarFile
 
 # Gets a source's label and the share of it that has been read in this pass, or 0 if that is not known.
 Progress = Callable[[str, float], None]
@@ -41,7 +44,18 @@ def _reading(source: _core.Source) -> Iterator[None]:
         raise FileError("source-file-unreadable", detail) from error
 
 
-class _Text:
+def _stamp_of(path: str) -> tuple[int, ...] | None:
+    """What differs after a file is written to, replaced or deleted."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+class _OpenText:
+    """One pass of the engine over a source's text. `size` is 0 if it is not known."""
+
     def __init__(self, source: _core.Source, file: Any, size: int, progress: Progress) -> None:
         self._source, self._file, self._size, self._progress = source, file, size, progress
         self.close = file.close
@@ -58,9 +72,13 @@ class Inputs:
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
         self._scratch = contextlib.ExitStack()
+        # By the source's path, and by the options that matter.
         self._local: dict[str, str] = {}
-        self._converted: dict[tuple[object, ...], tuple[str, _core.StoredCells]] = {}
-        self._digests: dict[str, tuple[str, tuple[int, ...]]] = {}
+        self._stamps: dict[str, tuple[int, ...] | None] = {}
+        self._digests: dict[str, str] = {}
+        self._plain: dict[tuple[str, str | None], str] = {}
+        self._sheets: dict[tuple[str, str | None, bool], tuple[str, _core.StoredCells]] = {}
+        self._columnar: dict[tuple[str, str], ColumnarFile] = {}
 
     def close(self) -> None:
         self._scratch.close()
@@ -75,6 +93,8 @@ class Inputs:
         if source.path not in self._local:
             with _reading(source):
                 is_regular = source.path != "-" and os.path.isfile(source.path)
+                if is_regular:
+                    self._stamps[source.path] = _stamp_of(source.path)
                 self._local[source.path] = source.path if is_regular else self._copy(source)
         return self._local[source.path]
 
@@ -84,17 +104,23 @@ class Inputs:
             from condjoin.files.download import download
 
             download(source, copy)
+        elif source.path == "-":
+            copy.writelines(blocks_of(sys.stdin.buffer))
         else:
-            with (
-                contextlib.nullcontext(sys.stdin.buffer)
-                if source.path == "-"
-                else open(source.path, "rb") as file
-            ):
+            with open(source.path, "rb") as file:
                 copy.writelines(blocks_of(file))
         copy.flush()
         return str(copy.name)
 
+    def check_unchanged(self) -> None:
+        """Raises if a file is not as it was when it was first opened. Most are read more than once."""
+        for path, stamp in self._stamps.items():
+            if _stamp_of(path) != stamp:
+                detail = f"{path} changed while it was read. Run again once it is complete, or use a copy."
+                raise FileError("source-changed", detail)
+
     def verify(self, source: _core.Source) -> None:
+        """Raises if the source has another sha256 than the job gives."""
         if not source.sha256:
             return
         import hashlib
@@ -112,19 +138,11 @@ class Inputs:
                 digest.update(block)
         return digest
 
-    def _stamp(self, source: _core.Source) -> tuple[int, ...]:
-        with _reading(source):
-            status = os.stat(self.local_path(source))
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
     def digest(self, source: _core.Source) -> str:
+        """Of its bytes, for the run cache."""
         if source.path not in self._digests:
-            stamp = self._stamp(source)
-            self._digests[source.path] = self._hash(source, _core.Digest()).hex(), stamp
-        return self._digests[source.path][0]
-
-    def is_as_digested(self, source: _core.Source) -> bool:
-        return self._digests[source.path][1] == self._stamp(source)
+            self._digests[source.path] = self._hash(source, _core.Digest()).hex()
+        return self._digests[source.path]
 
     def _open_bytes(self, source: _core.Source) -> Any:
         if not source.compression:
@@ -144,42 +162,68 @@ class Inputs:
             )
             raise InvalidValueError("option-invalid", detail) from None
 
-    def _convert(self, source: _core.Source) -> tuple[str, _core.StoredCells]:
-        """A file of plain bytes for Parquet and Arrow, and of UTF-8 text for the rest."""
-        from condjoin.files.loose_cells import convert_json_lines, convert_workbook
-
-        key = (source.path, source.kind, source.encoding, source.sheet, source.header)
-        if key not in self._converted:
+    def _plain_path(self, source: _core.Source, codec: str | None = None) -> str:
+        """A regular file that is not compressed. Text in `codec` becomes UTF-8."""
+        if not source.compression and codec is None:
+            return self.local_path(source)
+        key = source.path, codec
+        if key not in self._plain:
             with _reading(source), self._open_bytes(source) as file:
-                into, cells = self._temporary(), _core.StoredCells()
-                if source.kind == "excel":
-                    cells = convert_workbook(source, io.BytesIO(file.read()), into)
-                elif source.kind in ("parquet", "ipc"):
-                    into.writelines(blocks_of(file))
+                copy = self._temporary()
+                if codec is None:
+                    copy.writelines(blocks_of(file))
                 else:
-                    with io.TextIOWrapper(file, self._codec(source), newline="") as text:
-                        if source.kind == "ndjson":
-                            cells = convert_json_lines(source, text, into)
-                        else:
-                            into.writelines(map(str.encode, iter(partial(text.read, MIB), "")))
-                into.flush()
-            self._converted[key] = str(into.name), cells
-        return self._converted[key]
+                    with io.TextIOWrapper(file, codec, newline="") as text:
+                        while block := text.read(MIB):
+                            copy.write(block.encode())
+                copy.flush()
+            self._plain[key] = str(copy.name)
+        return self._plain[key]
+
+    def _sheet(self, source: _core.Source) -> tuple[str, _core.StoredCells]:
+        """A file with the text of a workbook's sheet, and what its cells stored."""
+        from condjoin.files.workbook_reader import read_sheet
+
+        key = source.path, source.sheet, source.header
+        if key not in self._sheets:
+            with _reading(source):
+                text = self._temporary()
+                cells = read_sheet(source, self._plain_path(source), text)
+                text.flush()
+            self._sheets[key] = str(text.name), cells
+        return self._sheets[key]
+
+    def _columnar_file(self, source: _core.Source) -> ColumnarFile:
+        from condjoin.files.columnar_reader import ColumnarFile
+
+        key = source.path, source.kind
+        if key not in self._columnar:
+            self._columnar[key] = ColumnarFile(self._plain_path(source), source.kind, source.label)
+        return self._columnar[key]
+
+    def table_metadata(self, source: _core.Source) -> dict[bytes, bytes] | None:
+        if source.kind not in ("parquet", "ipc"):
+            return None
+        with _reading(source):
+            return self._columnar_file(source).metadata()
+
+    # The engine calls the rest: see src/jobs/storage.hpp.
 
     def stored_cells(self, source: _core.Source) -> _core.StoredCells:
-        return self._convert(source)[1]
+        return self._sheet(source)[1]
 
-    def open_text(self, source: _core.Source) -> _Text:
-        is_direct = source.kind in ("text", "lines") and self._codec(source) == "utf-8"
+    def open_text(self, source: _core.Source) -> _OpenText:
         with _reading(source):
-            if is_direct and source.compression:
-                return _Text(source, self._open_bytes(source), 0, self._progress)
-            path = self.local_path(source) if is_direct else self._convert(source)[0]
-            return _Text(source, io.FileIO(path), os.path.getsize(path), self._progress)
+            if source.kind == "excel":
+                path = self._sheet(source)[0]
+            elif (codec := self._codec(source)) != "utf-8":
+                path = self._plain_path(source, codec)
+            elif source.compression:
+                return _OpenText(source, self._open_bytes(source), 0, self._progress)
+            else:
+                path = self.local_path(source)
+            return _OpenText(source, io.FileIO(path), os.path.getsize(path), self._progress)
 
     def open_tables(self, source: _core.Source) -> Generator[Any, None, None]:
-        from condjoin.files.columnar import read_batches
-
-        path = self._convert(source)[0] if source.compression else self.local_path(source)
         with _reading(source):
-            yield from read_batches(path, source.kind, partial(self._progress, source.label))
+            yield from self._columnar_file(source).batches(partial(self._progress, source.label))

@@ -6,14 +6,22 @@ import contextlib
 import io
 import os
 import sys
-from collections.abc import Iterator
-from functools import partial
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, Any
 
 from condjoin import _core
 from condjoin.errors import Error, FileError
 from condjoin.files.pending import PendingFile
-from condjoin.files.worker import Worker
+
+# The engine waits when this many batches are still to be written.
+_MOST_BATCHES_WAITING = 4
+# Beyond this, gzip takes several times as long for a file that is a tenth smaller.
+_GZIP_LEVEL = 3
+
+# Gives the table metadata of the section's source, for the formats that can hold it.
+ReadMetadata = Callable[[_core.Source], dict[bytes, bytes] | None]
 
 
 def is_stream(path: str) -> bool:
@@ -33,11 +41,13 @@ def writing(path: str) -> Iterator[None]:
         raise FileError("output-unwritable", detail) from error
 
 
-class _KeptOpen(io.RawIOBase):
-    """pyarrow closes what it writes to, and asks a pipe for its position."""
+class _LentFile(io.RawIOBase):
+    """A file as a library sees it. pyarrow closes what it writes to, and asks a pipe for its position."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self._position = file, 0
+        # Then nothing more is written, so that a broken stream gets no ending that would make it look whole.
+        self.is_abandoned = False
 
     def writable(self) -> bool:
         return True
@@ -46,92 +56,122 @@ class _KeptOpen(io.RawIOBase):
         return self._position
 
     def write(self, data: Any) -> int:
-        self._position += (size := self._file.write(data))
+        size = len(data) if self.is_abandoned else self._file.write(data)
+        self._position += size
         return size
 
 
+def _compressing(file: Any, compression: str) -> Any:
+    if compression == "gzip":
+        import gzip
+
+        return gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0)
+    import pyarrow as pa
+
+    return pa.CompressedOutputStream(file, compression)
+
+
 class Output:
+    """One section's output. Rows may pass through a table writer and a compressor on their way."""
+
     def __init__(self, section: _core.Section) -> None:
-        self.path = section.output
-        self.pending: PendingFile | None = None
-        self._cleanup = contextlib.ExitStack()
-        self._compressor: Any = None
-        self._tables: Any = None
         self._section = section
-        self._sink: Any = None
+        self.pending: PendingFile | None = None  # unless it is a stream
+        self._cleanup = contextlib.ExitStack()
+        self._lent: _LentFile | None = None
+        self._compressor: Any = None
+        self._table_writer: Any = None
 
-    def open(self) -> None:
+    def open(self, read_metadata: ReadMetadata) -> None:
+        with writing(self._section.output):
+            self._file = self._open_file()
+            self._lent = _LentFile(self._file)
+            if self._section.compression:
+                self._compressor = _compressing(self._lent, self._section.compression)
+            self._sink: Any = self._compressor or self._lent
+            self._table_writer = self._open_table_writer(read_metadata)
+
+    def _open_file(self) -> IO[bytes]:
+        path = self._section.output
+        if not is_stream(path):
+            self.pending = self._cleanup.enter_context(contextlib.closing(PendingFile(path)))
+            return self.pending.file
+        if self._section.format == "table":
+            return io.BytesIO()
+        if path in ("-", "/dev/stdout"):
+            return sys.stdout.buffer
+        return self._cleanup.enter_context(open(path, "wb"))
+
+    def _open_table_writer(self, read_metadata: ReadMetadata) -> Any:
+        """None for the formats that the engine writes as text."""
         section = self._section
-        if not is_stream(self.path):
-            self.pending = self._cleanup.enter_context(contextlib.closing(PendingFile(self.path)))
-            self._file = self.pending.file
-        elif section.format == "table":
-            self._file = io.BytesIO()
-        elif self.path in ("-", "/dev/stdout"):
-            self._file = sys.stdout.buffer
-        else:
-            self._file = self._cleanup.enter_context(open(self.path, "wb"))  # noqa: SIM115
-        self._sink = _KeptOpen(self._file)
-        if section.compression:
-            import pyarrow as pa
-
-            self._sink = self._compressor = pa.CompressedOutputStream(self._sink, section.compression)
         if section.format == "xlsx":
-            from condjoin.files.workbook import WorkbookWriter
+            from condjoin.files.workbook_writer import WorkbookWriter
 
-            self._tables = WorkbookWriter(self._sink, section.has_names)
-        elif section.format in ("parquet", "arrow"):
-            from condjoin.files.columnar import ArrowWriter, ParquetWriter
+            return WorkbookWriter(self._sink, section.has_names)
+        if section.format in ("parquet", "arrow"):
+            from condjoin.files.columnar_writer import ArrowWriter, ParquetWriter
 
-            self._tables = (ParquetWriter if section.format == "parquet" else ArrowWriter)(self._sink)
+            metadata = read_metadata(section.sources()[0]) if section.only_filters else None
+            return (ParquetWriter if section.format == "parquet" else ArrowWriter)(self._sink, metadata)
+        return None
 
     def write(self, rows: _core.Table | _core.TextBlocks) -> None:
-        with writing(self.path):
+        with writing(self._section.output):
             if isinstance(rows, _core.TextBlocks):
                 rows.write_with(self._sink.write)
             else:
-                self._tables.write(rows)
+                self._table_writer.write(rows)
 
     def finish(self) -> None:
         """Completes the contents, but gives them no name yet."""
-        with writing(self.path):
-            for layer in (self._tables, self._compressor):
+        with writing(self._section.output):
+            for layer in (self._table_writer, self._compressor):
                 if layer is not None:
                     layer.close()
-            self._tables = self._compressor = None
+            self._table_writer = self._compressor = None
             self._file.flush()
 
     def preview(self) -> bytes | None:
+        """The CSV that the format `table` shows."""
         return self._file.getvalue() if isinstance(self._file, io.BytesIO) else None
 
     def close(self) -> None:
         """Discards whatever has not been committed."""
+        if self._lent is not None:
+            self._lent.is_abandoned = True
         with contextlib.suppress(OSError, ValueError), self._cleanup:
-            if self._tables is not None:
-                self._tables.abandon()
+            if self._table_writer is not None:
+                self._table_writer.abandon()
             if self._compressor is not None:
                 self._compressor.close()
 
 
 class Outputs:
-    def __init__(self) -> None:
+    """What the engine writes to. Batches are written in the order in which they came."""
+
+    def __init__(self, read_metadata: ReadMetadata) -> None:
         self.by_section: dict[int, Output] = {}
-        self._worker = Worker(most_pending=2)
+        self._read_metadata = read_metadata
+        self._thread = ThreadPoolExecutor(1)
+        self._waiting: deque[Future[None]] = deque()
 
     def add(self, number: int, section: _core.Section) -> None:
         self.by_section[number] = Output(section)
-        with writing(section.output):
-            self.by_section[number].open()
+        self.by_section[number].open(self._read_metadata)
 
     def write(self, number: int, rows: _core.Table | _core.TextBlocks) -> None:
-        self._worker.submit(partial(self.by_section[number].write, rows))
+        self._waiting.append(self._thread.submit(self.by_section[number].write, rows))
+        if len(self._waiting) > _MOST_BATCHES_WAITING:
+            self._waiting.popleft().result()
 
     def finish(self) -> None:
-        self._worker.stop()
+        while self._waiting:
+            self._waiting.popleft().result()
         for output in self.by_section.values():
             output.finish()
 
     def close(self) -> None:
-        self._worker.stop(cancel=True)
+        self._thread.shutdown(cancel_futures=True)
         for output in self.by_section.values():
             output.close()

@@ -17,13 +17,13 @@ class PendingFile:
         os.makedirs(folder, exist_ok=True)
         self._partial = os.path.join(folder, f".condjoin-{os.urandom(8).hex()}.partial")
         try:
-            os.stat("/proc/self/fd")
-            descriptor, self._is_named = os.open(folder, os.O_TMPFILE | os.O_RDWR, mode), False
+            os.stat("/proc/self/fd")  # `commit` finds the file there
+            descriptor = os.open(folder, os.O_TMPFILE | os.O_RDWR, mode)
+            self._is_named = False
         except (AttributeError, OSError):
-            descriptor, self._is_named = (
-                os.open(self._partial, os.O_CREAT | os.O_EXCL | os.O_RDWR, mode),
-                True,
-            )
+            descriptor = os.open(self._partial, os.O_CREAT | os.O_EXCL | os.O_RDWR, mode)
+            self._is_named = True
+        # A file that is replaced keeps its permissions.
         with contextlib.suppress(OSError):
             os.fchmod(descriptor, stat.S_IMODE(os.stat(self._path).st_mode))
         self.file: IO[bytes] = os.fdopen(descriptor, "w+b")

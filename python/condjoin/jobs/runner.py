@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from condjoin import _core
-from condjoin.errors import CondjoinWarning, FileError
+from condjoin.errors import CondjoinWarning, Error, FileError
 from condjoin.files.inputs import Inputs, Progress
 from condjoin.files.outputs import Outputs, is_stream, writing
 from condjoin.files.pending import PendingFile
@@ -33,16 +32,26 @@ def load(path: str | os.PathLike[str], out_dir: str | os.PathLike[str] = "") -> 
 
 
 def read_list(comparator_file: Any) -> _core.Table:
-    """Through a job that has just that entry. Its source, standard input, is never opened."""
+    """A list's identifiers, through a job that has just that entry. The job's own source is never opened."""
     entry = {"column": "A", "comparison": "join", "comparator_file": comparator_file}
-    template = {"source": {"local": "-", "reindex": [entry]}, "output": "-"}
-    job = _core.Job.parse(
-        json.dumps({"template": template}, default=str, ensure_ascii=False).encode(), b"", b""
-    )
-    with closing(Inputs(lambda label, share: None)) as inputs:
+    job = _core.Job.from_tree({"template": {"source": {"local": "-", "reindex": [entry]}, "output": "-"}})
+    with _opened_inputs(lambda label, share: None) as inputs:
         for source in job.sections[0].sources():
             inputs.verify(source)
-        return job.first_list(inputs)
+        identifiers = job.first_list(inputs)
+        inputs.check_unchanged()
+    return identifiers
+
+
+@contextmanager
+def _opened_inputs(progress: Progress) -> Iterator[Inputs]:
+    with closing(Inputs(progress)) as inputs:
+        try:
+            yield inputs
+        except Error:
+            # A file that changes looks damaged, and the change is the cause to name.
+            inputs.check_unchanged()
+            raise
 
 
 def notes_on(job: _core.Job) -> list[str]:
@@ -57,7 +66,7 @@ def run_job(
     show_table: Callable[[bytes], None] = lambda text: None,
 ) -> list[SectionReport]:
     """`show_table` gets, as CSV, the first rows of a section whose format is `table`."""
-    with closing(Inputs(progress)) as inputs:
+    with _opened_inputs(progress) as inputs:
         run = _Run(job, inputs, _open_cache() if use_cache else None)
         waiting = [number for number in range(len(run.sections)) if not run.restore(number)]
         for first in range(0, len(waiting), _SECTIONS_AT_ONCE):
@@ -72,6 +81,8 @@ def _open_cache() -> Cache | None:
 
 
 class _Run:
+    """Sections are known by their numbers in the job, from 0."""
+
     def __init__(self, job: _core.Job, inputs: Inputs, cache: Cache | None) -> None:
         self.job, self.sections, self.inputs, self.cache = job, job.sections, inputs, cache
         self.reports: dict[int, SectionReport] = {}
@@ -81,45 +92,52 @@ class _Run:
         for source in pinned.values():
             inputs.verify(source)
 
-    def restore(self, number: int) -> bool:
+    def _cache_key(self, number: int) -> str | None:
+        """None for a section that is not cached. The first call for a file reads all of it."""
         section = self.sections[number]
-        if not self.cache or is_stream(section.output):
+        return None if is_stream(section.output) else section.cache_key(self.inputs.digest)
+
+    def restore(self, number: int) -> bool:
+        """Whether the section's output could be copied from the cache."""
+        section = self.sections[number]
+        if not self.cache or not (key := self._cache_key(number)):
             return False
-        key = section.cache_key(self.inputs.digest)
         with writing(section.output), closing(PendingFile(section.output)) as pending:
-            if (facts := self.cache.restore(key, pending.file)) is None:
+            if (plain_report := self.cache.restore(key, pending.file)) is None:
                 return False
+            self.inputs.check_unchanged()
             pending.commit()
-        self._report(number, facts, cached=True)
+        self._report(number, plain_report, cached=True)
         return True
 
     def compute(self, numbers: list[int], show_table: Callable[[bytes], None]) -> None:
-        with closing(Outputs()) as outputs:
+        with closing(Outputs(self.inputs.table_metadata)) as outputs:
             for number in numbers:
                 outputs.add(number, self.sections[number])
-            all_facts = self.job.run(numbers, self.inputs, outputs)
+            plain_reports = self.job.run(numbers, self.inputs, outputs)
+            self.inputs.check_unchanged()
             outputs.finish()
-            for number, facts in zip(numbers, all_facts, strict=True):
+            for number, plain_report in zip(numbers, plain_reports, strict=True):
                 section, output = self.sections[number], outputs.by_section[number]
-                self._report(number, facts, cached=False)
+                self._report(number, plain_report, cached=False)
                 if (preview := output.preview()) is not None:
                     show_table(preview)
                 if not output.pending:
                     continue
-                if self.cache and all(map(self.inputs.is_as_digested, section.sources())):
-                    self.cache.store(section.cache_key(self.inputs.digest), facts, output.pending.file)
+                if self.cache and (key := self._cache_key(number)):
+                    self.cache.store(key, plain_report, output.pending.file)
                 with writing(section.output):
                     output.pending.commit()
 
-    def _report(self, number: int, facts: dict[str, Any], cached: bool) -> None:
+    def _report(self, number: int, plain_report: dict[str, Any], cached: bool) -> None:
         section = self.sections[number]
         self.reports[number] = SectionReport(
             section.name,
             section.output,
-            facts["rows_in"],
-            facts["rows_out"],
+            plain_report["rows_in"],
+            plain_report["rows_out"],
             cached,
-            [ListReport(*found) for found in facts["lists"]],
-            [CondjoinWarning(*warning) for warning in facts["warnings"]],
-            facts["notes"],
+            [ListReport(*found) for found in plain_report["lists"]],
+            [CondjoinWarning(*warning) for warning in plain_report["warnings"]],
+            plain_report["notes"],
         )

@@ -12,7 +12,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from condjoin.files import columnar
+from condjoin.files import columnar_reader, columnar_writer
 
 CLEAN = "id,day,kg\n007,2024-01-15,1.5\n008,2024-02-03,12\n009,2024-03-20,1200.25\n"
 RATES = "from,lo,hi,rate\n2024-01-01,0,10,a\n2024-02-01,10,100,b\n2024-03-01,1000,2000,c\n"
@@ -188,8 +188,8 @@ def test_type_is_chosen_from_the_whole_file(put, run_section):
 
 def test_parquet_of_many_row_groups_reads_the_same_everywhere(run_section, monkeypatch):
     duckdb, pl = pytest.importorskip("duckdb"), pytest.importorskip("polars")
-    monkeypatch.setattr(columnar, "_BATCH_ROWS", 100)
-    monkeypatch.setattr(columnar, "_GROUP_ROWS", 100)
+    monkeypatch.setattr(columnar_reader, "_BATCH_ROWS", 100)
+    monkeypatch.setattr(columnar_writer, "_GROUP_ROWS", 100)
     rows = [
         {
             "label": "ab"[n % 2],

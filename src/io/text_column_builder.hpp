@@ -1,0 +1,61 @@
+// Builds a string column from cells that are made one at a time.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "arrow/read.hpp"
+
+namespace condjoin {
+
+class TextColumnBuilder {
+ public:
+  // A cell is whatever has been appended here since the last one ended.
+  std::string& text() { return text_; }
+  void end_cell() { end(true); }
+  void add_null() { end(false); }
+  size_t size() const { return is_valid_.size(); }
+
+  static TypePtr type() { return make_type("U"); }
+
+  // Call once.
+  Chunk finish() {
+    Chunk chunk{.length = size()};
+    const bool has_nulls = std::ranges::find(is_valid_, false) != is_valid_.end();
+    const auto is_valid = [&](size_t i) -> bool { return is_valid_[i]; };
+    chunk.adopt(has_nulls ? make_bitmap(size(), is_valid) : Buffer<uint64_t>());
+    chunk.adopt(Buffer<int64_t>(std::span<const int64_t>(offsets_)));
+    chunk.adopt(Buffer<char>(std::span<const char>(text_)));
+    return chunk;
+  }
+
+ private:
+  void end(bool is_valid) {
+    offsets_.push_back(std::ssize(text_));
+    is_valid_.push_back(is_valid);
+  }
+
+  std::string text_;
+  std::vector<int64_t> offsets_{0};
+  std::vector<bool> is_valid_;
+};
+
+// A string column with write(cell, out) of each cell of the string column `text`. Nulls stay null.
+template <class Write>
+Column respell_cells(const Column& text, const Write& write) {
+  std::vector<std::string_view> cells(text.size());
+  read_text(text, 0, cells.size(), cells.data());
+  TextColumnBuilder respelled;
+  for (const std::string_view cell : cells) {
+    if (cell.data()) {
+      write(cell, respelled.text());
+      respelled.end_cell();
+    } else {
+      respelled.add_null();
+    }
+  }
+  return text.with_data(TextColumnBuilder::type(), {respelled.finish()});
+}
+
+}  // namespace condjoin

@@ -1,0 +1,93 @@
+#include "jobs/broken_cells.hpp"
+
+#include <algorithm>
+
+#include "arrow/read.hpp"
+#include "base/error.hpp"
+#include "io/layout.hpp"
+
+namespace condjoin {
+namespace {
+
+std::vector<std::string_view> cells_of(const Column& text) {
+  std::vector<std::string_view> cells(text.size());
+  read_text(text, 0, cells.size(), cells.data());
+  return cells;
+}
+
+std::vector<BrokenCell> broken_cells_in(const SourceReader& reader, size_t column) {
+  const std::optional<StoredTypes> stored = reader.stored_types(column);
+  return stored ? stored->broken_cells() : std::vector<BrokenCell>();
+}
+
+class BrokenCellCheck final : public Step {
+ public:
+  explicit BrokenCellCheck(const Source& source) : source_(source) {}
+
+  void push(const Batch& batch) override {
+    for (const std::string_view mark : cells_of(batch.table.columns.back())) {
+      if (mark.empty()) continue;
+      fail(ErrorKind::value, "cell-broken",
+           "In {}, cell {}, and a join needs its value. Correct the cell, or have a spreadsheet program "
+           "calculate "
+           "and save the workbook, or leave the row out with `where`.",
+           source_.label(), mark);
+    }
+  }
+
+ private:
+  const Source& source_;
+};
+
+}  // namespace
+
+BrokenCells::BrokenCells(const SourceReader& reader, std::vector<size_t> marked_columns)
+    : marked_columns_(std::move(marked_columns)) {
+  for (size_t column = 0; column < reader.names().size(); ++column) {
+    std::vector<BrokenCell> cells = broken_cells_in(reader, column);
+    if (!cells.empty()) by_column_[column] = {std::move(cells)};
+  }
+}
+
+Table BrokenCells::to_nulls(Table batch) {
+  std::vector<std::string> marks(marked_columns_.empty() ? 0 : batch.rows);
+  for (auto& [position, broken] : by_column_) {
+    Column& column = batch.columns[position];
+    const bool is_marked = std::ranges::count(marked_columns_, position) > 0;
+    std::vector<std::string_view> cells = cells_of(column);
+    for (size_t row = 0; row < cells.size() && broken.seen < broken.cells.size(); ++row) {
+      if (!cells[row].data() || !cells[row].empty()) continue;
+      if (is_marked && marks[row].empty()) marks[row] = broken.cells[broken.seen].describe();
+      ++broken.seen;
+      cells[row] = {};
+    }
+    column = column.with_data(make_type("U"), make_text_column("", make_type("U"), cells).chunks());
+  }
+  if (!marked_columns_.empty()) {
+    const std::vector<std::string_view> views(marks.begin(), marks.end());
+    batch.columns.push_back(make_text_column("(broken cell)", make_type("U"), views));
+  }
+  return batch;
+}
+
+void BrokenCells::add_to(Report& report) const {
+  if (by_column_.empty()) return;
+  size_t count = 0;
+  for (const auto& [position, broken] : by_column_) count += broken.cells.size();
+  report.notes.push_back(fmt::format("Read {} cell(s) without a value as null: {}.", with_commas(count),
+                                     by_column_.begin()->second.cells.front().describe()));
+}
+
+std::vector<size_t> columns_with_broken_cells(const SourceReader& reader,
+                                              std::span<const std::string> names) {
+  std::vector<size_t> columns;
+  for (const std::string& name : names) {
+    const std::optional<size_t> column = find_loosely(reader.names(), name);
+    if (column && !broken_cells_in(reader, *column).empty()) columns.push_back(*column);
+  }
+  return columns;
+}
+
+StepPtr make_broken_cell_check(const Source& source) { return std::make_unique<BrokenCellCheck>(source); }
+
+}  // namespace condjoin

@@ -33,7 +33,7 @@ std::string key_of(const Section& section) {
 TEST(Job, SectionsInheritFromTheTemplateAndShareTheirFirstSteps) {
   const Job job = parse_job(kJob, "job.yaml", "out");
   ASSERT_EQ(job.sections.size(), 2);
-  EXPECT_EQ(job.sections[1].output.path, "out/2.parquet");
+  EXPECT_EQ(job.sections[1].output.path, "out/job-2.parquet");
   EXPECT_EQ(job.sections[1].joins[0].with.source.delimiter, '\t');
   const auto name = [](const Source&) { return "file"; };
   const auto first = plan_section(job.sections[0], name), second = plan_section(job.sections[1], name);

@@ -48,8 +48,10 @@ def download(source: _core.Source, into: IO[bytes]) -> None:
             "download-failed", f"{source.label} gave {cause}. Check the URL, or try again."
         ) from None
     if not fits:
-        detail = (f"{source.label} is over {most_bytes / MIB:g} MiB. "
- "Use a local copy, or raise CONDJOIN_DOWNLOAD_MIB.")
+        detail = (
+            f"{source.label} is over {most_bytes / MIB:g} MiB. "
+            "Use a local copy, or raise CONDJOIN_DOWNLOAD_MIB."
+        )
         raise FileError("download-too-large", detail)
 
 

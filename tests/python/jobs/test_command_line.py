@@ -78,7 +78,7 @@ def test_check_and_explain_write_nothing(put, cli):
     put("job.yaml", "template: {source: {local: l.csv, url: [x]}, provenance: {}}")
     before = sorted(os.listdir())
     result = cli("check job.yaml --explain")
-    assert "write 1.parquet" in result.out and "is valid" in result.out
+    assert "write job-1.parquet" in result.out and "is valid" in result.out
     assert result.err == "Ignored Tablassert's knowledge-graph keys: provenance, url.\n"
     assert "l.x >= r.lo" in cli(f"join {ON} --explain -o out.csv").out
     assert sorted(os.listdir()) == before
@@ -130,8 +130,8 @@ def test_completion(cli):
 @pytest.mark.parametrize(
     ("command", "unwanted"),
     [
-        ("--help", "pyarrow"),
-        ("filter l.csv --column id --in ids.txt", "pyarrow"),
+        ("--help", "pyarrow numpy"),
+        ("filter l.csv --column id --in ids.txt", "pyarrow numpy"),
         ("join l.csv l.csv --by id -o o.parquet", ""),
     ],
 )
@@ -139,4 +139,4 @@ def test_imports_little(command, unwanted, spawn):
     run = spawn(command, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.split("|")[-1].strip() for line in run.communicate()[1].decode().splitlines()}
     assert run.returncode == 0 and "argparse" in imported
-    assert not imported & {"pandas", "numpy.linalg", "polars", "rich", unwanted or "dask"}
+    assert not imported & {"pandas", "polars", "rich", "dask", *unwanted.split()}

@@ -35,12 +35,12 @@ sections:
 """
     listed, second = cj.run(put("job.yaml", job), out_dir="out")
     assert read("out/listed.tsv") == "HGNC:5\t0.01\t\n"
-    assert pq.read_table("out/2.parquet").to_pydict() == {
+    assert pq.read_table("out/job-2.parquet").to_pydict() == {
         "A": ["id", "HGNC:5"],
         "B": ["p", "0.01"],
         "C": [None, None],
     }
-    assert (listed.name, listed.rows_in, listed.rows_out, second.output) == ("listed", 5, 1, "out/2.parquet")
+    assert (listed.name, listed.rows_in, listed.rows_out, second.output) == ("listed", 5, 1, "out/job-2.parquet")
     assert listed.notes == ["Ignored Tablassert's knowledge-graph keys: statement, url."]
     assert listed.lists == [("A", 3, 1, ["HGNC:9"])]
 

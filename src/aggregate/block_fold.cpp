@@ -16,7 +16,7 @@ size_t BlockFold::value_folds() const {
 }
 
 void BlockFold::keep_all() {
-  if (std::exchange(keeps_all_, true)) return;
+  keeps_all_ = true;
   for (const auto& totals : totals_) totals->keep_all(left_rows_);
 }
 
@@ -45,10 +45,8 @@ uint64_t BlockFold::budget_of(size_t rows) const {
   return kMatchesPerSummarizedPosition * order_->size * rows / left_rows_;
 }
 
-void BlockFold::add(std::span<const Piece> pieces, size_t begin, size_t end, size_t worker) {
-  if (begin == end) return;
-  MatchBlock block{.begin = begin, .end = end, .worker = worker, .pieces = pieces};
-  if (finders_) (*finders_)[worker].sort_out(block);
+void BlockFold::add(const MatchBlock& matches) {
+  const MatchBlock block = finders_ ? (*finders_)[matches.worker].sorted_out(matches) : matches;
   for (const auto& totals : totals_) totals->fold(block, budget_of(block.rows()));
   if (keeps_all_) return;
   for (const Writer& write : writers_) write(block);

@@ -38,7 +38,7 @@ class BlockFold final : public Fold {
   void finish();
 
   void use_index(std::shared_ptr<const RowOrder> order) override;
-  void add(std::span<const Piece> pieces, size_t begin, size_t end, size_t worker) override;
+  void add(const MatchBlock& matches) override;
   void use_sweep() override { keep_all(); }
   void add_round(const Round& round) override;
   void add_listed(std::span<const Piece> pieces, const Row* rows) override;

@@ -43,10 +43,27 @@ class PickedResult final : public Result {
 
 }  // namespace
 
-bool Call::has_missing() {
+const Presence& Call::presence() {
   const std::shared_ptr<const Presence> presence = cache.get<Presence>(*argument);
   held.push_back(presence);
-  return presence->values != nullptr;
+  return *presence;
+}
+
+const Column* Call::argument_in_payload() const {
+  if (is_part) return nullptr;
+  const Column& carried = right_payload.column(argument->name, table_name(Side::right));
+  const auto is_same = [](const Chunk& a, const Chunk& b) {
+    return a.buffers == b.buffers && a.offset == b.offset && a.length == b.length;
+  };
+  const bool holds_argument = carried.type().same_storage(argument->type()) &&
+                              std::ranges::equal(carried.chunks(), argument->chunks(), is_same);
+  return holds_argument ? &carried : nullptr;
+}
+
+const Totals<SmallSum>* Call::small_sums() {
+  const std::shared_ptr<const Limbs> limbs = cache.get<Limbs>(*argument);
+  held.push_back(limbs);
+  return limbs->small.values && !is_part ? &fold.totals<SmallSum>({limbs, &limbs->small}) : nullptr;
 }
 
 const Totals<Tally>& Call::counts() {

@@ -28,14 +28,23 @@ struct Call {
   const Totals<Monoid>& floats() {
     return fold.totals<Monoid>(cache.get<Floats<Monoid>>(*argument, has_missing()));
   }
+  template <class Monoid>
+  const Totals<Monoid>& integers() {
+    return fold.totals<Monoid>(cache.get<Integers<Monoid>>(*argument));
+  }
   const Totals<ExactProduct>& exact_products() {
     return fold.totals<ExactProduct>(cache.get<ExactFactors>(*argument));
   }
+  // Null unless every sum is sure to fit an int64.
+  const Totals<SmallSum>* small_sums();
   // One for each limb (see Limbs).
   std::vector<const Totals<ExactSum>*> exact_sums();
 
   // The argument's value in the match that `rule` picks.
   std::unique_ptr<Result> picked(Keep::Rule rule);
+  // The payload's column if it is the argument itself, so that a result can be made of folded values.
+  // Otherwise null: the payload may hold a value as it was spelled, or stand for an object.
+  const Column* argument_in_payload() const;
 
   template <class T>
   std::unique_ptr<Result> never_null(std::string format, typename ComputedResult<T>::Compute compute) const {
@@ -48,7 +57,8 @@ struct Call {
                                                std::move(compute));
   }
 
-  bool has_missing();
+  const Presence& presence();
+  bool has_missing() { return presence().values != nullptr; }
 
   // Held so that other calls find them in the cache, and do not read the column again.
   std::vector<std::shared_ptr<const Prepared>>& held;

@@ -11,6 +11,15 @@ struct Decimal256 {
   Int128 low, high;
 };
 
+template <class T, class Int>
+T stored_as(const Int& total) {
+  if constexpr (std::is_same_v<T, Decimal256>) {
+    return {wrap(total), high_half(total)};
+  } else {
+    return static_cast<T>(wrap(total));
+  }
+}
+
 // The sums of a block's rows, from those of their limbs.
 class BlockSums {
  public:
@@ -33,6 +42,15 @@ class BlockSums {
   const ExactSum::State* lowest_;
 };
 
+struct BlockSmallSums {
+  const SmallSum::State* sums;
+
+  template <class Use>
+  auto with(size_t i, const Use& use) const {
+    return use(SmallSum::result(sums[i]));
+  }
+};
+
 struct BlockProducts {
   const Int128* products;
 
@@ -42,7 +60,15 @@ struct BlockProducts {
   }
 };
 
-// totals_of(block) returns a BlockSums or a BlockProducts. A result must lie in [least, most].
+// Returns use(sums_of), where sums_of(block) gives a BlockSmallSums or a BlockSums.
+template <class Use>
+std::unique_ptr<Result> with_sums(Call& call, const Use& use) {
+  if (const Totals<SmallSum>* small = call.small_sums())
+    return use([small](const MatchBlock& block) { return BlockSmallSums{small->of(block)}; });
+  return use([limbs = call.exact_sums()](const MatchBlock& block) { return BlockSums(limbs, block); });
+}
+
+// totals_of(block) returns one of the three above. A result must lie in [least, most].
 template <class T, class TotalsOf>
 std::unique_ptr<Result> checked(const Call& call, const TotalsOf& totals_of, const std::string& format,
                                 const BigInt& least, const BigInt& most) {
@@ -52,9 +78,12 @@ std::unique_ptr<Result> checked(const Call& call, const TotalsOf& totals_of, con
     const auto totals = totals_of(block);
     for (size_t i = 0, rows = block.rows(); i < rows; ++i) {
       values[i] = totals.with(i, [&]<class Int>(const Int& total) {
-        const bool fits = std::is_same_v<Int, BigInt>
-                              ? total >= least && total <= most
-                              : kHoldsAnyInt128 || (total >= narrow_least && total <= narrow_most);
+        bool fits = true;
+        if constexpr (std::is_same_v<Int, BigInt>) {
+          fits = total >= least && total <= most;
+        } else if constexpr (std::is_same_v<Int, Int128> && !kHoldsAnyInt128) {
+          fits = total >= narrow_least && total <= narrow_most;
+        }
         if (!fits) {
           fail(
               ErrorKind::overflow, "aggregate-overflow",
@@ -62,10 +91,10 @@ std::unique_ptr<Result> checked(const Call& call, const TotalsOf& totals_of, con
               "wider type.",
               name, Type::parse(format).describe(), block.begin + i);
         }
-        if constexpr (kHoldsAnyInt128) {
-          return Decimal256{wrap(total), high_half(total)};
+        if constexpr (std::is_same_v<Int, int64_t>) {
+          return stored_as<T>(Int128{total});
         } else {
-          return static_cast<T>(wrap(total));
+          return stored_as<T>(total);
         }
       });
     }
@@ -80,19 +109,36 @@ std::unique_ptr<Result> checked_integers(const Call& call, const TotalsOf& total
                           INT64_MAX);
 }
 
+// divide(sum, count) gives a T. The count is at least 1.
+template <class T, class Divide>
+std::unique_ptr<Result> means(Call& call, const std::string& format, const Divide& divide) {
+  const Totals<Tally>& tally = call.counts();
+  return with_sums(call, [&](const auto& sums_of) {
+    return call.nullable<T>(
+        format, [&tally, sums_of, divide](const MatchBlock& block, T* values, uint8_t* nulls) {
+          const uint32_t* counts = tally.of(block);
+          const auto sums = sums_of(block);
+          const size_t rows = block.rows();
+          for (size_t i = 0; i < rows; ++i)
+            values[i] =
+                sums.with(i, [&](const auto& sum) { return divide(sum, std::max<int64_t>(counts[i], 1)); });
+          mark_nulls_below(1, {counts, rows}, nulls);
+        });
+  });
+}
+
 }  // namespace
 
 std::unique_ptr<Result> exact_sum(Call& call) {
-  const auto sums_of = [limbs = call.exact_sums()](const MatchBlock& block) {
-    return BlockSums(limbs, block);
-  };
-  const Type& type = call.type();
-  if (type.kind != Kind::decimal) return checked_integers(call, sums_of);
-  const int digits = type.precision > kDecimal128Digits ? kDecimal256Digits : kDecimal128Digits;
-  const BigInt most = numerator(power_of_ten(digits)) - 1;
-  const std::string format = fmt::format("d:{},{}", digits, type.scale);
-  if (digits == kDecimal128Digits) return checked<Int128>(call, sums_of, format, -most, most);
-  return checked<Decimal256>(call, sums_of, format + ",256", -most, most);
+  return with_sums(call, [&](const auto& sums_of) {
+    const Type& type = call.type();
+    if (type.kind != Kind::decimal) return checked_integers(call, sums_of);
+    const int digits = type.precision > kDecimal128Digits ? kDecimal256Digits : kDecimal128Digits;
+    const BigInt most = numerator(power_of_ten(digits)) - 1;
+    const std::string format = fmt::format("d:{},{}", digits, type.scale);
+    if (digits == kDecimal128Digits) return checked<Int128>(call, sums_of, format, -most, most);
+    return checked<Decimal256>(call, sums_of, format + ",256", -most, most);
+  });
 }
 
 std::unique_ptr<Result> exact_product(Call& call) {
@@ -102,30 +148,15 @@ std::unique_ptr<Result> exact_product(Call& call) {
 }
 
 std::unique_ptr<Result> exact_mean(Call& call) {
-  const Totals<Tally>& tally = call.counts();
-  const std::vector<const Totals<ExactSum>*> limbs = call.exact_sums();
   if (call.type().tick_ns) {
-    return call.nullable<int64_t>(
-        call.type().format, [&tally, limbs](const MatchBlock& block, int64_t* means, uint8_t* nulls) {
-          const uint32_t* counts = tally.of(block);
-          const ExactSum::State* sums = limbs[0]->of(block);
-          for (size_t i = 0, rows = block.rows(); i < rows; ++i) {
-            nulls[i] = counts[i] == 0;
-            means[i] = static_cast<int64_t>(ExactSum::result(sums[i]) / std::max<uint32_t>(counts[i], 1));
-          }
-        });
+    return means<int64_t>(call, call.type().format, []<class Int>(const Int& sum, int64_t count) {
+      return static_cast<int64_t>(Int(sum / count));
+    });
   }
   const auto ticks_in_one = static_cast<double>(power_of_ten(call.type().scale));
-  return call.nullable<double>(
-      "g", [&tally, limbs, ticks_in_one](const MatchBlock& block, double* means, uint8_t* nulls) {
-        const uint32_t* counts = tally.of(block);
-        const BlockSums sums(limbs, block);
-        for (size_t i = 0, rows = block.rows(); i < rows; ++i) {
-          nulls[i] = counts[i] == 0;
-          const double sum = sums.with(i, [](const auto& exact) { return static_cast<double>(exact); });
-          means[i] = sum / (std::max<uint32_t>(counts[i], 1) * ticks_in_one);
-        }
-      });
+  return means<double>(call, "g", [ticks_in_one](const auto& sum, int64_t count) {
+    return static_cast<double>(sum) / (static_cast<double>(count) * ticks_in_one);
+  });
 }
 
 }  // namespace condjoin

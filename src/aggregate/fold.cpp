@@ -6,8 +6,11 @@ namespace condjoin {
 
 void fold_probed(const Prober& prober, std::span<Fold* const> folds) {
   for (Fold* fold : folds) fold->use_index(prober.order);
+  PerWorker<BlockMaker> makers;
   prober.probe_all(Goal::all, [&](std::span<const Piece> pieces, size_t begin, size_t end, size_t worker) {
-    for (Fold* fold : folds) fold->add(pieces, begin, end, worker);
+    if (begin == end) return;
+    const MatchBlock block = makers[worker].of_pieces(pieces, begin, end, worker);
+    for (Fold* fold : folds) fold->add(block);
   });
 }
 

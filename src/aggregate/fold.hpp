@@ -1,18 +1,19 @@
 // Sinks that fold each left row's matches into a value, and the two ways to feed them.
 #pragma once
 
+#include "aggregate/match_block.hpp"
 #include "index/prober.hpp"
 #include "index/sweep.hpp"
 
 namespace condjoin {
 
-// Takes either the pieces of one index or the rounds of one sweep, once.
+// Takes either the pieces of one index or the rounds of one sweep. If that is given up, it can start again.
 class Fold : public RoundSink {
  public:
   virtual void use_index(std::shared_ptr<const RowOrder> order) = 0;
-  // All the pieces of the left rows [begin, end), which are at most kBlockRows. Every left row is in exactly
-  // one call. Floats round the same on any number of threads if the calls divide the rows in the same way.
-  virtual void add(std::span<const Piece> pieces, size_t begin, size_t end, size_t worker) = 0;
+  // All the matches of at most kBlockRows left rows. Every left row is in exactly one block. Floats round the
+  // same on any number of threads if the rows are divided into the same blocks.
+  virtual void add(const MatchBlock& block) = 0;
 
   virtual void use_sweep() = 0;
 };

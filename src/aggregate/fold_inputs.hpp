@@ -11,16 +11,18 @@ namespace condjoin {
 // 1 for each value and 0 for each missing one. It has no values if none is missing.
 struct Presence : Prepared, FoldInput<Tally> {
   explicit Presence(const Column& column);
+  // Which the same pass finds out: -0.0 equals 0.0, so only positions can say which of the two is the least.
+  bool has_negative_zero = false;
 };
 
 // A number column as doubles, with `if_missing` for nulls and NaN. They lie in the column, or else in `copy`.
-const double* read_floats(const Column& column, bool has_missing, double if_missing, Buffer<double>& copy);
+const double* read_doubles(const Column& column, bool has_missing, double if_missing, Buffer<double>& copy);
 
 // A number column for a monoid of doubles.
 template <class Monoid>
 struct Floats : Prepared, FoldInput<Monoid> {
   Floats(const Column& column, bool has_missing) : source(column) {
-    this->values = read_floats(column, has_missing, Monoid::kNeutral, this->own);
+    this->values = read_doubles(column, has_missing, Monoid::kNeutral, this->own);
   }
   Column source;
 };
@@ -39,7 +41,31 @@ struct Limbs : Prepared {
 
   explicit Limbs(const Column& column);
   std::deque<FoldInput<ExactSum>> limbs;
+  // The lone digit again. It has values only if the sum of any of them fits an int64.
+  FoldInput<SmallSum> small;
   Column source;
 };
+
+// Whether the column is of float64s, or of signed 64-bit integers or times, whose least and greatest are
+// folded as plain numbers.
+bool has_plain_extremes(const Column& column);
+
+// Such a column of integers, with `if_missing` for nulls. They lie in the column, or else in `copy`.
+const int64_t* read_integers(const Column& column, int64_t if_missing, Buffer<int64_t>& copy);
+
+template <class Monoid>
+struct Integers : Prepared, FoldInput<Monoid> {
+  explicit Integers(const Column& column) : source(column) {
+    this->values = read_integers(column, Monoid::kNeutral, this->own);
+  }
+  Column source;
+};
+
+// Whether the column is of numbers or times of up to 64 bits, which read_ordinals takes.
+bool has_ordinals(const Column& column);
+
+// For at most kBlockRows rows: integers in the order of the values, and a byte that is 1 for each missing
+// value.
+void read_ordinals(const Column& column, size_t begin, size_t count, int64_t* ordinals, uint8_t* is_missing);
 
 }  // namespace condjoin

@@ -49,10 +49,32 @@ std::unique_ptr<Result> mean(Call& call) {
                                  const uint32_t* counts = tally.of(block);
                                  const FloatSum::State* sums = totals.of(block);
                                  const size_t rows = block.rows();
+#pragma omp simd
                                  for (size_t i = 0; i < rows; ++i)
                                    means[i] = FloatSum::result(sums[i]) / std::max<uint32_t>(counts[i], 1);
-                                 for (size_t i = 0; i < rows; ++i) nulls[i] = counts[i] == 0;
+                                 mark_nulls_below(1, {counts, rows}, nulls);
                                });
+}
+
+template <class Monoid, class T = typename Monoid::State>
+std::unique_ptr<Result> folded_extreme(Call& call, const Totals<Monoid>& extremes) {
+  return call.nullable<T>(call.type().format, [&tally = call.counts(), &extremes](const MatchBlock& block,
+                                                                                  T* values, uint8_t* nulls) {
+    std::copy_n(extremes.of(block), block.rows(), values);
+    mark_nulls_below(1, {tally.of(block), block.rows()}, nulls);
+  });
+}
+
+// Plain numbers are folded themselves. For the rest, the best row is picked.
+template <bool kGreatest>
+std::unique_ptr<Result> extreme(Call& call) {
+  const Column* source = has_plain_extremes(*call.argument) ? call.argument_in_payload() : nullptr;
+  if (!source || call.presence().has_negative_zero)
+    return call.picked(kGreatest ? Keep::Rule::largest : Keep::Rule::smallest);
+  return std::make_unique<OwnValues>(call.type().kind == Kind::floating
+                                         ? folded_extreme(call, call.floats<Extreme<double, kGreatest>>())
+                                         : folded_extreme(call, call.integers<Extreme<int64_t, kGreatest>>()),
+                                     *source);
 }
 
 template <Keep::Rule kRule>
@@ -65,8 +87,8 @@ constexpr AggregateFunction kFunctions[] = {
     {"sum", ArgumentUse::computed, can_add, sum},
     {"prod", ArgumentUse::computed, is_number, product},
     {"mean", ArgumentUse::computed, can_average, mean},
-    {"min", ArgumentUse::ordered, any_type, picked<Keep::Rule::smallest>},
-    {"max", ArgumentUse::ordered, any_type, picked<Keep::Rule::largest>},
+    {"min", ArgumentUse::ordered, any_type, extreme<false>},
+    {"max", ArgumentUse::ordered, any_type, extreme<true>},
     {"first", ArgumentUse::carried, any_type, picked<Keep::Rule::first>},
     {"last", ArgumentUse::carried, any_type, picked<Keep::Rule::last>},
 };

@@ -15,45 +15,76 @@
 
 #include <vector>
 
+#include "base/block.hpp"
 #include "index/pieces.hpp"
 
 namespace condjoin {
 
-// Runs of consecutive pieces that all hold the positions [middle_begin, middle_end), which may be empty.
+// Consecutive rows of a block, whose runs all hold the positions [middle_begin, middle_end), which may be
+// empty.
 struct MovingWindow {
   // The most positions in a head and a tail together.
   static constexpr size_t kMostSpread = 2560;
 
-  std::span<const Piece> runs;
+  uint32_t first, rows;
   uint32_t head_begin, middle_begin, middle_end, tail_end;
+
+  size_t head() const { return middle_begin - head_begin; }
+  size_t tail() const { return tail_end - middle_end; }
 };
 
 struct MatchBlock {
-  // The left rows.
+  // The left rows. Everything else counts them from `begin`, but for the rows in pieces.
   size_t begin = 0, end = 0;
   size_t worker = 0;
+
+  // The matches, in one of two forms. If no row has more than one run, the positions of row i are [begins[i],
+  // ends[i]), and both are 0 if it has none. Otherwise `begins` is null, and there are pieces in order of
+  // row.
+  const uint32_t *begins = nullptr, *ends = nullptr;
   std::span<const Piece> pieces;
 
-  // Each piece is in one window or among the scattered ones. A row in a window has no other piece.
+  // The same matches again, once they are sorted out: each row is in one window, or its pieces are scattered.
   std::span<const MovingWindow> windows;
   std::span<const Piece> scattered;
   uint64_t scattered_matches = 0;
   bool has_scattered_runs = false, has_words = false;
+  bool is_all_windows = false;
 
   size_t rows() const { return end - begin; }
+  void count_matches(uint32_t* counts) const;
+
+  // Calls visit(i, piece) for each piece of each row i, in order.
+  template <class Visit>
+  void for_each_piece(const Visit& visit) const {
+    for (const Piece& piece : pieces) visit(piece.row() - begin, piece);
+    for (size_t i = 0; begins && i < rows(); ++i) {
+      if (begins[i] < ends[i]) visit(i, Piece::run(begin + i, begins[i], ends[i] - begins[i]));
+    }
+  }
 };
 
-// A thread's memory for the lists of a MatchBlock.
-class WindowFinder {
+// A thread's memory for the runs of a MatchBlock, which is valid until the next one is made.
+class BlockMaker {
  public:
-  // Sets the windows and the scattered pieces from `block.pieces`. They are valid until the next call.
-  void sort_out(MatchBlock& block);
+  MatchBlock of_pieces(std::span<const Piece> pieces, size_t begin, size_t end, size_t worker);
+  // A row has no match if its run does not begin before it ends.
+  MatchBlock of_runs(const uint32_t* begins, const uint32_t* ends, size_t begin, size_t end, size_t worker);
 
  private:
-  void find_windows(std::span<const Piece> runs);
+  Buffer<uint32_t> begins_, ends_;
+};
+
+// The same for its windows and scattered pieces.
+class WindowFinder {
+ public:
+  MatchBlock sorted_out(const MatchBlock& matches);
+
+ private:
+  void find_windows(const MatchBlock& block);
 
   std::vector<MovingWindow> windows_;
-  std::vector<Piece> scattered_;
+  Buffer<Piece> scattered_;
 };
 
 }  // namespace condjoin

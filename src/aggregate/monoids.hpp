@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <tuple>
 
 #include "base/bits.hpp"
@@ -37,6 +38,17 @@ struct Tally {
     }
     return a + b;
   }
+};
+
+// For values that are so small, or so few, that any sum of them fits. Prefix sums may wrap around on the way.
+struct SmallSum {
+  using Value = int64_t;
+  using State = uint64_t;
+  static constexpr Value kNeutral = 0;
+  static State lift(Value value) { return static_cast<State>(value); }
+  static State combine(State a, State b) { return a + b; }
+  static State without(State a, State b) { return a - b; }
+  static int64_t result(State state) { return static_cast<int64_t>(state); }
 };
 
 // The high and the low 32 bits are summed apart, so 2^31 values cannot overflow either.
@@ -110,8 +122,35 @@ struct LowestRank {
   static State combine(State a, State b) { return a < b ? a : b; }
 };
 
+// The least or the greatest double or int64. Whether there was any value must be counted apart.
+template <class T, bool kGreatest>
+struct Extreme {
+  using Value = T;
+  using State = T;
+  using Limits = std::numeric_limits<T>;
+  static constexpr T kHighest = Limits::has_infinity ? Limits::infinity() : Limits::max();
+  static constexpr T kLowest = Limits::has_infinity ? -kHighest : Limits::min();
+  static constexpr Value kNeutral = kGreatest ? kLowest : kHighest;
+  static State lift(Value value) { return value; }
+  static State combine(State a, State b) { return (kGreatest ? a > b : a < b) ? a : b; }
+};
+
+// The best of the right rows, with no ranking: the least key, and among those the least tie-breaker.
+struct LeastPair {
+  using Value = Two<int64_t>;
+  using State = Two<int64_t>;
+  static constexpr Value kNeutral = {INT64_MAX, INT64_MAX};
+  static State lift(Value value) { return value; }
+  static State combine(State a, State b) {
+    const bool is_a = (a.first < b.first) | ((a.first == b.first) & (a.second < b.second));
+    return {is_a ? a.first : b.first, is_a ? a.second : b.second};
+  }
+};
+
 // The folding kernels are compiled for each of these.
-using Monoids = std::tuple<Tally, ExactSum, FloatSum, ExactProduct, FloatProduct, LowestRank>;
+using Monoids = std::tuple<Tally, SmallSum, ExactSum, FloatSum, ExactProduct, FloatProduct, LowestRank,
+                           Extreme<double, false>, Extreme<double, true>, Extreme<int64_t, false>,
+                           Extreme<int64_t, true>, LeastPair>;
 
 template <class Monoid>
 typename Monoid::State empty_state() {

@@ -1,5 +1,6 @@
 #include "aggregate/pick.hpp"
 
+#include "aggregate/fold_inputs.hpp"
 #include "keys/ranking.hpp"
 
 namespace condjoin {
@@ -24,6 +25,45 @@ template <Rule kRule>
 struct RanksOfPosition : RanksOfColumn<kRule> {
   using RanksOfColumn<kRule>::RanksOfColumn;
 };
+
+// Numbers and times of up to 64 bits need no ranking: each row is a key and a tie-breaker, of which the least
+// wins. For `smallest` they are the value and the row. For `largest` both are reversed. A missing value has
+// the highest key, and a tie-breaker above those of all values.
+template <bool kLargest>
+struct KeyedRows : Prepared, FoldInput<LeastPair> {
+  static constexpr int64_t kFirstMissing = int64_t{kMaxRows} + 1;
+  // It is its own inverse.
+  static int64_t tie_breaker(size_t row) { return static_cast<int64_t>(kLargest ? kMaxRows - row : row); }
+
+  explicit KeyedRows(const Column& column) {
+    adopt(Buffer<Two<int64_t>>(column.size()));
+    parallel_blocks(column.size(), [&](size_t begin, size_t count) {
+      int64_t keys[kBlockRows];
+      uint8_t is_missing[kBlockRows];
+      read_ordinals(column, begin, count, keys, is_missing);
+      Two<int64_t>* out = &own[begin];
+      for (size_t i = 0; i < count; ++i) out[i] = {kLargest ? ~keys[i] : keys[i], tie_breaker(begin + i)};
+      if (!std::memchr(is_missing, 1, count)) return;
+      for (size_t i = 0; i < count; ++i) {
+        if (is_missing[i]) out[i] = {INT64_MAX, kFirstMissing + out[i].second};
+      }
+    });
+  }
+};
+
+template <bool kLargest>
+Pick pick_by_value(BlockFold& fold, AggregateCache& cache, const Column& column, Pick::Missing missing) {
+  using Keyed = KeyedRows<kLargest>;
+  Totals<LeastPair>& least = fold.totals<LeastPair>(cache.get<Keyed>(column));
+  const int64_t limit = missing == Pick::Missing::skipped ? Keyed::kFirstMissing : 2 * Keyed::kFirstMissing;
+  return {&least, [&least, limit](const MatchBlock& block, Row* picked) {
+            const Two<int64_t>* best = least.of(block);
+            for (size_t i = 0, rows = block.rows(); i < rows; ++i) {
+              const auto tie_breaker = static_cast<size_t>(best[i].second) % Keyed::kFirstMissing;
+              picked[i] = best[i].second < limit ? Keyed::tie_breaker(tie_breaker) : kNoRow;
+            }
+          }};
+}
 
 // A rank of `limit` or more picks no row.
 Pick pick_lowest_rank(BlockFold& fold, std::shared_ptr<const FoldInput<LowestRank>> input,
@@ -58,8 +98,10 @@ Pick add_pick(BlockFold& fold, AggregateCache& cache, Rule rule, const Column* c
               Pick::Missing missing) {
   switch (rule) {
     case Rule::smallest:
+      if (has_ordinals(*column)) return pick_by_value<false>(fold, cache, *column, missing);
       return pick_by<RanksOfColumn<Rule::smallest>>(fold, cache, *column, missing);
     case Rule::largest:
+      if (has_ordinals(*column)) return pick_by_value<true>(fold, cache, *column, missing);
       return pick_by<RanksOfColumn<Rule::largest>>(fold, cache, *column, missing);
     case Rule::last:
       return pick_by_position<Rule::last>(fold, cache, column, right_rows, missing);

@@ -18,6 +18,9 @@ class Result {
   virtual Column finish(const Buffer<Row>* kept) = 0;
 };
 
+// A byte for each count: 1 if it is below `least`, and otherwise 0.
+void mark_nulls_below(uint32_t least, std::span<const uint32_t> counts, uint8_t* nulls);
+
 // Values of a fixed width, computed from totals.
 template <class T>
 class ComputedResult final : public Result {
@@ -61,6 +64,21 @@ class ComputedResult final : public Result {
   Compute compute_;
   Buffer<T> values_;
   Buffer<uint64_t> validity_;
+};
+
+// Folded values that are some column's own, and so get its type and origin, as if they had been gathered from
+// it.
+class OwnValues final : public Result {
+ public:
+  OwnValues(std::unique_ptr<Result> values, Column source)
+      : values_(std::move(values)), source_(std::move(source)) {}
+
+  void write(const MatchBlock& block) override { values_->write(block); }
+  Column finish(const Buffer<Row>* kept) override;
+
+ private:
+  std::unique_ptr<Result> values_;
+  Column source_;
 };
 
 }  // namespace condjoin

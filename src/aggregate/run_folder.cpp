@@ -25,18 +25,17 @@ class RunFolderOf final : public RunFolder<Monoid> {
       : values_(values), order_(order), summaries_(values, order) {}
 
   void fold(const MatchBlock& block, uint64_t budget, State* states) const override {
-    const bool windows_set_all = block.scattered.empty() && block.pieces.size() == block.rows();
-    if (!windows_set_all) std::fill_n(states, block.rows(), empty_state<Monoid>());
-    for (const MovingWindow& window : block.windows) fold_window(window, block.begin, states);
+    if (!block.is_all_windows) std::fill_n(states, block.rows(), empty_state<Monoid>());
+    for (const MovingWindow& window : block.windows) fold_window(block, window, states);
     if (block.scattered_matches <= budget) return fold_one_by_one(block, states);
     if (block.has_words) fold_words(block, states);
     if (block.has_scattered_runs) fold_runs(block, states);
   }
 
  private:
-  void fold_window(const MovingWindow& window, size_t first_row, State* states) const {
+  void fold_window(const MatchBlock& block, const MovingWindow& window, State* states) const {
     const Value* values = summaries_.ordered();
-    const size_t head = window.middle_begin - window.head_begin, tail = window.tail_end - window.middle_end;
+    const size_t head = window.head(), tail = window.tail();
     const size_t middle = window.middle_end - window.middle_begin;
     // suffixes[i] is the last i of the head with the middle, and prefixes[i] the first i of the tail.
     State scratch[MovingWindow::kMostSpread + 2];
@@ -62,10 +61,9 @@ class RunFolderOf final : public RunFolder<Monoid> {
     for (size_t i = both; i < tail; ++i) extend_prefix(i);
 
     const size_t middle_begin = window.middle_begin, middle_end = window.middle_end;
-    for (const Piece& run : window.runs) {
-      states[run.row() - first_row] =
-          Monoid::combine(suffixes[middle_begin - run.begin], prefixes[run.begin + run.content - middle_end]);
-    }
+    const uint32_t *begins = block.begins, *ends = block.ends;
+    for (size_t i = window.first, last = i + window.rows; i < last; ++i)
+      states[i] = Monoid::combine(suffixes[middle_begin - begins[i]], prefixes[ends[i] - middle_end]);
   }
 
   void fold_one_by_one(const MatchBlock& block, State* states) const {

@@ -64,8 +64,7 @@ class Totals final : public AnyTotals {
     if (!keeps_all_) in_hand_[block.worker].grow(kBlockRows);
     State* states = place_of(block);
     if (folder_) return folder_->fold(block, budget, states);
-    std::fill_n(states, block.rows(), empty_state<Monoid>());
-    count_matches(block.pieces, block.begin, states);
+    if constexpr (std::is_same_v<Monoid, Tally>) block.count_matches(states);
   }
 
   void keep_all(size_t rows) override {
@@ -78,7 +77,12 @@ class Totals final : public AnyTotals {
   void add_round(const Round& round) override { kernels().add_round(round, input_->values, all_.data()); }
 
   void add_listed(std::span<const Piece> pieces, const Row* rows) override {
-    if (!reads_values()) return count_matches(pieces, 0, all_.data());
+    if constexpr (std::is_same_v<Monoid, Tally>) {
+      if (!reads_values()) {
+        for (const Piece& piece : pieces) all_[piece.row()] += piece.count();
+        return;
+      }
+    }
     for (const Piece& piece : pieces) {
       State state = all_[piece.row()];
       piece.for_each_position([&](uint32_t position) {
@@ -104,12 +108,6 @@ class Totals final : public AnyTotals {
 
   State* place_of(const MatchBlock& block) {
     return keeps_all_ ? &all_[block.begin] : in_hand_[block.worker].data();
-  }
-
-  static void count_matches(std::span<const Piece> pieces, size_t first_row, State* states) {
-    if constexpr (std::is_same_v<Monoid, Tally>) {
-      for (const Piece& piece : pieces) states[piece.row() - first_row] += piece.count();
-    }
   }
 
   std::shared_ptr<const FoldInput<Monoid>> input_;

@@ -33,7 +33,8 @@ Column::Column(std::string name, TypePtr type, std::vector<Chunk> chunks)
   data->starts.push_back(0);
   data->may_have_nulls = type_->values().kind == Kind::null;
   for (Chunk& chunk : chunks) {
-    if (chunk.length == 0 && !(data->chunks.empty() && &chunk == &chunks.back())) continue;
+    const bool would_be_only = data->chunks.empty() && &chunk == &chunks.back();
+    if (chunk.length == 0 && !would_be_only) continue;
     data->may_have_nulls |= chunk.validity() || (chunk.labels && chunk.labels->validity());
     data->starts.push_back(data->starts.back() + chunk.length);
     data->chunks.push_back(std::move(chunk));
@@ -131,7 +132,11 @@ Column make_text_column(std::string name, TypePtr type, std::span<const std::str
   const auto is_valid = [&](size_t i) { return values[i].data() != nullptr; };
   const bool has_nulls = std::ranges::any_of(values, [](std::string_view value) { return !value.data(); });
   chunk.adopt(has_nulls ? make_bitmap(values.size(), is_valid) : Buffer<uint64_t>());
-  narrow ? adopt_text<int32_t>(chunk, values, total_bytes) : adopt_text<int64_t>(chunk, values, total_bytes);
+  if (narrow) {
+    adopt_text<int32_t>(chunk, values, total_bytes);
+  } else {
+    adopt_text<int64_t>(chunk, values, total_bytes);
+  }
   return {std::move(name), std::move(type), {std::move(chunk)}};
 }
 

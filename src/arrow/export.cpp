@@ -44,9 +44,11 @@ void export_field(const Field& field, ArrowSchema* out) {
   SchemaHolder::hand_over(std::move(holder), out);
 }
 
+// The interface lets -1 stand for a count that is not known, which saves a pass.
 int64_t null_count(const Chunk& chunk, const Type& type) {
   if (type.layout == Layout::none) return static_cast<int64_t>(chunk.length);
-  const bool has_bitmap = !type.format.starts_with("+u") && chunk.validity();
+  const bool is_union = type.format.starts_with("+u");  // whose first buffer is no bitmap
+  const bool has_bitmap = !is_union && chunk.validity();
   return has_bitmap && chunk.length > 0 ? -1 : 0;
 }
 
@@ -85,6 +87,7 @@ std::deque<Chunk> record_batches(const Table& table) {
   return batches;
 }
 
+// The private data of an exported stream.
 struct Producer {
   TypePtr batch_type;
   std::function<std::optional<Table>()> next;
@@ -101,13 +104,23 @@ struct Producer {
       if (status == 0) work();
     } catch (const std::bad_alloc&) {
       status = ENOMEM;
+      describe([] { return std::string(out_of_memory().what()); });
     } catch (const std::exception& failure) {
-      error = failure.what();
       status = EINVAL;
+      describe([&] { return std::string(failure.what()); });
     } catch (...) {
       status = ECANCELED;
     }
     return status;
+  }
+
+  template <class Message>
+  void describe(const Message& message) noexcept {
+    try {
+      error = message();
+    } catch (const std::bad_alloc&) {
+      status = ENOMEM;
+    }
   }
 
   // Unifying the dictionaries of a batch can widen their indices, and a stream has only one schema.

@@ -1,3 +1,4 @@
+// Handing tables out through the Arrow C stream interface.
 #pragma once
 
 #include <functional>

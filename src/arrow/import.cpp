@@ -190,7 +190,8 @@ Table StreamReader::read_all() {
   std::vector<std::vector<Chunk>> chunks(fields_.size());
   size_t total = 0;
   while (const auto rows = read_batch(chunks)) {
-    check_row_limit(total += *rows);
+    total += *rows;
+    check_row_limit(total);
     check_interrupt();
   }
   return make_table(std::move(chunks), total);

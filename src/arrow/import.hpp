@@ -1,3 +1,5 @@
+// Reading the Arrow C stream interface. With export.hpp, it is written here and not taken from Arrow's C++
+// library so that any producer's memory is used in place, with no tie to one version of that library.
 #pragma once
 
 #include <optional>

@@ -57,9 +57,10 @@ void read_text(const Column& column, size_t begin, size_t count, std::string_vie
       read_views(chunk, first, length, to);
     } else if (type.layout == Layout::fixed) {
       for (size_t i = 0; i < length; ++i) to[i] = bytes_at(type, chunk, first + i);
+    } else if (type.layout == Layout::offsets32) {
+      read_between<int32_t>(chunk, first, length, to);
     } else {
-      (type.layout == Layout::offsets32 ? read_between<int32_t> : read_between<int64_t>)(chunk, first, length,
-                                                                                         to);
+      read_between<int64_t>(chunk, first, length, to);
     }
   });
 }
@@ -73,6 +74,7 @@ void read_floats(const Column& column, size_t begin, size_t count, double* out) 
         out[done + i] = static_cast<double>(load_at<Stored>(values, from + i));
     });
     if (!chunk.validity()) return;
+    // A double whose bits are all set is a NaN, so nulls need no branch.
     for (size_t i = 0; i < length; ++i) {
       const uint64_t nan_if_null = uint64_t{chunk.is_valid(first + i)} - 1;
       out[done + i] = std::bit_cast<double>(std::bit_cast<uint64_t>(out[done + i]) | nan_if_null);
@@ -87,6 +89,7 @@ void read_nulls(const Column& column, size_t begin, size_t count, uint8_t* out) 
       return;
     }
     const size_t from = chunk.offset + first;
+    // Bit by bit up to a whole byte of the bitmap, then a byte at a time, and then the rest.
     size_t i = 0;
     for (; i < length && (from + i) % 8 != 0; ++i) out[done + i] = !chunk.is_valid(first + i);
     for (; i + 8 <= length; i += 8) {

@@ -17,14 +17,18 @@ struct StringView {
   uint32_t offset;
 };
 
+// An IEEE 754 float of 16 bits: a sign, 5 bits of exponent and 10 of fraction.
 struct Half {
   uint16_t bits;
+
   explicit operator double() const {
-    const int exponent = (bits >> 10) & 31, fraction = bits & 1023;
-    const double special = fraction ? NAN : INFINITY;
-    const double size =
-        exponent == 31 ? special : std::ldexp(fraction + (exponent ? 1024 : 0), std::max(exponent, 1) - 25);
-    return bits >> 15 ? -size : size;
+    constexpr int kFractionBits = 10, kExponentBias = 15, kTopExponent = 31, kLeadingOne = 1 << kFractionBits;
+    const int exponent = (bits >> kFractionBits) & kTopExponent;
+    const int fraction = bits & (kLeadingOne - 1);
+    const double sign = bits >> 15 ? -1 : 1;
+    if (exponent == kTopExponent) return fraction ? NAN : sign * INFINITY;
+    if (exponent == 0) return sign * std::ldexp(fraction, 1 - kExponentBias - kFractionBits);
+    return sign * std::ldexp(kLeadingOne + fraction, exponent - kExponentBias - kFractionBits);
   }
 };
 
@@ -45,9 +49,11 @@ decltype(auto) visit_integer_storage(const Type& type, const Visit& visit) {
   }
 }
 
+// The same for a float type.
 template <class Visit>
 decltype(auto) visit_float_storage(const Type& type, const Visit& visit) {
-  return type.width == 8 ? visit(double{}) : type.width == 4 ? visit(float{}) : visit(Half{});
+  if (type.width == sizeof(double)) return visit(double{});
+  return type.width == sizeof(float) ? visit(float{}) : visit(Half{});
 }
 
 // The bytes of the valid value `i` of a chunk with offsets, views or fixed-width values. Never null.

@@ -1,3 +1,4 @@
+// Bitmaps in Arrow's order (the lowest bit first), unaligned loads, and 128-bit integers.
 #pragma once
 
 #include <bit>
@@ -40,13 +41,15 @@ inline uint64_t load_bits(const void* bits, size_t first, size_t count) {
   return word & low_bits(count);
 }
 
-// The i-th of a fixed sequence of positions below `size` that follows no pattern in the data.
+// The i-th of a fixed sequence of positions below `size` that follows no pattern in the data: for samples
+// that are the same on every run. It scrambles i with two multiplications, and scales the result to `size`.
 inline size_t scattered(size_t i, size_t size) {
   uint64_t mixed = (i + 1) * 0x9E37'79B9'7F4A'7C15;
   mixed = (mixed ^ (mixed >> 31)) * 0xBF58'476D'1CE4'E5B9;
   return static_cast<size_t>((UInt128{mixed} * size) >> 64);
 }
 
+// Calls visit(position) for each set bit, lowest first. `bits & (bits - 1)` clears the lowest.
 template <class Visit>
 void for_each_bit(uint64_t bits, const Visit& visit) {
   for (; bits != 0; bits &= bits - 1) visit(static_cast<uint32_t>(std::countr_zero(bits)));

@@ -1,19 +1,18 @@
 #include "base/buffer.hpp"
 
-#include <sys/mman.h>
-
+#include <array>
 #include <atomic>
 #include <mutex>
 #include <new>
-#include <vector>
 
+#include "base/machine.hpp"
 #include "base/parallel.hpp"
 
 namespace condjoin {
 namespace {
 
-constexpr size_t kHugePage = size_t{2} << 20;
 constexpr std::align_val_t kAlignment{64};
+// From this size on, a buffer has huge pages of its own.
 #ifdef __SANITIZE_ADDRESS__
 constexpr size_t kMappedFrom = SIZE_MAX;  // the sanitizer only sees the heap
 #else
@@ -23,65 +22,42 @@ constexpr size_t kMappedFrom = kHugePage * 3 / 4;
 std::atomic<size_t> held{0};
 std::atomic<size_t> peak{0};
 
-size_t mapped_size(size_t bytes) { return (bytes + kBufferSlack + kHugePage - 1) / kHugePage * kHugePage; }
+size_t mapped_size(size_t bytes) { return ceil_div(bytes + kBufferSlack, kHugePage) * kHugePage; }
 
-char* map_pages(size_t bytes) {
-  void* mapping = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
-  if (mapping == MAP_FAILED) throw std::bad_alloc();
-  const size_t lead = -reinterpret_cast<uintptr_t>(mapping) % kHugePage;
-  char* start = static_cast<char*>(mapping) + lead;
-  if (lead > 0) munmap(mapping, lead);
-  munmap(start + bytes, kHugePage - lead);
-#ifdef MADV_HUGEPAGE
-  madvise(start, bytes, MADV_HUGEPAGE);
-#endif
-  return start;
-}
-
-// Moves a huge page that is in memory to another address, or frees it where the system cannot.
-void move_page(char* from, [[maybe_unused]] char* to) {
-#ifdef MREMAP_FIXED
-  if (mremap(from, kHugePage, kHugePage, MREMAP_MAYMOVE | MREMAP_FIXED, to) != MAP_FAILED) return;
-#endif
-  munmap(from, kHugePage);
-}
-
-// Freed pages, kept because the kernel zero-fills every fresh one. A request that no spare range can
-// serve is put together from spare pages first, so the pool never raises the peak. The lock is only tried:
-// a child forked while another thread held it goes on without the pool.
+// Freed pages, kept because the kernel zero-fills every fresh one. A request takes the smallest spare range
+// that can serve it. If none can, it is put together from spare pages first, so the pool never raises the
+// peak. The lock is only tried: a child forked while another thread held it goes on without the pool.
 class PagePool {
  public:
   char* take(size_t bytes) {
     const std::unique_lock lock(mutex_, std::try_to_lock);
-    if (!lock) return map_pages(bytes);
+    if (!lock) return map_huge_pages(bytes);
     Range* best = nullptr;
-    for (Range& range : spare_) {
+    for (Range& range : spare()) {
       if (range.bytes >= bytes && (!best || range.bytes < best->bytes)) best = &range;
     }
     if (best) return cut(*best, bytes);
-    char* start = map_pages(bytes);
-    for (size_t at = 0; at < bytes && !spare_.empty(); at += kHugePage)
-      move_page(cut(spare_.back(), kHugePage), start + at);
+    char* start = map_huge_pages(bytes);
+    for (size_t at = 0; at < bytes && range_count_ > 0; at += kHugePage)
+      move_huge_page(cut(spare().back(), kHugePage), start + at);
     return start;
   }
 
   void give(char* start, size_t bytes) noexcept {
     const std::unique_lock lock(mutex_, std::try_to_lock);
-    if (!lock || spare_bytes_ + bytes > kMostSpareBytes) {
-      munmap(start, bytes);
-      return;
-    }
+    if (!lock || spare_bytes_ + bytes > kMostSpareBytes) return unmap_huge_pages(start, bytes);
     spare_bytes_ += bytes;
-    std::erase_if(spare_, [&](const Range& range) {
-      if (range.start + range.bytes != start && start + bytes != range.start) return false;
-      start = std::min(start, range.start);
-      bytes += range.bytes;
-      return true;
-    });
-    spare_.push_back({start, bytes});
+    Range freed{start, bytes};
+    for (Range& range : spare()) {
+      const bool adjoins =
+          range.start + range.bytes == freed.start || freed.start + freed.bytes == range.start;
+      if (!adjoins) continue;
+      freed = {std::min(freed.start, range.start), freed.bytes + range.bytes};
+      range.bytes = 0;
+    }
+    drop_empty_ranges();
+    ranges_[range_count_++] = freed;
   }
-
-  PagePool() { spare_.reserve(kMostSpareBytes / kHugePage); }
 
  private:
   static constexpr size_t kMostSpareBytes = size_t{256} << 20;
@@ -90,31 +66,34 @@ class PagePool {
     size_t bytes;
   };
 
+  std::span<Range> spare() { return std::span(ranges_).first(range_count_); }
+
+  // Takes the first `bytes` of a spare range.
   char* cut(Range& range, size_t bytes) {
-    char* start = std::exchange(range.start, range.start + bytes);
-    range.bytes -= bytes;
+    char* start = range.start;
+    range = {start + bytes, range.bytes - bytes};
     spare_bytes_ -= bytes;
-    std::erase_if(spare_, [](const Range& other) { return other.bytes == 0; });
+    drop_empty_ranges();
     return start;
   }
 
+  void drop_empty_ranges() { range_count_ -= std::ranges::remove(spare(), size_t{0}, &Range::bytes).size(); }
+
   std::mutex mutex_;
-  std::vector<Range> spare_;
+  std::array<Range, kMostSpareBytes / kHugePage> ranges_{};  // each has at least a page
+  size_t range_count_ = 0;
   size_t spare_bytes_ = 0;
 };
 
-// Never destroyed: results may be released after static destructors have run.
-PagePool& page_pool() {
-  static auto* pool = new PagePool;
-  return *pool;
-}
+// It frees nothing at exit, so results may be released after static destructors have run.
+constinit PagePool page_pool;
 
 }  // namespace
 
 void* allocate_bytes(size_t bytes) {
   // Most passes over a large table begin by allocating, and their callers are ready for a throw.
   if (bytes >= kHugePage) check_interrupt();
-  void* memory = bytes >= kMappedFrom ? page_pool().take(mapped_size(bytes))
+  void* memory = bytes >= kMappedFrom ? page_pool.take(mapped_size(bytes))
                                       : ::operator new(bytes + kBufferSlack, kAlignment);
   const size_t now = held.fetch_add(bytes, std::memory_order_relaxed) + bytes;
   if (now > peak.load(std::memory_order_relaxed)) peak.store(now, std::memory_order_relaxed);
@@ -125,7 +104,7 @@ void release_bytes(void* memory, size_t bytes) noexcept {
   if (!memory) return;
   held.fetch_sub(bytes, std::memory_order_relaxed);
   if (bytes >= kMappedFrom) {
-    page_pool().give(static_cast<char*>(memory), mapped_size(bytes));
+    page_pool.give(static_cast<char*>(memory), mapped_size(bytes));
   } else {
     ::operator delete(memory, kAlignment);
   }

@@ -1,3 +1,5 @@
+// The memory of every large array. It is not std::vector's because page faults dominate the cost of a large
+// result: these buffers are never zero-filled, lie on huge pages, and reuse pages that were freed.
 #pragma once
 
 #include <algorithm>
@@ -14,6 +16,7 @@ namespace condjoin {
 // may read and write whole blocks past the end.
 inline constexpr size_t kBufferSlack = 576;
 
+// Throws std::bad_alloc. A large request also checks for an interrupt.
 void* allocate_bytes(size_t bytes);
 void release_bytes(void* memory, size_t bytes) noexcept;
 
@@ -22,7 +25,7 @@ size_t held_bytes();
 size_t peak_bytes();
 void reset_peak_bytes();
 
-// An array that is never zero-filled. Large ones are on huge pages.
+// An array whose elements start with no value, unless a constructor is given one.
 template <class T>
 class Buffer {
   static_assert(std::is_trivially_copyable_v<T>);

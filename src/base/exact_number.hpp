@@ -12,6 +12,7 @@ using BigInt =
 using Rational =
     boost::multiprecision::number<boost::multiprecision::cpp_rational_backend, boost::multiprecision::et_off>;
 
+// The bits that the absolute value takes.
 inline size_t magnitude_bits(const BigInt& value) { return value == 0 ? 0 : msb(abs(value)) + 1; }
 
 // The low 128 bits in two's complement.
@@ -65,7 +66,7 @@ struct Affine {
     divisor_ = wrap(divisor);
   }
 
-  // Returns use(numerator, divisor), in 128 bits if they are enough.
+  // Returns use(x * factor + shift, divisor), in 128 bits if they are enough.
   template <class Int, class Use>
   auto apply(const Int& x, const Use& use) const {
     if constexpr (!std::is_same_v<Int, BigInt>) {
@@ -79,6 +80,7 @@ struct Affine {
   }
 
  private:
+  // Whether 128 bits hold the three numbers, and their copies in that width.
   bool fits_;
   Int128 factor_, shift_, divisor_;
 };

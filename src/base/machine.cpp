@@ -3,15 +3,18 @@
 #include <hwy/targets.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <charconv>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <new>
 #include <optional>
 #include <thread>
 #include <vector>
@@ -26,22 +29,23 @@ using Path = std::filesystem::path;
 // The number after the word `label`, or the file's first word if `label` is empty.
 std::optional<size_t> read_number(const Path& path, std::string_view label = "") {
   std::ifstream file(path);
-  for (std::string word; !label.empty() && file >> word && word != label;) {
-  }
+  std::string word;
+  while (word != label && file >> word) continue;
   size_t number = 0;
   return file >> number ? std::optional(number) : std::nullopt;
 }
 
 // This process's control group and its ancestors, any of which may hold the limit.
 std::vector<Path> control_groups() {
-  std::vector<Path> groups{"/sys/fs/cgroup", "/sys/fs/cgroup/memory"};
+  const Path version_2_root = "/sys/fs/cgroup", version_1_root = "/sys/fs/cgroup/memory";
+  std::vector<Path> groups{version_2_root, version_1_root};
   std::ifstream file("/proc/self/cgroup");
   for (std::string line; std::getline(file, line);) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":memory:") == std::string::npos) continue;
+    const bool is_version_2 = line.starts_with("0::");
+    if (!is_version_2 && line.find(":memory:") == std::string::npos) continue;
     for (Path path = Path(line.substr(line.find('/'))).relative_path(); !path.empty();
          path = path.parent_path()) {
-      groups.push_back(groups[unified ? 0 : 1] / path);
+      groups.push_back((is_version_2 ? version_2_root : version_1_root) / path);
     }
   }
   return groups;
@@ -109,8 +113,9 @@ size_t available_memory() {
     // File pages are given back on demand, so only anonymous memory counts as used.
     if (const auto limit = read_number(group / "memory.max")) {
       cap(*limit, read_number(group / "memory.stat", "anon").value_or(0));
-    } else if (const auto old_limit = read_number(group / "memory.limit_in_bytes"); old_limit < physical) {
-      if (old_limit) cap(*old_limit, read_number(group / "memory.stat", "total_rss").value_or(0));
+    } else if (const auto old_limit = read_number(group / "memory.limit_in_bytes");
+               old_limit && *old_limit < physical) {
+      cap(*old_limit, read_number(group / "memory.stat", "total_rss").value_or(0));
     }
   }
   for (const auto& [resource, label] : {std::pair{RLIMIT_AS, "VmSize:"}, {RLIMIT_DATA, "VmData:"}}) {
@@ -121,13 +126,37 @@ size_t available_memory() {
   return available;
 }
 
+// The system aligns only to small pages, so this maps a huge page more than is needed and trims both ends.
+char* map_huge_pages(size_t bytes) {
+  void* mapping = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  const size_t lead = (kHugePage - reinterpret_cast<uintptr_t>(mapping) % kHugePage) % kHugePage;
+  char* start = static_cast<char*>(mapping) + lead;
+  if (lead > 0) munmap(mapping, lead);
+  munmap(start + bytes, kHugePage - lead);
+#ifdef MADV_HUGEPAGE
+  madvise(start, bytes, MADV_HUGEPAGE);
+#endif
+  return start;
+}
+
+void unmap_huge_pages(char* start, size_t bytes) noexcept { munmap(start, bytes); }
+
+void move_huge_page(char* from, [[maybe_unused]] char* to) noexcept {
+#ifdef MREMAP_FIXED
+  if (mremap(from, kHugePage, kHugePage, MREMAP_MAYMOVE | MREMAP_FIXED, to) != MAP_FAILED) return;
+#endif
+  munmap(from, kHugePage);
+}
+
 void use_baseline_instructions(bool baseline) {
   hwy::SetSupportedTargetsForTest(baseline ? HWY_STATIC_TARGET : 0);
 }
 
 const char* instruction_set() {
-  const int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
-  return hwy::TargetName(targets & -targets);
+  // Highway gives better targets lower bits.
+  const auto targets = static_cast<uint64_t>(hwy::SupportedTargets() & HWY_TARGETS);
+  return hwy::TargetName(int64_t{1} << std::countr_zero(targets));
 }
 
 }  // namespace condjoin

@@ -1,4 +1,5 @@
-// What this process may use, with container and resource limits counted.
+// Everything that depends on the operating system or the processor: the cores and memory that this process
+// may use, with container and resource limits counted; forks; pages of memory; and instruction sets.
 #pragma once
 
 #include <cstddef>
@@ -22,6 +23,15 @@ size_t available_memory();
 
 // Requests below this size are not worth asking available_memory() about.
 inline constexpr size_t kAlwaysAvailable = size_t{32} << 20;
+
+inline constexpr size_t kHugePage = size_t{2} << 20;
+
+// Memory that starts on a huge page, for a whole number of them. Throws std::bad_alloc.
+char* map_huge_pages(size_t bytes);
+void unmap_huge_pages(char* start, size_t bytes) noexcept;
+// Puts the page at `from` in the place of the one at `to` without copying, or frees it where the system
+// cannot.
+void move_huge_page(char* from, char* to) noexcept;
 
 // Limits vector kernels to the instructions that every processor of this architecture has. For tests.
 void use_baseline_instructions(bool baseline);

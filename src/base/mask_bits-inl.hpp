@@ -1,4 +1,4 @@
-// Included once for each Highway target.
+// A vector comparison's result as bits. Included once for each Highway target.
 #if defined(CONDJOIN_BASE_MASK_BITS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef CONDJOIN_BASE_MASK_BITS_INL
 #undef CONDJOIN_BASE_MASK_BITS_INL

@@ -1,3 +1,4 @@
+// Showing a user's text inside a message.
 #pragma once
 
 #include <fmt/format.h>

@@ -1,10 +1,12 @@
+// Random access to the rows of a chunked column.
 #pragma once
 
 #include "arrow/column.hpp"
 
 namespace condjoin {
 
-// Finds the chunks of arbitrary rows of a column, in O(1) for chunks of similar sizes.
+// A directory gives the chunk of every 2^k-th row, and a lookup walks on from there. It has 16 to 32 entries
+// a chunk, so that costs O(1) for chunks of similar sizes.
 class ChunkFinder {
  public:
   explicit ChunkFinder(const Column& column) : starts_(column.starts().data()) {
@@ -14,13 +16,15 @@ class ChunkFinder {
                          chunk.offset - starts_[places_.size()], places_.size()});
     }
     if (chunks <= 1) return;
-    shift_ = std::bit_width(column.size() / (32 * chunks));
-    for (size_t row = 0, chunk = 0; row < column.size(); row += size_t{1} << shift_) {
+    constexpr size_t kMostEntriesPerChunk = 32;
+    stride_bits_ = std::bit_width(column.size() / (kMostEntriesPerChunk * chunks));
+    for (size_t row = 0, chunk = 0; row < column.size(); row += size_t{1} << stride_bits_) {
       while (starts_[chunk + 1] <= row) ++chunk;
       directory_.push_back(chunk);
     }
   }
 
+  // Where a chunk's values are.
   struct Place {
     const void* validity;
     const void* values;
@@ -44,7 +48,7 @@ class ChunkFinder {
         on_padding(i);
         continue;
       }
-      size_t chunk = directory_.empty() ? 0 : directory_[rows[i] >> shift_];
+      size_t chunk = directory_.empty() ? 0 : directory_[rows[i] >> stride_bits_];
       while (starts_[chunk + 1] <= rows[i]) ++chunk;
       visit(i, places_[chunk], rows[i] + places_[chunk].shift);
     }
@@ -57,7 +61,7 @@ class ChunkFinder {
   const size_t* starts_;
   std::vector<Place> places_;
   std::vector<uint32_t> directory_;
-  size_t shift_ = 0;
+  size_t stride_bits_ = 0;
 };
 
 }  // namespace condjoin

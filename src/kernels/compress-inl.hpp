@@ -1,9 +1,9 @@
-// Included once for each Highway target.
-#if defined(CONDJOIN_COLUMN_COMPRESS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef CONDJOIN_COLUMN_COMPRESS_INL
-#undef CONDJOIN_COLUMN_COMPRESS_INL
+// Compression of 16 lanes, for use inside other vector loops. Included once for each Highway target.
+#if defined(CONDJOIN_KERNELS_COMPRESS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef CONDJOIN_KERNELS_COMPRESS_INL
+#undef CONDJOIN_KERNELS_COMPRESS_INL
 #else
-#define CONDJOIN_COLUMN_COMPRESS_INL
+#define CONDJOIN_KERNELS_COMPRESS_INL
 #endif
 
 #include <hwy/highway.h>

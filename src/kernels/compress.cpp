@@ -14,11 +14,14 @@ HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
 using EightLanes = hn::CappedTag<uint32_t, 8>;
+constexpr size_t kVectorBytes = 32;
 
-// A table lookup, because CompressStore of Highway 1.0.3 is slow under GCC.
+// Each step loads 32 bytes, and moves the kept values to the front with a shuffle that their bits pick from a
+// table. A table, because CompressStore of Highway 1.0.3 is slow under GCC.
 template <size_t kWidth>
 void CompressWidth(const char* values, std::span<const uint64_t> words, size_t count, char* out) {
-  constexpr size_t kStep = 32 / kWidth, kLanes = kWidth / 4;
+  constexpr size_t kStep = kVectorBytes / kWidth;       // values in a vector
+  constexpr size_t kLanes = kWidth / sizeof(uint32_t);  // lanes in a value
   static constexpr auto kKeptLanes = [] {
     std::array<std::array<uint32_t, 8>, 1 << kStep> table{};
     for (size_t bits = 0; bits < table.size(); ++bits) {
@@ -30,7 +33,8 @@ void CompressWidth(const char* values, std::span<const uint64_t> words, size_t c
   const EightLanes tag;
   const char* end = out + count * kWidth;
   for (const uint64_t word : words) {
-    if (static_cast<size_t>(end - out) < std::popcount(word) * kWidth + 32) {
+    // Near the end, a whole vector's store would reach another thread's part of the output.
+    if (static_cast<size_t>(end - out) < std::popcount(word) * kWidth + kVectorBytes) {
       for_each_bit(word, [&](uint32_t bit) {
         std::memcpy(out, values + bit * kWidth, kWidth);
         out += kWidth;
@@ -62,13 +66,22 @@ bool CompressValues(const char* values, size_t width, std::span<const uint64_t> 
     std::copy_n(values, count * width, out);
     return true;
   }
-  // Each step moves 32 bytes, and has to keep a value or so to pay.
-  const bool pays = count * 32 >= 64 * words.size() * width;
-  if (hn::Lanes(EightLanes()) < 8 || !pays || (width != 4 && width != 8 && width != 16)) return false;
-  (width == 4   ? CompressWidth<4>
-   : width == 8 ? CompressWidth<8>
-                : CompressWidth<16>)(values, words, count, out);
-  return true;
+  // Each step moves a vector, and has to keep a value or so to pay.
+  const bool pays = count * kVectorBytes >= 64 * words.size() * width;
+  if (hn::Lanes(EightLanes()) < 8 || !pays) return false;
+  switch (width) {
+    case 4:
+      CompressWidth<4>(values, words, count, out);
+      return true;
+    case 8:
+      CompressWidth<8>(values, words, count, out);
+      return true;
+    case 16:
+      CompressWidth<16>(values, words, count, out);
+      return true;
+    default:
+      return false;
+  }
 }
 
 }  // namespace condjoin::HWY_NAMESPACE

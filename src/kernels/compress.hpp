@@ -1,3 +1,5 @@
+// Stream compaction: packing the values whose bits are set in a mask next to each other, with vector
+// shuffles.
 #pragma once
 
 #include <array>

@@ -14,23 +14,22 @@ bool same_memory(const Chunk& a, const Chunk& b) {
          a.buffers == b.buffers;
 }
 
-bool has_bytes(const Type& type) {
-  return !type.labels && type.children.empty() && type.layout != Layout::none && type.layout != Layout::bits;
-}
+bool has_bytes(const Type& type) { return !type.labels && has_value_bytes(type.layout); }
 
-// Every chunk's labels in a row, and each row's position among them.
-struct Spread {
+// Every chunk's labels one after another, and each row's position among them.
+struct StackedLabels {
   Column labels;
   Buffer<Row> positions;
 };
 
-Spread spread(const Column& dictionary) {
+StackedLabels stack_labels(const Column& dictionary) {
   std::vector<Chunk> labels;
   Buffer<Row> positions(dictionary.size());
   size_t base = 0;
   dictionary.for_each_span(0, dictionary.size(), [&](const Chunk& chunk, size_t, size_t length, size_t done) {
     if (labels.empty() || !same_memory(labels.back(), *chunk.labels)) {
-      check_row_limit((base += labels.empty() ? 0 : labels.back().length) + chunk.labels->length);
+      if (!labels.empty()) base += labels.back().length;
+      check_row_limit(base + chunk.labels->length);
       labels.push_back(*chunk.labels);
     }
     visit_integer_storage(dictionary.type(), [&]<class Index>(Index) {
@@ -69,7 +68,7 @@ Column unify_labels(const Column& dictionary) {
       })) {
     return dictionary;
   }
-  const Spread all = spread(dictionary);
+  const StackedLabels all = stack_labels(dictionary);
   std::vector<Row> codes;
   const Column labels = take(all.labels, distinct_labels(all.labels, codes));
   Type type = dictionary.type();
@@ -123,7 +122,7 @@ bool same_labels(const Column& a, const Column& b) {
 }
 
 Column decode_dictionary(const Column& dictionary) {
-  const Spread all = spread(dictionary);
+  const StackedLabels all = stack_labels(dictionary);
   const Column decoded = take(all.labels, all.positions, dictionary.may_have_nulls());
   return decoded.type().labels ? decode_dictionary(decoded) : decoded;
 }

@@ -1,3 +1,5 @@
+// Dictionary columns, whose rows are indices into a list of values. Those values are called labels here, and
+// each chunk may have its own.
 #pragma once
 
 #include "arrow/column.hpp"

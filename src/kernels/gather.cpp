@@ -16,6 +16,7 @@ namespace condjoin {
 namespace {
 
 using Place = ChunkFinder::Place;
+// Rows in a task. Each is likely to miss the cache.
 constexpr size_t kTakeGrain = 8192;
 
 // Sets bits from position `at` of a zeroed bitmap to word_of(up to 64 rows). Neighbouring ranges may share a
@@ -35,6 +36,7 @@ void write_words(uint64_t* words, size_t at, std::span<const Row> rows, WordOf w
   }
 }
 
+// The same with bit_of(place, position) for each row, and 0 for padding.
 template <class BitOf>
 void write_bits(uint64_t* words, size_t at, const ChunkFinder& finder, std::span<const Row> rows, bool padded,
                 BitOf bit_of) {
@@ -48,6 +50,7 @@ void write_bits(uint64_t* words, size_t at, const ChunkFinder& finder, std::span
   });
 }
 
+// A bit for each of up to 64 rows, set unless the row is padding.
 uint64_t present_rows(std::span<const Row> rows) {
   uint64_t word = 0;
   for (size_t i = rows.size(); i-- > 0;) word = 2 * word + (rows[i] != kNoRow);
@@ -152,7 +155,7 @@ class FixedGather : public Gather {
   void copy(size_t at, std::span<const Row> rows) {
     T* out = output<T>(at);
     if (const Place* place = finder_.single(); place && padded_ && source_.size() > 0) {
-      // Padding comes at random, so it is masked and not branched on.
+      // Padding comes at random, so it is masked and not branched on: it reads row 0, and clears the value.
       const char* values = static_cast<const char*>(place->values) + place->shift * sizeof(T);
       for (size_t i = 0; i < rows.size(); ++i) {
         const int64_t keep = -int64_t{rows[i] != kNoRow};
@@ -221,6 +224,8 @@ class ViewGather final : public FixedGather {
     return chunks;
   }
 
+  // A view names its data buffer by number. The result lists the buffers of all the source's chunks, with
+  // their sizes, and those of chunk i start at first_buffer_[i].
   std::vector<uint32_t> first_buffer_;
   std::vector<const void*> data_;
   std::vector<int64_t> sizes_;
@@ -307,8 +312,8 @@ double least_value_bytes(const Type& type) {
   if (type.layout == Layout::fixed || type.layout == Layout::view || type.layout == Layout::row_number)
     return type.width;
   if (type.layout == Layout::none) return 0;
-  if (type.layout == Layout::bits) return 0.125;
-  return type.layout == Layout::offsets64 ? 8 : 4;
+  if (type.layout == Layout::bits) return 1.0 / 8;
+  return type.layout == Layout::offsets64 ? sizeof(int64_t) : sizeof(int32_t);
 }
 
 Column take(const Column& column, std::span<const Row> rows, bool padded) {
@@ -322,8 +327,9 @@ Table take(const Table& table, std::span<const Row> rows, bool padded) {
   // Column by column, so that one source at a time is in the cache.
   const size_t parts = ceil_div(rows.size(), kTakeGrain);
   const auto write = [&](size_t task, size_t) {
-    const size_t at = task % parts * kTakeGrain;
-    gathers[task / parts]->write(at, rows.subspan(at, std::min(kTakeGrain, rows.size() - at)));
+    const size_t column = task / parts;
+    const size_t at = (task % parts) * kTakeGrain;
+    gathers[column]->write(at, rows.subspan(at, std::min(kTakeGrain, rows.size() - at)));
   };
   if (rows.size() * gathers.size() > kTakeGrain) {
     parallel_tasks(parts * gathers.size(), write);

@@ -1,3 +1,6 @@
+// Building a column from chosen rows of another, which Arrow calls `take`. It is written here because a
+// join's threads gather straight into the result's buffers as they find rows, with no list of all the rows in
+// between.
 #pragma once
 
 #include "arrow/column.hpp"
@@ -53,7 +56,7 @@ Table take_subset(const Table& table, std::span<const Row> ascending);
 // The same columns with row numbers made real, ready for export.
 Table materialize(Table table);
 
-// The chunk of a gathered column that has to be in one piece.
+// The chunk of gathered labels, which cannot be split. Throws `limit-exceeded` if there are several.
 const Chunk& only_chunk(const Column& column);
 
 }  // namespace condjoin

@@ -30,7 +30,8 @@ class NestedGather final : public Gather {
   // A null still takes its slots in the children of a struct or a fixed-size list.
   size_t padding_items() const {
     const Type& type = source_.type();
-    return type.layout == Layout::structure ? 1 : type.layout == Layout::fixed_list ? type.width : 0;
+    if (type.layout == Layout::structure) return 1;
+    return type.layout == Layout::fixed_list ? type.width : 0;
   }
 
   // ChunkFinder::for_each over all the rows, in parallel.
@@ -47,7 +48,7 @@ class NestedGather final : public Gather {
   std::vector<Chunk> finish_values(Chunk chunk) override {
     // Only the items that each chunk uses count: a slice keeps its whole child.
     std::vector<std::pair<size_t, size_t>> used;
-    std::vector<size_t> shifts;
+    std::vector<size_t> shifts;  // from a position in a chunk's child to one among all the used items
     size_t source_items = 0;
     for (const Chunk& part : source_.chunks()) {
       const void* offsets = part.buffers.back();
@@ -55,8 +56,10 @@ class NestedGather final : public Gather {
                                       : std::pair{items(offsets, part.offset).first,
                                                   items(offsets, part.offset + part.length - 1).second});
       shifts.push_back(source_items - used.back().first);
-      check_row_limit(source_items += used.back().second - used.back().first);
+      source_items += used.back().second - used.back().first;
+      check_row_limit(source_items);
     }
+    // Each row's number of items, and then their running sum: the result's offsets.
     Buffer<int64_t> ends(size_ + 1);
     ends[0] = 0;
     for_each_row(

@@ -28,8 +28,8 @@ class TextGather final : public Gather {
   // Where nearly every row is kept, whole runs of them are copied.
   bool write_where(size_t at, size_t first, std::span<const uint64_t> words, size_t count) override {
     const size_t rows = 64 * words.size();
-    if (source_.may_have_nulls() || !fits_ || count < rows - rows / 32 || first + rows > source_.size())
-      return false;
+    const bool runs_are_long = count >= rows - rows / kLeastMeanRun;
+    if (source_.may_have_nulls() || !fits_ || !runs_are_long || first + rows > source_.size()) return false;
     Segment segment{.at = at, .rows = count, .first_row = first, .words = words};
     for_each_run(segment, [&](const Chunk& chunk, size_t from, size_t length, size_t) {
       segment.bytes += chunk.value<Offset>(from + length) - chunk.value<Offset>(from);
@@ -40,17 +40,20 @@ class TextGather final : public Gather {
   }
 
  private:
-  // A value this short is copied as one fixed block, where both buffers have room for it.
-  static constexpr size_t kBlockBytes = 32;
+  // A value this short is copied with one fixed-size move, where both buffers have room for it.
+  static constexpr size_t kFixedCopyBytes = 32;
   static constexpr size_t kBatchRows = 256;
+  static constexpr size_t kLeastMeanRun = 32;
 
+  // What one call of write or write_where asked for. Its bytes are copied once all calls are known.
   struct Segment {
     size_t at;
     size_t rows;
     size_t bytes = 0;
     size_t first_byte = 0;
+    // Only from write_where.
     size_t first_row = 0;
-    std::span<const uint64_t> words;  // of write_where
+    std::span<const uint64_t> words;
   };
 
   // for_each_span on each run of a segment's set bits.
@@ -96,7 +99,10 @@ class TextGather final : public Gather {
   std::vector<Chunk> finish_values(Chunk chunk) override {
     std::ranges::sort(segments_, {}, &Segment::at);
     size_t total = 0;
-    for (Segment& segment : segments_) segment.first_byte = std::exchange(total, total + segment.bytes);
+    for (Segment& segment : segments_) {
+      segment.first_byte = total;
+      total += segment.bytes;
+    }
     require_memory(total, source_);
     if (total > static_cast<size_t>(std::numeric_limits<Offset>::max())) {
       return take_halves(std::vector<Row>(offsets_.begin() + 1, offsets_.end()));
@@ -109,12 +115,13 @@ class TextGather final : public Gather {
     return {std::move(chunk)};
   }
 
+  // A batch's values are first located and prefetched, and then copied, so that their cache misses overlap.
   void copy_segment(const Segment& segment, char* bytes) {
     if (!segment.words.empty()) return copy_runs(segment, bytes);
     struct Value {
       const char* data;
       size_t size;
-      size_t readable;
+      size_t readable;  // bytes from `data` to the end of its buffer
     };
     size_t written = segment.first_byte;
     const size_t end = written + segment.bytes;
@@ -136,19 +143,21 @@ class TextGather final : public Gather {
           [&](size_t i) { values[i] = {}; });
       for (size_t i = 0; i < count; ++i) {
         const Value& value = values[i];
-        if (value.size <= kBlockBytes && value.readable >= kBlockBytes && written + kBlockBytes <= end) {
-          std::memcpy(bytes + written, value.data, kBlockBytes);
+        if (value.size <= kFixedCopyBytes && value.readable >= kFixedCopyBytes &&
+            written + kFixedCopyBytes <= end) {
+          std::memcpy(bytes + written, value.data, kFixedCopyBytes);
         } else {
           std::copy_n(value.data, value.size, bytes + written);
         }
-        offsets[i] = static_cast<Offset>(written += value.size);
+        written += value.size;
+        offsets[i] = static_cast<Offset>(written);
       }
     }
   }
 
   Buffer<Offset> offsets_;
   std::vector<std::string_view> data_;
-  bool fits_;  // the whole source in one chunk, so any subset too
+  bool fits_;  // whether one chunk's offsets can span the whole source, and so any subset
   std::mutex mutex_;
   std::vector<Segment> segments_;
 };

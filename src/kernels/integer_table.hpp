@@ -1,16 +1,18 @@
+// Numbering the distinct values among 64-bit integers.
 #pragma once
 
 #include "kernels/slot_table.hpp"
 
 namespace condjoin {
 
+// The `width` consecutive integers from `least` on, modulo 2^64.
 struct IntegerWindow {
   uint64_t least;
   uint64_t width;
 };
 
-// The run that holds all values, which may wrap, as signed values around zero do. If none is at most `limit`
-// wide, the width is over `limit`.
+// The window that holds all values, which may wrap, as signed values around zero do. If none is at most
+// `limit` wide, the width is over `limit`.
 IntegerWindow window_of(std::span<const uint64_t> values, uint64_t limit);
 
 // Dense ids, in order of first appearance, for 64-bit values. Values that lie close together index an

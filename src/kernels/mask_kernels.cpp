@@ -69,7 +69,7 @@ HWY_INLINE void KeepSetBits(const void* values, const uint32_t* bits, size_t wor
     for (size_t i = 0; i < count; ++i) {
       const auto bit = static_cast<uint32_t>(bit_of(load_at<uint64_t>(values, word * 64 + i)));
       places[i] = bit / 32;
-      shifts[i] = ~bit % 32;
+      shifts[i] = 31 - bit % 32;  // moves that bit to the sign
     }
     // Without volatile, GCC moves each word into and out of a vector lane, which is slower still.
     volatile uint32_t* fetched = places;
@@ -91,6 +91,8 @@ void KeepInFilter(const void* values, const uint32_t* bits, int shift, size_t wo
   KeepSetBits(values, bits, words, mask, [=](uint64_t value) HWY_ATTR { return filter_bit(value, shift); });
 }
 
+// Sets out[i] to of_key(low, high) of each text's SlotKey. A view is its length and then 12 bytes, and a key
+// is 11 bytes and then the length. In `too_long`, the sign bit is set by any length over kShortText.
 template <class Out, class OfKey>
 HWY_INLINE bool MapShortViews(const Chunk& chunk, size_t first, size_t count, Out* HWY_RESTRICT out,
                               OfKey of_key) {
@@ -100,12 +102,14 @@ HWY_INLINE bool MapShortViews(const Chunk& chunk, size_t first, size_t count, Ou
   for (size_t i = 0; i < count; ++i) {
     const auto head = load_at<uint64_t>(views, 2 * i), tail = load_at<uint64_t>(views, 2 * i + 1);
     too_long |= kShortText - (head & UINT32_MAX);
-    out[i] = of_key(head >> 32 | tail << 32, (tail >> 32 | head << 24) & UINT32_MAX);
+    const uint64_t low = (head >> 32) | (tail << 32);
+    const uint64_t high = ((tail >> 32) | (head << kSizeShift)) & UINT32_MAX;
+    out[i] = of_key(low, high);
   }
   return too_long >> 63 == 0;
 }
 
-// Copies 16 bytes of each text, and then cuts them to size in vectors.
+// The same for offsets. Copies 16 bytes of each text, and then cuts them to size in vectors.
 template <class Offset, class Out, class OfKey>
 HWY_INLINE bool MapShortOffsets(const Chunk& chunk, size_t first, size_t count, Out* HWY_RESTRICT out,
                                 OfKey of_key) {
@@ -124,12 +128,16 @@ HWY_INLINE bool MapShortOffsets(const Chunk& chunk, size_t first, size_t count, 
     for (size_t i = 0; i < group; ++i) std::memcpy(words + 2 * i, bytes + offset(done + i), 16);
     for (size_t i = 0; i < group; ++i) {
       const uint64_t size = offset(done + i + 1) - offset(done + i);
-      const uint64_t spills = -(size >> 3 & 1), cut = 8 * size & 63;
-      const uint64_t last = (words[2 * i] & ~spills) | (words[2 * i + 1] & spills),
-                     kept = last ^ (last >> cut << cut);
+      const uint64_t first_word = words[2 * i], second_word = words[2 * i + 1];
+      // All ones if the text ends in its second word, and otherwise 0. It selects without a branch.
+      const uint64_t spills = -((size / 8) & 1);
+      const uint64_t last_word = (first_word & ~spills) | (second_word & spills);
+      const uint64_t used_bits = (8 * size) % 64;
+      const uint64_t trimmed = last_word ^ ((last_word >> used_bits) << used_bits);
+      const uint64_t low = (first_word & spills) | (trimmed & ~spills);
+      const uint64_t high = ((trimmed & spills) | (size << kSizeShift)) & UINT32_MAX;
       too_long |= kShortText - size;
-      out[done + i] =
-          of_key((words[2 * i] & spills) | (kept & ~spills), ((kept & spills) | size << 24) & UINT32_MAX);
+      out[done + i] = of_key(low, high);
     }
   }
   return too_long >> 63 == 0;
@@ -157,13 +165,14 @@ bool FlagShortTexts(Layout layout, const Chunk& chunk, size_t first, size_t coun
 
 void FlagViews(const void* views, size_t count, uint64_t head, uint64_t tail, bool whole,
                uint8_t* HWY_RESTRICT flags) {
-  const uint64_t tail_bits = -uint64_t{whole};
+  const uint64_t tail_bits = whole ? UINT64_MAX : 0;
   for (size_t i = 0; i < count; ++i)
     flags[i] = ((load_at<uint64_t>(views, 2 * i) ^ head) |
                 ((load_at<uint64_t>(views, 2 * i + 1) ^ tail) & tail_bits)) == 0;
 }
 
-// Compares a vector of positions at a time on the literal's first and last byte.
+// Compares a vector of positions at a time on the literal's first and last byte, and only the hits in full:
+// Wojciech Mula's "generic SIMD" substring search. The last vector overlaps the one before it.
 size_t FindLiteral(std::string_view text, std::string_view literal) {
   const hn::CappedTag<uint8_t, 32> tag;
   const size_t lanes = hn::Lanes(tag), last = literal.size() - 1;
@@ -182,6 +191,7 @@ size_t FindLiteral(std::string_view text, std::string_view literal) {
   return std::string_view::npos;
 }
 
+// Always extends the sign, and masks it off again for an unsigned type.
 template <class T>
 void WidenFrom(const void* values, bool is_signed, size_t count, uint64_t* HWY_RESTRICT out) {
   const uint64_t kept = is_signed ? ~uint64_t{0} : low_bits(8 * sizeof(T));

@@ -7,6 +7,7 @@
 namespace condjoin {
 namespace {
 
+// The mask is cut into parts of this many words. Their counts give each part its place in the result.
 constexpr size_t kPartWords = 128;
 // A task gathers about this many values, or skips through as many rows as cost the same.
 constexpr size_t kTaskValues = 8192;
@@ -15,7 +16,8 @@ constexpr size_t kTaskValues = 8192;
 
 // A loop that ends with a word's last bit is mispredicted once a word, so it is only for very sparse masks.
 void list_rows(std::span<const uint64_t> words, size_t count, Row first, Row* __restrict rows) {
-  if (count >= words.size() / 4) return list_set_bits(words, first, rows);
+  constexpr size_t kSparseWordsPerRow = 4;
+  if (count >= words.size() / kSparseWordsPerRow) return list_set_bits(words, first, rows);
   for (const uint64_t word : words) {
     for_each_bit(word, [&](uint32_t bit) { *rows++ = first + bit; });
     first += 64;
@@ -51,7 +53,8 @@ Table take_where(const Table& table, const RowMask& mask) {
       bool listed = false;
       for (const auto& gather : gathers) {
         if (gather->write_where(starts[part], first, words_of(part), count)) continue;
-        if (!std::exchange(listed, true)) list_rows(words_of(part), count, first, rows);
+        if (!listed) list_rows(words_of(part), count, first, rows);
+        listed = true;
         gather->write(starts[part], {rows, count});
       }
     }

@@ -1,3 +1,4 @@
+// A filter's answer as a bit for each row, and taking the rows that it keeps.
 #pragma once
 
 #include "arrow/column.hpp"

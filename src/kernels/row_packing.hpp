@@ -1,10 +1,12 @@
+// The first step of sort_rows: each row's group, key and position as one 64-bit number.
 #pragma once
 
 #include "kernels/sort_rows.hpp"
 
 namespace condjoin {
 
-// Group, key and row as one number in the same order. Where they do not fit, the key loses its low bits.
+// From the top: the group, `kept_bits` of the key, and `row_bits` of the row. The numbers order as the rows
+// should, except that the key's `lost_bits` low bits are left out where they do not fit.
 struct RowPacking {
   static constexpr uint64_t kLeftOut = UINT64_MAX;
 

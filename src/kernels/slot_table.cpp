@@ -5,11 +5,16 @@
 namespace condjoin {
 namespace {
 
+// Keys that a new table has room for.
 constexpr size_t kFirstRoom = 2048;
+// Rows in a round. Each round is as long as all before it, within these bounds.
 constexpr size_t kFirstRound = 4096;
+constexpr size_t kLongestInsertRound = 65536;
 constexpr size_t kLongestRound = size_t{1} << 20;
-constexpr size_t kLeastShared = 16384;
-constexpr size_t kLongestShared = 65536;
+// A shorter round is inserted by one thread.
+constexpr size_t kLeastParallelRound = 16384;
+// New keys are rare once fewer than one row in this many brings one.
+constexpr size_t kRowsPerRareKey = 8;
 constexpr size_t kFindGrain = 8192;
 // A table with fewer slots stays in the cache without prefetching.
 constexpr size_t kCachedSlots = 16384;
@@ -20,15 +25,15 @@ constexpr size_t kCachedSlots = 16384;
 // round up, and one inserts its misses.
 SlotTable::SlotTable(const KeySource& source, size_t rows, uint32_t* ids) {
   // Where no ids are wanted the rows are a list of members, and those seldom repeat.
-  const size_t first_round = ids ? kFirstRound : kLongestShared;
+  const size_t first_round = ids ? kFirstRound : kLongestInsertRound;
   rehash(std::min(rows, ids ? kFirstRoom : kLongestRound));
   Buffer<uint32_t> scratch(ids ? 0 : std::min(rows, kLongestRound));
   bool mostly_known = false;
   for (size_t begin = 0; begin < rows;) {
     check_interrupt();
-    const size_t length =
-        std::min(rows - begin, std::clamp(begin, first_round, mostly_known ? kLongestRound : kLongestShared));
-    const bool together = !mostly_known && length >= kLeastShared && thread_count() > 1;
+    const size_t longest = mostly_known ? kLongestRound : kLongestInsertRound;
+    const size_t length = std::min(rows - begin, std::clamp(begin, first_round, longest));
+    const bool together = !mostly_known && length >= kLeastParallelRound && thread_count() > 1;
     const size_t known = size_;
     uint32_t* out = ids ? ids + begin : scratch.data();
     if (mostly_known) {
@@ -44,7 +49,7 @@ SlotTable::SlotTable(const KeySource& source, size_t rows, uint32_t* ids) {
       make_room(begin + at, rows, count);
       insert_batch(source, begin + at, count, out + at, mostly_known);
     }
-    mostly_known = (size_ - known) * 8 < length;
+    mostly_known = (size_ - known) * kRowsPerRareKey < length;
     begin += length;
   }
 }
@@ -70,13 +75,20 @@ void SlotTable::insert_batch(const KeySource& source, size_t begin, size_t count
   }
 }
 
-// While repeats are rare, their number tells how many distinct keys there are, as in the birthday problem.
+// While repeats are rare, their number tells how many distinct keys there are, as in the birthday problem:
+// n rows drawn from d keys have about n^2 / 2d repeats. Growing straight to that size saves the rehashes
+// between.
 void SlotTable::make_room(size_t rows_done, size_t rows, size_t more) {
   if (size_ + more <= room_) return;
   const size_t most = size_ + (rows - rows_done), repeats = rows_done - size_;
-  const size_t expected = 4 * repeats < rows_done ? rows_done * rows_done / (2 * repeats + 8) : 0;
-  const size_t wanted =
-      std::max({2 * room_, size_ + more, rows_done < kFirstRound ? 0 : expected + expected / 4});
+  size_t wanted = std::max(2 * room_, size_ + more);
+  const bool repeats_are_rare = 4 * repeats < rows_done;
+  if (repeats_are_rare && rows_done >= kFirstRound) {
+    constexpr size_t kAssumedRepeats = 4;  // so that seeing none does not mean endless keys
+    const size_t expected = rows_done * rows_done / (2 * (repeats + kAssumedRepeats));
+    wanted = std::max(wanted, expected + expected / 4);
+  }
+  // Close to the most that can ever be needed, one more rehash would cost more than the room.
   rehash(wanted * 3 / 2 >= most ? most : wanted);
 }
 
@@ -85,10 +97,12 @@ void SlotTable::rehash(size_t keys) {
   room_ = keys;
   first_rows_.grow(keys, size_);
   // Spare slots shorten the probes, and cost little while the table fits the cache.
-  const size_t slots = std::min<size_t>(2 * keys + std::min(2 * keys, kCachedSlots) + 8, UINT32_MAX);
+  constexpr size_t kLeastSpareSlots = 8;
+  const size_t spare = std::min(2 * keys, kCachedSlots) + kLeastSpareSlots;
+  const size_t slots = std::min<size_t>(2 * keys + spare, UINT32_MAX);
   const Buffer<Slot> old = std::exchange(slots_, Buffer<Slot>(slots));
   parallel_ranges(slots, 4 * kLightGrain, [&](size_t begin, size_t end) {
-    std::memset(&slots_[begin], 0xFF, (end - begin) * sizeof(Slot));
+    std::memset(&slots_[begin], 0xFF, (end - begin) * sizeof(Slot));  // makes each id kAbsentId
   });
   const auto place = [&](const Slot& entry) {
     uint32_t slot = home({entry.low, entry.high});
@@ -98,6 +112,7 @@ void SlotTable::rehash(size_t keys) {
   // Null is a key like any other, so no lookup branches on it.
   if (old.empty()) place({0, SlotKey::kNullTag, kNullId});
   for (size_t begin = 0; begin < old.size(); begin += kBatch) {
+    // Used slots come at random, so they are first collected without a branch.
     Slot used[kBatch];
     size_t count = 0;
     for (size_t i = begin; i < std::min(old.size(), begin + kBatch); ++i) {
@@ -127,29 +142,32 @@ void SlotTable::find_batch(const KeySource& source, size_t begin, size_t count, 
     highest = std::max(highest, keys[i].high);
     if (!cached) __builtin_prefetch(slots + places[i]);
   }
-  size_t left = 0;
+  size_t pending = 0;
   const auto look = [&](size_t i) {
     const Slot slot = slots[places[i]];
     ids[i] = slot.id;
-    unsettled[left] = i;
-    left += (((slot.low ^ keys[i].low) | (slot.high ^ keys[i].high)) != 0) & (slot.id != kAbsentId);
+    unsettled[pending] = i;
+    const bool differs = ((slot.low ^ keys[i].low) | (slot.high ^ keys[i].high)) != 0;
+    pending += differs & (slot.id != kAbsentId);
   };
   for (size_t i = 0; i < count; ++i) look(i);
-  while (left > 0) {
-    for (const size_t i : std::span(unsettled, std::exchange(left, 0))) {
+  while (pending > 0) {
+    for (const size_t i : std::span(unsettled, std::exchange(pending, 0))) {
       places[i] = after(places[i]);
       look(i);
     }
   }
   if (highest < SlotKey::kDigestTag) return;
+  // Equal digests do not prove equal values, so those rows are compared in full, and search on if they
+  // differ.
   for (size_t i = 0; i < count; ++i) {
-    unsettled[left] = i;
-    left += keys[i].is_digest() & (ids[i] != kAbsentId);
+    unsettled[pending] = i;
+    pending += keys[i].is_digest() & (ids[i] != kAbsentId);
   }
   Row stored[kBatch];
-  for (size_t i = 0; i < left; ++i) stored[i] = first_rows_[ids[unsettled[i]]];
-  source.prefetch({stored, left});
-  for (const size_t i : std::span(unsettled, left))
+  for (size_t i = 0; i < pending; ++i) stored[i] = first_rows_[ids[unsettled[i]]];
+  source.prefetch({stored, pending});
+  for (const size_t i : std::span(unsettled, pending))
     ids[i] = slots[locate(source, begin + i, keys[i], places[i])].id;
 }
 

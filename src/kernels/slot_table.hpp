@@ -1,14 +1,18 @@
 // The hash table under TextTable and IntegerTable: 96-bit keys to dense ids, in order of first appearance.
+// It is written here because it takes rows in batches, so that their cache misses overlap, and all threads
+// build it.
 #pragma once
 
 #include "arrow/column.hpp"
 
 namespace condjoin {
 
+// The ids of a value that the table does not hold, and of a null.
 inline constexpr uint32_t kAbsentId = UINT32_MAX;
 inline constexpr uint32_t kNullId = UINT32_MAX - 1;
 
-// A whole value or, for one that does not fit, its digest.
+// A whole value or, for one that does not fit, its digest. The top byte of `high` tells which: a short text's
+// length, 0 for an integer, or one of the tags.
 struct SlotKey {
   static constexpr uint32_t kDigestTag = 0xFF000000;
   static constexpr uint32_t kNullTag = 0xFE000000;
@@ -37,7 +41,8 @@ class KeySource {
   virtual void prefetch(std::span<const Row> /*stored*/) const {}
 };
 
-// Linear probing, at most half full. A key and its id share 16 bytes, so most lookups read one cache line.
+// Open addressing with linear probing, at most half full. A key and its id share 16 bytes, so most lookups
+// read one cache line.
 class SlotTable {
  public:
   SlotTable() = default;
@@ -46,6 +51,7 @@ class SlotTable {
 
   size_t size() const { return size_; }
   Row first_row(uint32_t id) const { return first_rows_[id]; }
+  // Each row's id, kAbsentId or kNullId. Thread-safe.
   void find(const KeySource& source, size_t begin, size_t count, uint32_t* ids) const;
 
  private:
@@ -56,9 +62,13 @@ class SlotTable {
     uint32_t id;
   };
 
+  // Where the search for a key starts. A 32-bit hash is scaled to the table by a multiplication in place of a
+  // division (Lemire's range reduction), so the size need not be a power of two, and homes rise with the
+  // hash.
   uint32_t home(SlotKey key) const {
     const uint64_t mixed = folded_product(key.low ^ 0xC3A5C8FF97CB3127, key.high ^ 0x9E3779B97F4A7C15);
-    return (mixed * 0xD6E8FEB86659FD93 >> 32) * slots_.size() >> 32;
+    const uint64_t hash = (mixed * 0xD6E8FEB86659FD93) >> 32;
+    return (hash * slots_.size()) >> 32;
   }
   uint32_t after(uint32_t slot) const { return slot + 1 == slots_.size() ? 0 : slot + 1; }
   // Whether the slot holds `row` or is empty.
@@ -81,7 +91,7 @@ class SlotTable {
   Buffer<Slot> slots_;
   Buffer<Row> first_rows_;
   size_t size_ = 0;
-  size_t room_ = 0;
+  size_t room_ = 0;  // the keys that fit before the next rehash
 };
 
 }  // namespace condjoin

@@ -1,6 +1,8 @@
-// Rows are packed into 64-bit numbers, so that a vector sort does the work, and the few that then tie are
-// sorted again. Large inputs are first dealt into buckets by their leading bits, which are sorted in parallel
-// and inside the cache.
+// 1. Each row is packed into a 64-bit number that orders as the row should (RowPacking).
+// 2. A large input is dealt into buckets by the numbers' leading bits. That is one pass of a radix sort from
+//    the top digit, in which each task counts its rows and then writes them to places of its own.
+// 3. The buckets are sorted in parallel, each inside the cache, by Highway's vectorised quicksort.
+// 4. If the packing lost bits of the key, the rows that tie are sorted again by those bits.
 #include "kernels/sort_rows.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
@@ -13,7 +15,9 @@
 namespace condjoin {
 namespace {
 
-constexpr size_t kBucketRows = 256;
+constexpr size_t kLeastBucketRows = 256;  // on average
+constexpr size_t kBucketsPerTask = 8;
+// Fewer rows are sorted as one bucket.
 constexpr size_t kLeastDealt = size_t{1} << 15;
 constexpr size_t kMostBuckets = 1024;
 constexpr size_t kSampledRows = 128;
@@ -32,7 +36,7 @@ class RowSorter : RowPacking {
     Buffer<uint64_t> packed(rows_);
     const std::vector<size_t> starts = rows_ < kLeastDealt ? pack_all(packed) : deal(packed);
     Buffer<Row> rows(starts.back());
-    parallel_ranges(starts.size() - 1, 8, [&](size_t first, size_t end) {
+    parallel_ranges(starts.size() - 1, kBucketsPerTask, [&](size_t first, size_t end) {
       for (size_t bucket = first; bucket < end; ++bucket) {
         const std::span<uint64_t> part(&packed[starts[bucket]], &packed[starts[bucket + 1]]);
         if (!std::ranges::is_sorted(part)) sort_numbers(part);
@@ -57,6 +61,7 @@ class RowSorter : RowPacking {
     });
   }
 
+  // This and deal() fill `packed`, and return where each bucket starts and then the number of rows kept.
   std::vector<size_t> pack_all(Buffer<uint64_t>& packed) const {
     size_t size = 0;
     for_each_row(0, rows_, [&](uint64_t number, uint32_t) {
@@ -78,7 +83,9 @@ class RowSorter : RowPacking {
     }
     if (sample.empty()) return;
     sort_numbers(sample);
-    const size_t margin = sample.size() / 64, most = std::min(kMostBuckets, rows_ / kBucketRows);
+    constexpr size_t kSamplesPerOutlier = 64;
+    const size_t margin = sample.size() / kSamplesPerOutlier;
+    const size_t most = std::min(kMostBuckets, rows_ / kLeastBucketRows);
     least = sample[margin];
     const uint64_t span = sample[sample.size() - 1 - margin] - least;
     shift = std::max<int>(row_bits, std::bit_width(span / most));
@@ -87,8 +94,11 @@ class RowSorter : RowPacking {
 
   std::vector<size_t> deal(Buffer<uint64_t>& packed) {
     choose_buckets();
-    const size_t grain =
-        std::max(kLightGrain / 2, ceil_div(rows_, 4 * thread_count() + rows_ / (64 * kLightGrain)));
+    // Few tasks, since each has a counter for every bucket, but none so long that an interrupt waits for it.
+    constexpr size_t kTasksPerThread = 4, kLongestTask = 64 * kLightGrain;
+    const size_t tasks = kTasksPerThread * thread_count() + rows_ / kLongestTask;
+    const size_t grain = std::max(kLightGrain / 2, ceil_div(rows_, tasks));
+    // For each task and bucket: first the number of rows, and then where the next one goes.
     std::vector<std::vector<uint32_t>> places(ceil_div(rows_, grain), std::vector<uint32_t>(last_bucket + 2));
     parallel_ranges(rows_, grain, [&](size_t begin, size_t end) {
       for_each_row(begin, end,
@@ -97,14 +107,18 @@ class RowSorter : RowPacking {
     std::vector<size_t> starts;
     for (size_t bucket = 0, at = 0; bucket <= last_bucket + 1; ++bucket) {
       starts.push_back(at);
-      for (auto& place : places) at += std::exchange(place[bucket], at);
+      for (auto& place : places) {
+        const size_t count = place[bucket];
+        place[bucket] = at;
+        at += count;
+      }
     }
     parallel_ranges(rows_, grain, [&](size_t begin, size_t end) {
       for_each_row(
           begin, end,
           [next = places[begin / grain].data(), out = packed.data()](uint64_t number, uint32_t bucket) {
             uint64_t* place = out + next[bucket]++;
-            __builtin_prefetch(place + 8, 1);
+            __builtin_prefetch(place + 8, 1);  // the bucket's next cache line
             *place = number;
           });
     });
@@ -113,7 +127,7 @@ class RowSorter : RowPacking {
 
   // Sorts each stretch that agrees above the row bits by the next of the key's `unsorted_bits`.
   void break_ties(std::span<uint64_t> numbers, int unsorted_bits) const {
-    const int rest = std::max(0, unsorted_bits - (64 - row_bits));
+    const int rest = std::max(0, unsorted_bits - (64 - row_bits));  // which do not fit this time either
     const uint64_t row_mask = low_bits(row_bits);
     for (size_t begin = 0, end = 1; begin + 1 < numbers.size(); begin = end++) {
       while (end < numbers.size() && (numbers[end] ^ numbers[begin]) <= row_mask) ++end;
@@ -121,7 +135,8 @@ class RowSorter : RowPacking {
       const std::span<uint64_t> tied = numbers.subspan(begin, end - begin);
       for (uint64_t& number : tied) {
         const uint64_t row = number & row_mask;
-        number = ((keys[row] ^ flip) & low_bits(unsorted_bits)) >> rest << row_bits | row;
+        const uint64_t unsorted = (keys[row] ^ flip) & low_bits(unsorted_bits);
+        number = ((unsorted >> rest) << row_bits) | row;
       }
       if (!std::ranges::is_sorted(tied)) sort_numbers(tied);
       if (rest > 0) break_ties(tied, rest);
@@ -142,15 +157,14 @@ Buffer<uint32_t> count_group_starts(std::span<const uint32_t> groups, size_t cou
     group_starts[1] = rows - std::ranges::count(groups, kNoGroup);
     return group_starts;
   }
-  // Each thread counts a share of the rows. Slot 0 takes those in kNoGroup.
+  // Each thread counts a share of the rows. Group g is counted at g + 1, which wraps to 0 for kNoGroup.
   const size_t shares = std::clamp<size_t>(rows / std::max(kLightGrain, count), 1, thread_count());
   std::vector<Buffer<uint32_t>> tallies(shares);
   parallel_tasks(shares, [&](size_t share, size_t) {
     if (share > 0) tallies[share] = Buffer<uint32_t>(count + 1, 0);
     uint32_t* tally = share > 0 ? tallies[share].data() : group_starts.data();
-    for (const uint32_t group :
-         std::span(groups.data() + share * rows / shares, groups.data() + (share + 1) * rows / shares))
-      ++tally[group + 1];
+    const size_t begin = share * rows / shares, end = (share + 1) * rows / shares;
+    for (const uint32_t group : groups.subspan(begin, end - begin)) ++tally[group + 1];
   });
   for (const Buffer<uint32_t>& tally : tallies)
     std::transform(tally.begin(), tally.end(), group_starts.begin(), group_starts.begin(), std::plus());

@@ -1,3 +1,5 @@
+// Sorting rows by group and key. It is written here because no library sorts positions by such a pair at the
+// speed of a vector sort on plain integers, and most joins spend much of their time in it.
 #pragma once
 
 #include "arrow/column.hpp"
@@ -52,7 +54,7 @@ Buffer<T> permute(const T* values, std::span<const Row> rows) {
   return result;
 }
 
-// Vectorised, on the calling thread.
+// Highway's vectorised quicksort, on the calling thread.
 void sort_numbers(std::span<uint64_t> numbers);
 void sort_numbers(std::span<uint32_t> numbers);
 

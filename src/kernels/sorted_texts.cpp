@@ -9,6 +9,7 @@ namespace condjoin {
 namespace {
 
 constexpr size_t kHeadBytes = 8;
+// A bucket up to this size is sorted by comparing whole strings.
 constexpr size_t kComparedDirectly = 24;
 
 // The 8 bytes from `skip` on, padded with zeros, as a number in the same order.
@@ -20,20 +21,21 @@ uint64_t head_of(std::string_view text, size_t skip) {
   return head;
 }
 
-// The strings are known to agree up to `from`, but for zero padding.
+// The length of the prefix that the strings at `order` share. They are known to agree up to `from`, but for
+// zero padding.
 size_t shared_prefix(std::span<const std::string_view> texts, std::span<const Row> order, size_t from) {
   std::string_view prefix = texts[order[0]];
   for (const Row index : order) {
     const std::string_view text = texts[index];
     if (std::min(prefix.size(), text.size()) <= from) return from;
-    if (!text.starts_with(prefix))
-      prefix = prefix.substr(
-          0, std::mismatch(prefix.begin() + from, prefix.end(), text.begin() + from, text.end()).first -
-                 prefix.begin());
+    if (text.starts_with(prefix)) continue;
+    const auto differs = std::mismatch(prefix.begin() + from, prefix.end(), text.begin() + from, text.end());
+    prefix = prefix.substr(0, differs.first - prefix.begin());
   }
   return prefix.size();
 }
 
+// Strings that agree on their first `agreed` bytes, and are not yet in order.
 struct Bucket {
   std::span<Row> order;
   size_t agreed;
@@ -44,7 +46,8 @@ void split(std::span<const std::string_view> texts, Bucket bucket, std::vector<B
   const std::span<Row> order = bucket.order;
   const auto ended = [&](Row index) { return texts[index].size() <= bucket.agreed; };
   if (order.size() <= kComparedDirectly || std::ranges::all_of(order, ended)) {
-    return (void)std::ranges::sort(order, {}, [&](Row index) { return texts[index]; });
+    std::ranges::sort(order, {}, [&](Row index) { return texts[index]; });
+    return;
   }
   const size_t skip = shared_prefix(texts, order, bucket.agreed);
   Buffer<uint64_t> heads(order.size());
@@ -71,7 +74,8 @@ SortedTexts::SortedTexts(std::span<const std::string_view> distinct)
   std::iota(order.begin(), order.end(), 0);
   std::vector<Bucket> buckets;
   split(distinct, {order, 0}, buckets);
-  parallel_ranges(buckets.size(), 1 + buckets.size() / 256, [&](size_t begin, size_t end) {
+  constexpr size_t kMostTasks = 256;
+  parallel_ranges(buckets.size(), 1 + buckets.size() / kMostTasks, [&](size_t begin, size_t end) {
     for (std::vector<Bucket> pending(buckets.begin() + begin, buckets.begin() + end); !pending.empty();) {
       const Bucket bucket = pending.back();
       pending.pop_back();
@@ -82,7 +86,8 @@ SortedTexts::SortedTexts(std::span<const std::string_view> distinct)
   parallel_ranges(order.size(), kLightGrain, [&](size_t begin, size_t end) {
     for (size_t rank = begin; rank < end; ++rank) {
       ranks_[order[rank]] = rank;
-      heads_[rank] = head_of(sorted_[rank] = distinct[order[rank]], shared_prefix_);
+      sorted_[rank] = distinct[order[rank]];
+      heads_[rank] = head_of(sorted_[rank], shared_prefix_);
     }
   });
 }
@@ -92,7 +97,8 @@ void SortedTexts::count_up_to(std::span<const std::string_view> texts, uint32_t*
   const size_t size = sorted_.size();
   uint64_t heads[kBlockRows];
   for (size_t i = 0; i < texts.size(); ++i) heads[i] = head_of(texts[i], shared_prefix_);
-  // All texts take each step of the binary search together, so that their cache misses overlap.
+  // All texts take each step of the binary search together, so that their cache misses overlap. A step adds
+  // `half` or 0 by masking, since a branch would be mispredicted half the time.
   std::fill_n(counts, texts.size(), 0);
   for (size_t length = size; length > 1; length -= length / 2) {
     const uint32_t half = length / 2;
@@ -107,6 +113,7 @@ void SortedTexts::count_up_to(std::span<const std::string_view> texts, uint32_t*
       continue;
     }
     const size_t first = counts[i] + (heads_[counts[i]] < heads[i]);
+    // A galloping search bounds the strings with this head, among which whole strings decide.
     size_t reach = 0;
     while (first + reach < size && heads_[first + reach] == heads[i]) reach = 2 * reach + 1;
     const auto* after = std::upper_bound(&sorted_[first], &sorted_[std::min(size, first + reach)], texts[i]);

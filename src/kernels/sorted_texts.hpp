@@ -1,3 +1,4 @@
+// Ranking strings, so that the rest of the engine can compare them as integers.
 #pragma once
 
 #include <span>
@@ -9,6 +10,8 @@ namespace condjoin {
 
 // Distinct strings in byte order. They are sorted and searched as 8-byte numbers taken after the prefix that
 // they share; strings that agree on those bytes form a bucket, which is treated the same way in its turn.
+// That is a most-significant-digit radix sort with 8-byte digits, so it reads only the bytes that tell
+// strings apart.
 class SortedTexts {
  public:
   // The bytes must outlive this object.

@@ -11,10 +11,13 @@ namespace condjoin {
 // A value up to this long is its own key: its bytes, zeros, and its length in the last byte.
 inline constexpr size_t kShortText = 11;
 
+inline constexpr int kSizeShift = 24;  // within SlotKey::high
+
 SlotKey text_key(std::string_view value);
 
 namespace detail {
 
+// For each length, the bits of a key that a text of that length fills.
 inline constexpr auto kShortTextMasks = [] {
   std::array<SlotKey, kShortText + 1> masks{};
   for (size_t size = 1; size <= kShortText; ++size) {
@@ -27,12 +30,15 @@ inline constexpr auto kShortTextMasks = [] {
 // Reads 12 bytes, whatever `size` is.
 inline SlotKey short_key(const char* bytes, uint32_t size) {
   const SlotKey mask = kShortTextMasks[size];
-  return {load_at<uint64_t>(bytes, 0) & mask.low, (load_at<uint32_t>(bytes, 2) & mask.high) | size << 24};
+  return {load_at<uint64_t>(bytes, 0) & mask.low,
+          (load_at<uint32_t>(bytes, 2) & mask.high) | size << kSizeShift};
 }
 
 // Identifiers up to this long are common enough to be digested without a call.
 inline constexpr size_t kMediumText = 32;
 
+// A medium text is covered by two or four words, which may overlap. Each pair is mixed by a folded product,
+// as in wyhash.
 inline SlotKey any_key(const char* bytes, size_t size) {
   if (size <= kShortText || size > kMediumText) return text_key({bytes, size});
   const auto word = [&](size_t at) { return load_at<uint64_t>(bytes + at, 0); };
@@ -45,7 +51,8 @@ template <class Offset, class Position, class Visit>
 void for_each_offset_key(const Chunk& chunk, size_t count, Position position, Visit visit) {
   const char* offsets = static_cast<const char*>(chunk.buffers[1]) + chunk.offset * sizeof(Offset);
   const char* bytes = static_cast<const char*>(chunk.buffers[2]);
-  const int64_t last_wide_read = int64_t{chunk.value<Offset>(chunk.length)} - 12;
+  // short_key reads past a value's end, which must stay inside the buffer.
+  const int64_t last_wide_read = int64_t{chunk.value<Offset>(chunk.length)} - int64_t{kShortText + 1};
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; ++i) {
     const int64_t begin = load_at<Offset>(offsets, position(i));
@@ -83,7 +90,7 @@ void for_each_text_key_at(const Type& type, const Chunk& chunk, size_t count, Po
     const char* view = views + position(i) * sizeof(StringView);
     // Arrow pads an inline value with zeros.
     if (const auto size = load_at<uint32_t>(view, 0); size <= kShortText) [[likely]] {
-      visit(i, SlotKey{load_at<uint64_t>(view + 4, 0), load_at<uint32_t>(view, 3) | size << 24});
+      visit(i, SlotKey{load_at<uint64_t>(view + 4, 0), load_at<uint32_t>(view, 3) | size << kSizeShift});
     } else if (validity && !bit_at(validity, offset + position(i))) {
       visit(i, SlotKey{});
     } else {
@@ -95,6 +102,7 @@ void for_each_text_key_at(const Type& type, const Chunk& chunk, size_t count, Po
   }
 }
 
+// The same for `count` consecutive positions.
 template <class Visit>
 void for_each_text_key(const Type& type, const Chunk& chunk, size_t first, size_t count, Visit visit) {
   for_each_text_key_at(

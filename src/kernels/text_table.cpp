@@ -15,6 +15,7 @@ std::string_view value_at(const Column& text, size_t row) {
   return bytes_at(text.type(), text.chunks()[chunk], row - starts[chunk]);
 }
 
+// The keys of `text`, for a table that was built from `stored`.
 class TextKeys : public KeySource {
  public:
   TextKeys(const Column& text, const Column& stored) : text_(text), stored_(stored) {}
@@ -39,13 +40,17 @@ class TextKeys : public KeySource {
   const Column& stored_;
 };
 
+// Of every row.
 class ColumnKeys final : public TextKeys {
  public:
   using TextKeys::TextKeys;
 
   void read(size_t begin, size_t count, SlotKey* keys) const override {
     constexpr SlotKey kNull{0, SlotKey::kNullTag};
-    if (text_.type().kind == Kind::null) return void(std::fill_n(keys, count, kNull));
+    if (text_.type().kind == Kind::null) {
+      std::fill_n(keys, count, kNull);
+      return;
+    }
     text_.for_each_span(begin, count, [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
       SlotKey* out = keys + done;
       for_each_text_key(text_.type(), chunk, first, length, [out](size_t i, SlotKey key) { out[i] = key; });
@@ -63,6 +68,7 @@ class ColumnKeys final : public TextKeys {
   }
 };
 
+// Of ascending rows, none of which is null.
 class PickedKeys final : public TextKeys {
  public:
   PickedKeys(const Column& text, const Row* rows, const Column& stored)
@@ -71,16 +77,15 @@ class PickedKeys final : public TextKeys {
   void read(size_t begin, size_t count, SlotKey* keys) const override {
     const Row *rows = rows_ + begin, first_row = rows[0];
     const Row* next = rows;
-    text_.for_each_span(first_row, rows[count - 1] + 1 - first_row,
-                        [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
-                          const size_t from = first_row + done;
-                          const Row* end = std::lower_bound(next, rows + count, from + length);
-                          for_each_text_key_at(
-                              text_.type(), chunk, end - next,
-                              [next, shift = first - from](size_t i) { return next[i] + shift; },
-                              [out = keys + (next - rows)](size_t i, SlotKey key) { out[i] = key; });
-                          next = end;
-                        });
+    const auto read_chunk = [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
+      const size_t from = first_row + done;
+      const Row* end = std::lower_bound(next, rows + count, from + length);
+      const auto position = [next, shift = first - from](size_t i) { return next[i] + shift; };
+      const auto store = [out = keys + (next - rows)](size_t i, SlotKey key) { out[i] = key; };
+      for_each_text_key_at(text_.type(), chunk, end - next, position, store);
+      next = end;
+    };
+    text_.for_each_span(first_row, rows[count - 1] + 1 - first_row, read_chunk);
   }
 
   bool same(size_t i, Row stored) const override {
@@ -96,7 +101,7 @@ std::vector<Row> used_labels(const Column& dictionary, size_t labels) {
   constexpr size_t kBatch = 1024;
   std::vector<Row> used;
   Buffer<uint8_t> seen(labels + 1, 0);
-  seen[labels] = 1;
+  seen[labels] = 1;  // the position that nulls are given
   for (size_t begin = 0; begin < dictionary.size() && used.size() < labels; begin += kBatch) {
     Row positions[kBatch];
     const size_t count = std::min(kBatch, dictionary.size() - begin);
@@ -110,6 +115,7 @@ std::vector<Row> used_labels(const Column& dictionary, size_t labels) {
   return used;
 }
 
+// Gives each row the id of its label.
 void spread_ids(const Column& dictionary, const uint32_t* label_ids, size_t begin, size_t count,
                 uint32_t* ids) {
   map_labels(dictionary, begin, count, kNullId, ids, [label_ids](size_t label) { return label_ids[label]; });
@@ -122,6 +128,7 @@ TextTable::TextTable(const Column& text, uint32_t* ids) : text_(text) {
     slots_ = SlotTable(ColumnKeys(text_, text_), text.size(), ids);
     return;
   }
+  // Only the labels are hashed, each once.
   const Column dictionary = unify_labels(text), labels = labels_of(dictionary);
   const std::vector<Row> used = used_labels(dictionary, labels.size());
   Buffer<uint32_t> used_ids(used.size());

@@ -1,3 +1,4 @@
+// Numbering the distinct values of a text column, and looking other columns up among them.
 #pragma once
 
 #include "kernels/slot_table.hpp"

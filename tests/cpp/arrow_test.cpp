@@ -269,7 +269,7 @@ TEST(ArrowExport, AFailedStreamStaysFailed) {
     return status;
   };
   EXPECT_EQ(status_after([]() -> Table { throw std::runtime_error("stopped"); }, "stopped"), EINVAL);
-  EXPECT_EQ(status_after([]() -> Table { throw std::bad_alloc(); }, nullptr), ENOMEM);
+  EXPECT_EQ(status_after([]() -> Table { throw std::bad_alloc(); }, "out-of-memory"), ENOMEM);
   EXPECT_EQ(status_after([]() -> Table { throw 1; }, nullptr), ECANCELED);
   const auto other_type = [] { return Table{{column_of<int8_t>("x", "c", Integers{1})}, 1}; };
   EXPECT_EQ(status_after(other_type, "limit-exceeded"), EINVAL);

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import sys
+import threading
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,18 +15,26 @@ from condjoin.frames.base import Frame, keeps_left_index, name_of
 
 __all__ = ["ArrowFrame", "Frame", "adapt", "adapt_in_parts", "is_stream", "keeps_left_index", "name_of"]
 
+# A child forked while another thread imports a module would wait for ever to import it too, so a fork waits.
+_importing = threading.RLock()
+os.register_at_fork(
+    before=_importing.acquire, after_in_parent=_importing.release, after_in_child=_importing.release
+)
+
 
 def adapt(table: Any, whose: str = "the table") -> Frame:
     """Wraps a table. `whose` names it in errors. Imports no library that the caller has not."""
     if isinstance(table, Frame):
         return table
     if (pl := sys.modules.get("polars")) and isinstance(table, (pl.DataFrame, pl.LazyFrame, pl.Series)):
-        from condjoin.frames.polars import PolarsFrame
+        with _importing:
+            from condjoin.frames.polars import PolarsFrame
 
         table = table.collect() if isinstance(table, pl.LazyFrame) else table
         return PolarsFrame(table.to_frame() if isinstance(table, pl.Series) else table, whose)
     if (pd := sys.modules.get("pandas")) and isinstance(table, (pd.DataFrame, pd.Series)):
-        from condjoin.frames.pandas import PandasFrame
+        with _importing:
+            from condjoin.frames.pandas import PandasFrame
 
         return PandasFrame(table.to_frame() if isinstance(table, pd.Series) else table, whose)
     if hasattr(table, "__arrow_c_stream__"):

@@ -56,7 +56,7 @@ def partition(seed, rows):
 def cell_sizes(left, right, call, cells):
     """The rows that the two sides send to each cell."""
     conditions = _request.conditions(call["on"], call.get("by"), False, list(right))
-    sides = (left, conditions.left_columns), (right, conditions.right_columns)
+    sides = (left, conditions.columns(0)), (right, conditions.columns(1))
     samples = []
     for frame, names in sides:
         rows = _core.rows_to_sample(len(frame), 1, cells)

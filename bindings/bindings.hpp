@@ -15,6 +15,7 @@
 #include "base/context.hpp"
 #include "base/parallel.hpp"
 #include "condjoin/arrow_abi.hpp"
+#include "expr/tree.hpp"
 
 namespace condjoin::python {
 
@@ -25,9 +26,13 @@ void bind_tables(nb::module_& module);
 void bind_jobs(nb::module_& module);
 void bind_cells(nb::module_& module);
 void bind_filters(nb::module_& module);
+void bind_requests(nb::module_& module);
 void bind_joins(nb::module_& module);
 void bind_shards(nb::module_& module);
 void bind_janitor(nb::module_& module);
+
+// Python numbers the sides 0 and 1.
+inline Side side_of(int number) { return number == 0 ? Side::left : Side::right; }
 
 // The stream inside an "arrow_array_stream" capsule.
 ArrowArrayStream* stream_in(const nb::capsule& capsule);

@@ -48,6 +48,7 @@ NB_MODULE(_core, module) {
   module.def("held_bytes", held_bytes);
   bind_tables(module);
   bind_filters(module);
+  bind_requests(module);
   bind_joins(module);
   bind_shards(module);
   bind_janitor(module);

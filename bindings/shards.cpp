@@ -1,6 +1,5 @@
 #include "bindings.hpp"
-#include "exec/options.hpp"
-#include "exec/search.hpp"
+
 #include "partition/partials.hpp"
 #include "partition/placement.hpp"
 #include "partition/tally.hpp"
@@ -10,15 +9,11 @@ namespace {
 
 template <class T>
 using Given = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-using Aggregates = std::vector<Aggregate>;
 
 template <class T>
 std::span<const T> span_of(const Given<T>& array) {
   return {array.data(), array.size()};
 }
-
-// Python numbers the sides 0 and 1.
-Side side_of(int number) { return number == 0 ? Side::left : Side::right; }
 
 // A placement travels as its words and its two tables.
 auto plan(const Conditions& conditions, const Table& left, const Given<double>& left_weights,
@@ -38,25 +33,23 @@ auto route_rows(const Conditions& conditions, const Given<uint64_t>& words, cons
                     to_numpy(std::move(routes.repeated)));
 }
 
-auto partly(PreparedRight& prepared, const Table& left, const Given<int64_t>& left_ids, const Table& right,
-            const Given<int64_t>& right_ids, const Aggregates& aggregates, size_t threads) {
-  Partials partials = run_released(threads, [&] {
-    return aggregate_partly(
-        {left, span_of(left_ids)}, {right, span_of(right_ids)}, aggregates, [&](Aggregation& aggregation) {
-          Search(prepared, left, right).fold(aggregation.folds(), aggregation.value_folds());
-        });
+auto partly(const JoinOperator& join, const Table& left, const Given<int64_t>& left_ids,
+            const Given<int64_t>& right_ids) {
+  Partials partials = run_released(join.context(), [&] {
+    return aggregate_partly(join, {left, span_of(left_ids)}, span_of(right_ids));
   });
   return std::tuple(to_numpy(std::move(partials.ids)), to_numpy(std::move(partials.records)),
                     to_numpy(std::move(partials.picks)));
 }
 
-Table merge(const Table& left_payload, int64_t first_id, const Given<uint8_t>& records, const Table& right,
-            const Given<int64_t>& right_ids, const Table& right_payload, const Aggregates& aggregates,
-            const JoinOptions& options, size_t threads) {
-  return run_released(threads, [&] {
-    return merge_partials(left_payload, first_id, span_of(records), {right, span_of(right_ids)},
-                          right_payload, aggregates,
-                          options.how == How::inner ? Aggregation::Rows::matched : Aggregation::Rows::all);
+// The right side of `join` has the picked rows.
+Table merge(const JoinOperator& join, const Input& left, int64_t first_id, const Given<uint8_t>& records,
+            const Given<int64_t>& right_ids) {
+  return run_released(join.context(), [&] {
+    return merge_partials(
+        left.payload, first_id, span_of(records), {join.right().keys, span_of(right_ids)},
+        join.right().payload, join.request().aggregates,
+        join.request().how == How::inner ? Aggregation::Rows::matched : Aggregation::Rows::all);
   });
 }
 
@@ -70,18 +63,8 @@ void bind_shards(nb::module_& module) {
   module.def("route", route_rows);
   module.def("aggregate_partly", partly);
   module.def("merge_partials", merge);
-  module.def("count_matches",
-             [](PreparedRight& prepared, const Table& left, const Table& right, int side, size_t threads) {
-               return to_numpy(run_released(
-                   threads, [&] { return count_matches(prepared, left, right, side_of(side)); }));
-             });
   module.def("require_one_match", [](int side, const Given<int64_t>& ids, const Given<uint32_t>& counts) {
     require_one_match(side_of(side), span_of(ids), span_of(counts));
-  });
-  module.def("join_traits", [](const JoinOptions& options) {
-    return std::tuple(std::pair(options.pads_right(), options.pads_left()),
-                      std::pair(options.validate.one_per_left_row, options.validate.one_per_right_row),
-                      options.keep.rule == Keep::Rule::all && !options.left_only());
   });
 }
 

@@ -17,6 +17,7 @@
 
 #include "condjoin/arrow_abi.hpp"
 #include "condjoin/error.hpp"
+#include "condjoin/options.hpp"
 
 #pragma GCC visibility push(default)
 namespace condjoin {
@@ -30,19 +31,6 @@ struct Query {
   bool nulls_equal = false;
 };
 
-// The rows and columns of a join. Each member means what the argument of Python's `join` does.
-struct ResultOptions {
-  std::string how = "inner";
-  std::string keep = "all";
-  std::optional<std::vector<std::string>> left_columns{};
-  std::optional<std::vector<std::string>> right_columns{};
-  std::string suffix = "_right";
-  bool indicator = false;
-  bool positions = false;
-  std::string validate = "m:m";
-  std::optional<uint64_t> max_rows{};
-};
-
 struct AggregateColumn {
   std::string name{};
   // count, sum, prod, mean, min, max, first or last
@@ -53,9 +41,16 @@ struct AggregateColumn {
 
 struct AggregateOptions {
   // left, or inner to drop the rows without a match
-  std::string how = "left";
+  Choice<How> how = "left";
   // The left columns to carry.
-  std::optional<std::vector<std::string>> columns{};
+  ColumnNames columns{};
+};
+
+struct ExplainOptions {
+  // If there are any, the plan is that of `aggregate`.
+  std::vector<AggregateColumn> aggregates{};
+  // Also runs the join, and adds its real counts, times and memory.
+  bool analyze = false;
 };
 
 struct Execution {
@@ -102,7 +97,38 @@ uint64_t count(ArrowArrayStream* left, ArrowArrayStream* right, const Query& que
                const Execution& execution = {});
 
 MatchedPairs matches(ArrowArrayStream* left, ArrowArrayStream* right, const Query& query,
-                     const std::string& keep = "all", const Execution& execution = {});
+                     const Choice<KeepRule>& keep = "all", const Execution& execution = {});
+
+// The plan, as text for people.
+std::string explain(ArrowArrayStream* left, ArrowArrayStream* right, const Query& query,
+                    const ResultOptions& options = {}, const ExplainOptions& detail = {},
+                    const Execution& execution = {});
+
+// A right table that is prepared for many left tables. Each call is the function of that name, and keeps what
+// it builds for later calls. Copies share that, and threads may share an index. The right table's buffers
+// must not change while it lives.
+class Index {
+ public:
+  Index(ArrowArrayStream* right, const Query& query, const Execution& execution = {});
+
+  [[nodiscard]] ArrowArrayStream join(ArrowArrayStream* left, const ResultOptions& options = {}) const;
+  [[nodiscard]] ArrowArrayStream join_batches(ArrowArrayStream* left, const ResultOptions& options = {},
+                                              size_t batch_rows = 1 << 18) const;
+  [[nodiscard]] ArrowArrayStream aggregate(ArrowArrayStream* left,
+                                           const std::vector<AggregateColumn>& aggregates,
+                                           const AggregateOptions& options = {}) const;
+  uint64_t count(ArrowArrayStream* left) const;
+  MatchedPairs matches(ArrowArrayStream* left, const Choice<KeepRule>& keep = "all") const;
+  std::string explain(ArrowArrayStream* left, const ResultOptions& options = {},
+                      const ExplainOptions& detail = {}) const;
+
+ private:
+  struct State;
+  friend struct OneCall;
+  Index(ArrowArrayStream* right, const Query& query, const Execution& execution, bool reused);
+
+  std::shared_ptr<const State> state_;
+};
 
 // The rows of `table` whose `column` is among `values`, a stream of one column; or, if `anti`, the others.
 [[nodiscard]] ArrowArrayStream filter_in(ArrowArrayStream* table, const std::string& column,

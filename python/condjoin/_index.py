@@ -1,19 +1,26 @@
-"""A prepared right side. The functions in `_joins` are one call of it each."""
+"""A prepared right side. The functions in `_joins` are one call of it each.
+
+This layer only adapts frames: it asks the request which columns the engine needs, hands those over, and turns
+the result back into the caller's kind of table.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from condjoin import _core, _request
 from condjoin._matches import Matches
 from condjoin._options import thread_count, whole_number
-from condjoin._request import Aggregates, By, Columns, On
+from condjoin._request import LEFT, RIGHT, Aggregates, By, Columns, JoinOptions, On
 from condjoin.errors import coding_memory_errors
-from condjoin.frames import ArrowFrame, Frame, adapt, adapt_in_parts, is_stream, keeps_left_index
+from condjoin.frames import ArrowFrame, Frame, adapt, adapt_in_parts, is_stream
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 BATCH_ROWS = 1 << 18
-_LEFT, _RIGHT = "the left table", "the right table"
+WHOSE = ("the left table", "the right table")
 
 
 class Index:
@@ -34,76 +41,19 @@ class Index:
         nulls_equal: bool = False,
         threads: int | None = None,
     ) -> None:
-        self._right = self._hold(adapt(right, _RIGHT))
+        self._right = self._hold(adapt(right, WHOSE[RIGHT]))
         self._stream = right if is_stream(right) else None
         self._threads = thread_count(threads)
-        conditions = _request.conditions(on, by, nulls_equal, self._right.names)
-        self._left_keys = conditions.left_columns
-        self._right_keys = conditions.right_columns
-        for name in self._right_keys:
+        self._conditions = _request.conditions(on, by, nulls_equal, self._right.names)
+        for name in self._conditions.columns(RIGHT):
             self._right.find(name)
-        self._prepared = _core.PreparedRight(conditions, self._reused)
+        self._prepared = _core.PreparedRight() if self._reused else None
         self._converted: dict[Any, _core.Table] = {}
 
     @coding_memory_errors()
-    def join(
-        self,
-        left: Any,
-        *,
-        how: str = "inner",
-        keep: str = "all",
-        left_columns: Columns = None,
-        right_columns: Columns = None,
-        suffix: str = "_right",
-        indicator: bool = False,
-        positions: bool = False,
-        validate: str | None = None,
-        max_rows: int | None = None,
-        threads: int | None = None,
-    ) -> Any:
+    def join(self, left: Any, *, threads: int | None = None, **options: Unpack[JoinOptions]) -> Any:
         """As `condjoin.join`."""
-        options = _request.options(how, keep, suffix, indicator, positions, validate, max_rows)
-        frame = adapt(self._left(left), _LEFT)
-        inputs = self._inputs(frame, frame, options, left_columns, right_columns)
-        return frame.build(self._prepared.join(*inputs, options, self._count(threads)), (frame, self._right))
-
-    @coding_memory_errors()
-    def join_batches(
-        self,
-        left: Any,
-        *,
-        left_columns: Columns = None,
-        right_columns: Columns = None,
-        batch_rows: int = BATCH_ROWS,
-        threads: int | None = None,
-        **options: Any,
-    ) -> Any:
-        """As `condjoin.join_batches`. `options` are the other options of `join`."""
-        import pyarrow as pa
-
-        parsed, count = _request.options(**options), self._count(threads)
-        shape, parts = adapt_in_parts(self._left(left), _LEFT)
-        target = ArrowFrame(_core.Table(), _LEFT)
-        inputs = self._inputs(shape, target, parsed, left_columns, right_columns)
-        stream = _core.JoinStream(
-            self._prepared, *inputs, parsed, whole_number("batch_rows", batch_rows, 1), count
-        )
-        schema = target.build(stream.empty_result(), (shape, self._right)).schema
-
-        def drain(part: Frame) -> Iterator[Any]:
-            while (batch := stream.next(count)) is not None:
-                table = target.build(batch, (part, self._right))
-                yield from (table if table.schema == schema else table.cast(schema)).to_batches()
-
-        def batches() -> Iterator[Any]:
-            with coding_memory_errors():
-                for part in parts:
-                    stream.push(self._left_input(part, target, parsed, left_columns), count)
-                    yield from drain(part)
-                stream.finish(count)
-                yield from drain(shape)
-
-        return pa.RecordBatchReader.from_batches(schema, batches())
+        return self._run(left, self._make_request(options), threads)
 
     @coding_memory_errors()
     def join_agg(
@@ -116,26 +66,113 @@ class Index:
         threads: int | None = None,
     ) -> Any:
         """As `condjoin.join_agg`."""
-        aggregates, options = _request.aggregates(aggs), _request.options(how)
-        frame = adapt(self._left(left), _LEFT)
-        inputs = self._aggregate_inputs(frame, aggregates, columns)
-        return frame.build(
-            self._prepared.aggregate(*inputs, aggregates, options, self._count(threads)), (frame, self._right)
+        return self._run(
+            left,
+            self._make_request({"how": how, "left_columns": columns}, _request.aggregates(aggs)),
+            threads,
         )
+
+    @coding_memory_errors()
+    def join_batches(
+        self,
+        left: Any,
+        *,
+        batch_rows: int = BATCH_ROWS,
+        threads: int | None = None,
+        **options: Unpack[JoinOptions],
+    ) -> Any:
+        """As `condjoin.join_batches`."""
+        import pyarrow as pa
+
+        request = self._make_request(options)
+        shape, parts = adapt_in_parts(self._left(left), WHOSE[LEFT])
+        target = ArrowFrame(_core.Table(), WHOSE[LEFT])
+        stream = _core.JoinStream(
+            self._operator(request, threads, target),
+            left_input(shape, request, target),
+            whole_number("batch_rows", batch_rows, 1),
+        )
+        schema = target.build(stream.empty_result, (shape, self._right)).schema
+
+        def drain(part: Frame) -> Iterator[Any]:
+            while (batch := stream.next()) is not None:
+                table = target.build(batch, (part, self._right))
+                yield from (table if table.schema == schema else table.cast(schema)).to_batches()
+
+        def batches() -> Iterator[Any]:
+            with coding_memory_errors():
+                for part in parts:
+                    stream.push(left_input(part, request, target))
+                    yield from drain(part)
+                stream.finish()
+                yield from drain(shape)
+
+        return pa.RecordBatchReader.from_batches(schema, batches())
 
     @coding_memory_errors()
     def count(self, left: Any, *, threads: int | None = None) -> int:
         """As `condjoin.count`."""
-        return self._prepared.count(
-            adapt(self._left(left), _LEFT).keys(self._left_keys), self._keys(()), self._count(threads)
-        )
+        request = self._make_request({})
+        return self._operator(request, threads).count_pairs(self._frame(left).keys(request.key_columns(LEFT)))
 
     @coding_memory_errors()
     def matches(self, left: Any, *, keep: str = "all", threads: int | None = None) -> Matches:
         """As `condjoin.matches`."""
-        options, count = _request.options(keep=keep), self._count(threads)
-        keys = adapt(self._left(left), _LEFT).keys(self._left_keys + options.left_columns)
-        return Matches(self._prepared.matches(keys, self._keys(options.right_columns), options, count), count)
+        request = self._make_request({"keep": keep})
+        found = self._operator(request, threads).matches(self._frame(left).keys(request.key_columns(LEFT)))
+        return Matches(found, thread_count(threads) or self._threads)
+
+    @coding_memory_errors()
+    def explain(
+        self,
+        left: Any,
+        *,
+        aggs: Aggregates | None = None,
+        analyze: bool = False,
+        threads: int | None = None,
+        **options: Unpack[JoinOptions],
+    ) -> str:
+        """As `condjoin.explain`."""
+        request = self._make_request(options, [] if aggs is None else _request.aggregates(aggs))
+        frame = self._frame(left)
+        return self._operator(request, threads, frame).explain(
+            left_input(frame, request, frame), bool(analyze)
+        )
+
+    def _make_request(
+        self, options: Mapping[str, Any], aggregates: Sequence[_core.Aggregate] = ()
+    ) -> _core.JoinRequest:
+        return _request.request(self._conditions, options, aggregates)
+
+    def _operator(
+        self, request: _core.JoinRequest, threads: int | None, target: Frame | None = None
+    ) -> _core.JoinOperator:
+        """The engine's operator for this right side. `target` will build the result, if there is to be one."""
+        return _core.JoinOperator(
+            request,
+            self._right_input(request, target),
+            self._prepared,
+            thread_count(threads) or self._threads,
+        )
+
+    def _right_input(self, request: _core.JoinRequest, target: Frame | None) -> _core.Input:
+        names = tuple(request.key_columns(RIGHT))
+        if names not in self._converted:
+            self._converted[names] = self._right.keys(names)
+        if target is None:
+            return _core.Input(self._converted[names], _core.Table())
+        # Where the result takes the left's index, the right's has no place in it.
+        shows_index = not (target.has_index and request.keeps_left_rows_apart)
+        positions = self._right.select(request.carried_columns(RIGHT), index_levels=shows_index)
+        key = (type(target), *positions)
+        if key not in self._converted:
+            self._converted[key] = self._right.payload(positions, RIGHT, target).with_unified_labels()
+        return _core.Input(self._converted[names], self._converted[key])
+
+    def _run(self, left: Any, request: _core.JoinRequest, threads: int | None) -> Any:
+        frame = self._frame(left)
+        result = self._operator(request, threads, frame).run(left_input(frame, request, frame))
+        return frame.build(result, (frame, self._right))
 
     def _hold(self, right: Frame) -> Frame:
         return right.copied()
@@ -144,55 +181,8 @@ class Index:
         """A stream that is joined to itself has been read already."""
         return self._right if left is self._stream and left is not None else left
 
-    def _count(self, threads: int | None) -> int:
-        return thread_count(threads) or self._threads
-
-    def _keys(self, more: Iterable[str]) -> _core.Table:
-        names = (*self._right_keys, *more)
-        if names not in self._converted:
-            self._converted[names] = self._right.keys(names)
-        return self._converted[names]
-
-    def _payload(self, positions: list[int], target: Frame) -> _core.Table:
-        key = (type(target), *positions)
-        if key not in self._converted:
-            self._converted[key] = self._right.payload(positions, 1, target).with_unified_labels()
-        return self._converted[key]
-
-    def _left_input(
-        self, left: Frame, target: Frame, options: _core.JoinOptions, columns: Columns
-    ) -> _core.Input:
-        keep_index = target is left and keeps_left_index(options)
-        carried = left.select(columns, index_levels=not keep_index and not options.left_only)
-        return _core.Input(
-            left.keys(self._left_keys + options.left_columns),
-            left.payload(carried, 0, target, keep_index),
-        )
-
-    def _inputs(
-        self,
-        left: Frame,
-        target: Frame,
-        options: _core.JoinOptions,
-        left_columns: Columns,
-        right_columns: Columns,
-    ) -> tuple[_core.Input, _core.Input]:
-        keep_index = target is left and left.has_index and keeps_left_index(options)
-        carried = self._right.select(right_columns, index_levels=not keep_index)
-        right = _core.Input(
-            self._keys(options.right_columns), self._payload([] if options.left_only else carried, target)
-        )
-        return self._left_input(left, target, options, left_columns), right
-
-    def _aggregate_inputs(
-        self, left: Frame, aggregates: list[_core.Aggregate], columns: Columns
-    ) -> tuple[_core.Input, _core.Input]:
-        read = [aggregate.column for aggregate in aggregates if aggregate.column is not None]
-        picked = self._right.select([aggregate.column for aggregate in aggregates if aggregate.picks_value])
-        own = _core.Input(
-            left.keys(self._left_keys), left.payload(left.select(columns), 0, left, keep_index=True)
-        )
-        return own, _core.Input(self._keys(read), self._payload(picked, left))
+    def _frame(self, left: Any) -> Frame:
+        return adapt(self._left(left), WHOSE[LEFT])
 
 
 class OneStream(Index):
@@ -210,20 +200,12 @@ class OneCall(Index):
     def _hold(self, right: Frame) -> Frame:
         return right
 
-    @coding_memory_errors()
-    def explain(
-        self,
-        left: Any,
-        aggs: Aggregates | None,
-        analyze: bool,
-        left_columns: Columns,
-        right_columns: Columns,
-        options: _core.JoinOptions,
-    ) -> str:
-        frame = adapt(self._left(left), _LEFT)
-        aggregates = [] if aggs is None else _request.aggregates(aggs)
-        if aggregates:
-            inputs = self._aggregate_inputs(frame, aggregates, left_columns)
-        else:
-            inputs = self._inputs(frame, frame, options, left_columns, right_columns)
-        return self._prepared.explain(*inputs, options, aggregates, bool(analyze), self._threads)
+
+def left_input(left: Frame, request: _core.JoinRequest, target: Frame) -> _core.Input:
+    """The left columns that the request needs, for a result that `target` will build."""
+    keep_index = target is left and request.keeps_left_rows_apart
+    shows_index = not keep_index and not request.selects_left_rows
+    positions = left.select(request.carried_columns(LEFT), index_levels=shows_index)
+    return _core.Input(
+        left.keys(request.key_columns(LEFT)), left.payload(positions, LEFT, target, keep_index)
+    )

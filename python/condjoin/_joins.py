@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from condjoin import _request
 from condjoin._index import BATCH_ROWS, OneCall, OneStream
 from condjoin._matches import Matches
-from condjoin._request import Aggregates, By, Columns, On
+from condjoin._request import Aggregates, By, Columns, JoinOptions, On
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def join(
@@ -16,17 +18,9 @@ def join(
     on: On = None,
     *,
     by: By = None,
-    how: str = "inner",
-    keep: str = "all",
-    left_columns: Columns = None,
-    right_columns: Columns = None,
-    suffix: str = "_right",
-    indicator: bool = False,
-    positions: bool = False,
-    validate: str | None = None,
-    max_rows: int | None = None,
     nulls_equal: bool = False,
     threads: int | None = None,
+    **options: Unpack[JoinOptions],
 ) -> Any:
     """Joins the rows for which every condition holds, ordered by left row and then by right row.
 
@@ -37,25 +31,17 @@ def join(
 
     on: a condition in text, a tuple `(left_column, right_column, operator)`, or a list of them.
     by: columns that must be equal, and appear once: a name, a list, or a `{left: right}` map.
-    how: inner, left, right, outer, semi or anti.
-    keep: which matches of a left row: all, first, last, any, smallest(r.c), largest(r.c), nearest(l.a, r.b).
+    how: inner (the default), left, right, outer, semi or anti.
+    keep: which matches of a left row: all (the default), first, last, any, smallest(r.c), largest(r.c) or
+        nearest(l.a, r.b).
+    left_columns, right_columns: the columns to carry, by default all.
+    suffix: for right names that the left has too, by default "_right".
     indicator, positions: add `_merge`, and `left_row` and `right_row`.
     validate: 1:1, m:1 or 1:m.
     max_rows: refuse a larger result before it is allocated.
     nulls_equal: missing equals missing under `==` and `by`. Otherwise a missing value matches nothing.
     """
-    return OneCall(right, on, by=by, nulls_equal=nulls_equal, threads=threads).join(
-        left,
-        how=how,
-        keep=keep,
-        left_columns=left_columns,
-        right_columns=right_columns,
-        suffix=suffix,
-        indicator=indicator,
-        positions=positions,
-        validate=validate,
-        max_rows=max_rows,
-    )
+    return OneCall(right, on, by=by, nulls_equal=nulls_equal, threads=threads).join(left, **options)
 
 
 def join_batches(
@@ -64,35 +50,17 @@ def join_batches(
     on: On = None,
     *,
     by: By = None,
-    how: str = "inner",
-    keep: str = "all",
-    left_columns: Columns = None,
-    right_columns: Columns = None,
-    suffix: str = "_right",
-    indicator: bool = False,
-    positions: bool = False,
-    validate: str | None = None,
-    max_rows: int | None = None,
     batch_rows: int = BATCH_ROWS,
     nulls_equal: bool = False,
     threads: int | None = None,
+    **options: Unpack[JoinOptions],
 ) -> Any:
     """The rows of `join`, in the same order, as a `pyarrow.RecordBatchReader`.
 
     It holds the right side and one batch of at most `batch_rows`, and reads a streamed `left` as it goes.
     """
     return OneStream(right, on, by=by, nulls_equal=nulls_equal, threads=threads).join_batches(
-        left,
-        how=how,
-        keep=keep,
-        left_columns=left_columns,
-        right_columns=right_columns,
-        suffix=suffix,
-        indicator=indicator,
-        positions=positions,
-        validate=validate,
-        max_rows=max_rows,
-        batch_rows=batch_rows,
+        left, batch_rows=batch_rows, **options
     )
 
 
@@ -155,22 +123,13 @@ def explain(
     on: On = None,
     *,
     by: By = None,
-    how: str = "inner",
-    keep: str = "all",
-    left_columns: Columns = None,
-    right_columns: Columns = None,
-    suffix: str = "_right",
-    indicator: bool = False,
-    positions: bool = False,
-    validate: str | None = None,
-    max_rows: int | None = None,
     aggs: Aggregates | None = None,
     analyze: bool = False,
     nulls_equal: bool = False,
     threads: int | None = None,
+    **options: Unpack[JoinOptions],
 ) -> str:
     """The plan of `join`, or with `aggs` of `join_agg`, as text. `analyze` also runs and measures it."""
-    options = _request.options(how, keep, suffix, indicator, positions, validate, max_rows)
     return OneCall(right, on, by=by, nulls_equal=nulls_equal, threads=threads).explain(
-        left, aggs, analyze, left_columns, right_columns, options
+        left, aggs=aggs, analyze=analyze, **options
     )

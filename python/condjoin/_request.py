@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, TypedDict
 
 from condjoin import _core
 from condjoin._options import whole_number
@@ -16,6 +16,22 @@ By = Hashable | Sequence[Hashable] | Mapping[Any, Hashable] | None
 Columns = Hashable | Sequence[Hashable] | None
 Aggregates = Mapping[str, str | tuple[Hashable, str]]
 
+
+class JoinOptions(TypedDict, total=False):
+    """The options of `join`, for type checkers and editors. The engine holds their defaults."""
+
+    how: str
+    keep: str
+    left_columns: Columns
+    right_columns: Columns
+    suffix: str
+    indicator: bool
+    positions: bool
+    validate: str | None
+    max_rows: int | None
+
+
+LEFT, RIGHT = 0, 1
 _OPERATORS = ("==", "!=", "<", "<=", ">", ">=", "=", "<>")
 
 
@@ -63,24 +79,30 @@ def conditions(on: On, by: By, nulls_equal: bool, right_names: Sequence[str]) ->
     return result
 
 
-def options(
-    how: str = "inner",
-    keep: str = "all",
-    suffix: str = "_right",
-    indicator: bool = False,
-    positions: bool = False,
-    validate: str | None = None,
-    max_rows: int | None = None,
-) -> _core.JoinOptions:
-    return _core.JoinOptions(
-        text("how", how),
-        text("keep", keep),
-        text("suffix", suffix),
-        bool(indicator),
-        bool(positions),
-        "m:m" if validate is None else text("validate", validate),
-        None if max_rows is None else whole_number("max_rows", max_rows, 0),
-    )
+def _names(_: str, columns: Any) -> list[str]:
+    several = isinstance(columns, Iterable) and not isinstance(columns, str)
+    return [name_of(label) for label in (columns if several else [columns])]
+
+
+_READ_BY_KIND: dict[str, Callable[[str, Any], Any]] = {
+    "flag": lambda _, value: bool(value),
+    "count": lambda name, value: whole_number(name, value, 0),
+    "text": text,
+    "names": _names,
+}
+_READERS = {name: _READ_BY_KIND[kind] for name, kind, _, _ in _core.join_options()}
+
+
+def request(
+    conditions: _core.Conditions, options: Mapping[str, Any], aggregates: Sequence[_core.Aggregate] = ()
+) -> _core.JoinRequest:
+    """An option that is None takes its default."""
+    if unknown := options.keys() - _READERS.keys():
+        raise InvalidTypeError(
+            "option-invalid", f"A join has no option {min(unknown)!r}. Its options are {', '.join(_READERS)}."
+        )
+    checked = {name: _READERS[name](name, value) for name, value in options.items() if value is not None}
+    return _core.JoinRequest(conditions, checked, aggregates)
 
 
 def aggregates(aggs: Aggregates) -> list[_core.Aggregate]:

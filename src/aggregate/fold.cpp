@@ -14,10 +14,10 @@ void fold_probed(const Prober& prober, std::span<Fold* const> folds) {
   });
 }
 
-void fold_swept(const RightKeys& right, const LeftBoxes& left, std::span<Fold* const> folds) {
+void fold_swept(const LeftBoxes& left, std::span<Fold* const> folds) {
   const Phase phase("probe");
   for (Fold* fold : folds) fold->use_sweep();
-  sweep(right, left, std::vector<RoundSink*>(folds.begin(), folds.end()));
+  sweep(left, std::vector<RoundSink*>(folds.begin(), folds.end()));
 }
 
 }  // namespace condjoin

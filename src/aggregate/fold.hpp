@@ -19,6 +19,6 @@ class Fold : public RoundSink {
 };
 
 void fold_probed(const Prober& prober, std::span<Fold* const> folds);
-void fold_swept(const RightKeys& right, const LeftBoxes& left, std::span<Fold* const> folds);
+void fold_swept(const LeftBoxes& left, std::span<Fold* const> folds);
 
 }  // namespace condjoin

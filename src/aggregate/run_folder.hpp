@@ -3,7 +3,7 @@
 
 #include "aggregate/match_block.hpp"
 #include "aggregate/monoids.hpp"
-#include "index/index.hpp"
+#include "index/right_index.hpp"
 #include "index/sweep.hpp"
 
 namespace condjoin {

@@ -9,7 +9,7 @@
 
 #include "aggregate/range_tree-inl.hpp"
 #include "aggregate/shared_work.hpp"
-#include "index/index.hpp"
+#include "index/right_index.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {

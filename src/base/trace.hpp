@@ -12,6 +12,8 @@ class Trace {
  public:
   // In order of first use. A phase inside another is not counted twice.
   std::vector<std::pair<std::string, double>> phase_seconds;
+  // What happened that the plan did not say, a line each.
+  std::vector<std::string> notes;
 
  private:
   friend class Phase;

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "exec/matches.hpp"
-#include "exec/options.hpp"
+#include "plan/request.hpp"
+
+#include "base/context.hpp"
 
 namespace condjoin::janitor {
 
@@ -22,19 +24,19 @@ struct Stretches {
 };
 
 Joined join(const Conditions& conditions, const Input& left, const Input& right, Stretches wanted,
-            const Keep& keep);
+            std::string_view keep, const Context& context);
 
 // Matches::Blocks for the left rows in `left_rows`, which are those with a match.
 struct Blocks : Matches::Blocks {
   Buffer<int64_t> left_rows;
 };
 
-Blocks blocks(const Conditions& conditions, const Table& left, const Table& right);
+Blocks blocks(const Conditions& conditions, const Table& left, const Table& right, const Context& context);
 
 // A column for each aggregate of `source`, then the number of matches and the position in `target`, which is
 // the right table if `reverse`. A row without matches is left out if it misses a value, or if no row of
 // `source` has its equality keys.
 Table aggregate(const Conditions& conditions, const Table& target, const Input& source,
-                std::vector<Aggregate> aggregates, bool reverse);
+                std::vector<Aggregate> aggregates, bool reverse, const Context& context);
 
 }  // namespace condjoin::janitor

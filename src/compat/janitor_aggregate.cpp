@@ -1,7 +1,7 @@
 #include "compat/janitor.hpp"
 #include "compat/janitor_rows.hpp"
-#include "exec/join.hpp"
-#include "exec/search.hpp"
+#include "exec/join_operator.hpp"
+
 #include "kernels/gather.hpp"
 
 namespace condjoin::janitor {
@@ -12,17 +12,16 @@ Table keys_at(const Conditions& conditions, Side side, const Table& keys, std::s
   return take_subset(compared_columns(conditions, side, keys), rows);
 }
 
-bool repeats_a_key(const Conditions& equalities, const Table& keys) {
+bool repeats_a_key(const Conditions& equalities, const Table& keys, const Context& context) {
   Conditions own;
   for (const std::string& name : equalities.columns(Side::left)) own.by.emplace_back(name, name);
-  PreparedRight prepared(std::move(own), false);
-  return count_pairs(prepared, keys, keys) > keys.rows;
+  return JoinOperator(JoinRequest(std::move(own)), {keys}, context).count_pairs(keys) > keys.rows;
 }
 
 // pyjanitor drops the rows whose equality keys the other side lacks. In reverse, where keys repeat, it does
 // so only if that is all of them.
 Buffer<Row> listed_rows(const Conditions& conditions, const Table& target, const Table& source,
-                        std::span<const int64_t> matches, bool reverse) {
+                        std::span<const int64_t> matches, bool reverse, const Context& context) {
   Buffer<Row> rows = complete_rows(conditions, Side::left, target);
   const auto matched = [&](Row row) { return matches[row] > 0; };
   const auto is_unequal = [](const Expr& condition) { return condition.comparison() == Op::ne; };
@@ -37,27 +36,27 @@ Buffer<Row> listed_rows(const Conditions& conditions, const Table& target, const
   for (const Row row : rows) listed[row] = 1;
   const Buffer<Row> unmatched =
       rows_where(target.rows, [&](Row row) { return listed[row] && !matched(row); });
-  PreparedRight prepared(equalities, false);
-  const Buffer<Row> partners = Search(prepared, keys_at(equalities, Side::left, target, unmatched),
-                                      keys_at(equalities, Side::right, source, source_rows))
-                                   .pick({Keep::Rule::any});
-  for (size_t i = 0; i < unmatched.size(); ++i) listed[unmatched[i]] = partners[i] != kNoRow;
+  const Table without_match = keys_at(equalities, Side::left, target, unmatched);
+  const Table complete = keys_at(equalities, Side::right, source, source_rows);
+  for (const Row without_partner : rows_without_match(equalities, without_match, complete, context))
+    listed[unmatched[without_partner]] = 0;
   Buffer<Row> kept = rows_where(target.rows, [&](Row row) { return listed[row] != 0; });
   const bool keeps_all = reverse && !kept.empty() && kept.size() < rows.size() &&
-                         repeats_a_key(equalities, keys_at(equalities, Side::left, target, rows));
+                         repeats_a_key(equalities, keys_at(equalities, Side::left, target, rows), context);
   return std::move(keeps_all ? rows : kept);
 }
 
 }  // namespace
 
 Table aggregate(const Conditions& conditions, const Table& target, const Input& source,
-                std::vector<Aggregate> aggregates, bool reverse) {
+                std::vector<Aggregate> aggregates, bool reverse, const Context& context) {
   const Conditions oriented = reverse ? conditions.swapped() : conditions;
   aggregates.push_back(parse_aggregate("matches", "count"));
-  PreparedRight prepared(oriented, false);
-  Table totals = join_aggregate(prepared, {target, {.rows = target.rows}}, source, aggregates, How::left);
+  const JoinOperator join(JoinRequest(oriented, {.how = How::left}, std::move(aggregates)), source, context);
+  Table totals = join.run({target, {.rows = target.rows}});
   const auto* matches = static_cast<const int64_t*>(only_chunk(totals.columns.back()).buffers[1]);
-  const Buffer<Row> rows = listed_rows(oriented, target, source.keys, {matches, target.rows}, reverse);
+  const Buffer<Row> rows =
+      listed_rows(oriented, target, source.keys, {matches, target.rows}, reverse, context);
   totals.columns.push_back(row_numbers("position", target.rows));
   return take_subset(totals, rows);
 }

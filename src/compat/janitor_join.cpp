@@ -1,66 +1,25 @@
-#include "exec/join.hpp"
-
 #include "base/trace.hpp"
 #include "compat/janitor.hpp"
 #include "compat/janitor_rows.hpp"
-#include "exec/joiner.hpp"
-#include "kernels/gather.hpp"
-#include "kernels/sort_rows.hpp"
+#include "exec/join_operator.hpp"
+#include "exec/row_writer.hpp"
 
 namespace condjoin::janitor {
 namespace {
 
-// Rows are written this many at a time, so that they stay in the first cache for every column.
-constexpr size_t kWrittenRows = 4096;
 // With this many pairs for each right row, it pays to put the right payload in order before gathering from
 // it.
 constexpr size_t kPairsToReorder = 8;
 // Up to this many pairs for each right row, sorting the pairs costs less than reordering the right keys.
 constexpr double kFewPairs = 3;
-constexpr double kLopsided = 8;
+constexpr size_t kLopsided = 8;
 
-// The result's columns from one side.
-class SideOutput {
- public:
-  SideOutput(const Table& payload, uint64_t size, bool padded) {
-    for (const Column& column : payload.columns) gathers_.push_back(Gather::make(column, size, padded));
-  }
-
-  // Writes `rows`, or with an `order`, the rows at those places of it.
-  void write(uint64_t at, std::span<const Row> rows, std::span<const Row> order = {}) const {
-    Row mapped[kWrittenRows];
-    for (size_t done = 0; done < rows.size() && !gathers_.empty(); done += kWrittenRows) {
-      std::span<const Row> some = rows.subspan(done, std::min(kWrittenRows, rows.size() - done));
-      if (!order.empty()) {
-        std::ranges::transform(some, mapped, [order](Row place) { return order[place]; });
-        some = {mapped, some.size()};
-      }
-      for (const auto& gather : gathers_) gather->write(at + done, some);
-    }
-  }
-
-  void finish(Table& result) const {
-    for (const auto& gather : gathers_) result.columns.push_back(gather->finish());
-  }
-
- private:
-  std::vector<std::unique_ptr<Gather>> gathers_;
-};
-
-void write_unmatched(uint64_t at, std::span<const Row> rows, const SideOutput& own, const SideOutput& other) {
-  const std::vector<Row> padding(std::min(kWrittenRows, rows.size()), kNoRow);
-  parallel_ranges(rows.size(), kWrittenRows, [&](size_t begin, size_t end) {
-    own.write(at + begin, rows.subspan(begin, end - begin));
-    other.write(at + begin, std::span(padding).first(end - begin));
-  });
-}
-
-double row_bytes(const Input& left, const Input& right) {
-  double bytes = 0;
-  for (const Input* side : {&left, &right}) {
-    for (const Column& column : side->payload.columns) bytes += least_value_bytes(column.type());
-  }
-  return std::max(bytes, 1.0);
+// pyjanitor names the columns itself, so they are taken as they are.
+std::vector<ResultColumn> result_columns(const Table& left, const Table& right) {
+  std::vector<ResultColumn> columns;
+  for (const Column& column : left.columns) columns.push_back({ResultColumn::From::left, column});
+  for (const Column& column : right.columns) columns.push_back({ResultColumn::From::right, column});
+  return columns;
 }
 
 // The rows, of `rows` in all, that are not in `order` or are at one of its `places`.
@@ -71,23 +30,18 @@ Buffer<Row> rows_outside_or_at(std::span<const Row> order, std::span<const Row> 
   return rows_where(rows, [&](size_t row) { return chosen[row] != 0; });
 }
 
-Buffer<Row> rows_without_match(const Conditions& conditions, const Table& left, const Table& right) {
-  PreparedRight prepared(conditions, false);
-  const Buffer<Row> picks = Search(prepared, left, right).pick({Keep::Rule::any});
-  return rows_where(picks.size(), [&](size_t row) { return picks[row] == kNoRow; });
-}
-
-Joined anti_join(const Conditions& conditions, const Input& left, const Input& right, bool of_left) {
-  const Buffer<Row> rows = of_left ? rows_without_match(conditions, left.keys, right.keys)
-                                   : rows_without_match(conditions.swapped(), right.keys, left.keys);
-  SizeLimit(row_bytes(left, right)).require(static_cast<double>(rows.size()));
-  const SideOutput lefts(left.payload, rows.size(), !of_left && !rows.empty()),
-      rights(right.payload, rows.size(), of_left && !rows.empty());
-  write_unmatched(0, rows, of_left ? lefts : rights, of_left ? rights : lefts);
-  Joined result{.table = {.rows = rows.size()}, .left_only = of_left ? rows.size() : 0};
-  lefts.finish(result.table);
-  rights.finish(result.table);
-  return result;
+Joined anti_join(const Conditions& conditions, const Input& left, const Input& right, Side side,
+                 const Context& context) {
+  const bool of_left = side == Side::left;
+  const Buffer<Row> rows = of_left ? rows_without_match(conditions, left.keys, right.keys, context)
+                                   : rows_without_match(conditions.swapped(), right.keys, left.keys, context);
+  const std::vector<ResultColumn> columns = result_columns(left.payload, right.payload);
+  SizeLimit(context, RowWriter::row_bytes(columns)).require(static_cast<double>(rows.size()));
+  const RowWriter writer(
+      columns,
+      {.rows = rows.size(), .pads_left = !of_left && !rows.empty(), .pads_right = of_left && !rows.empty()});
+  writer.write_unmatched(0, side, rows);
+  return {.table = writer.finish(), .left_only = of_left ? rows.size() : 0};
 }
 
 // Empty if it would change nothing.
@@ -96,13 +50,14 @@ Buffer<Row> order_unless_given(const Conditions& conditions, const Table& right)
   return order.size() == right.rows && std::ranges::is_sorted(order) ? Buffer<Row>() : std::move(order);
 }
 
-// Asking for a plan reads the right keys, which is wasted if the answer is no. So it is asked only where
-// putting those keys in order would be much of the work.
-bool expects_few_pairs(const Conditions& conditions, Search& search) {
-  const auto left_rows = static_cast<double>(search.left_rows()),
-             right_rows = static_cast<double>(search.right().rows);
-  return (has_equality(conditions) || kLopsided * left_rows < right_rows) &&
-         search.plan({Need::Purpose::pairs}).matches_per_row * left_rows <= kFewPairs * right_rows;
+// Planning reads the right keys, which is wasted if they are then reordered. So it is done first only where
+// that reordering would be much of the work.
+std::optional<JoinPlan> plan_if_few_pairs(const JoinOperator& join, const Table& left) {
+  const size_t right_rows = join.right().rows();
+  if (!has_equality(join.request().conditions) && kLopsided * left.rows >= right_rows) return std::nullopt;
+  JoinPlan plan = join.plan(left);
+  if (plan.estimated_pairs() > kFewPairs * static_cast<double>(right_rows)) return std::nullopt;
+  return plan;
 }
 
 // Turns each left row's matches into their places in an order, ascending.
@@ -114,11 +69,11 @@ class PlaceSorter {
     });
   }
 
-  bool empty() const { return places_.empty(); }
-
-  std::vector<Row> sorted(std::span<const Row> left_rows, std::span<const Row> right_rows) const {
-    std::vector<Row> found(right_rows.size());
-    std::ranges::transform(right_rows, found.begin(), [&](Row row) { return places_[row]; });
+  // Without an order, the matches are places already.
+  std::vector<Row> places(std::span<const Row> left_rows, std::span<const Row> matches) const {
+    std::vector<Row> found(matches.begin(), matches.end());
+    if (places_.empty()) return found;
+    for (Row& row : found) row = places_[row];
     for (size_t begin = 0, end = 0; begin < found.size(); begin = end) {
       while (end < found.size() && left_rows[end] == left_rows[begin]) ++end;
       std::ranges::sort(std::span(found).subspan(begin, end - begin));
@@ -130,64 +85,84 @@ class PlaceSorter {
   Buffer<Row> places_;
 };
 
-}  // namespace
+// The matches, and how they become pyjanitor's order.
+struct Listing {
+  Matches matches;
+  // The right rows in the order wanted. Empty if they have it already.
+  Buffer<Row> order;
+  // The matches are right rows that are yet to be sorted, and not places in `order`.
+  bool sorts_after = false;
+};
 
 // The engine lists matches by position. So either it is given the right keys in the order wanted or, where
 // pairs are few, each left row's matches are sorted afterwards.
-Joined join(const Conditions& conditions, const Input& left, const Input& right, Stretches wanted,
-            const Keep& keep) {
-  if (!wanted.pairs) return anti_join(conditions, left, right, wanted.left_only);
-  std::optional<PreparedRight> prepared(std::in_place, conditions, false);
-  std::optional<Search> search(std::in_place, *prepared, left.keys, right.keys);
-  const bool ordered = keep.rule == Keep::Rule::all && !lists_by_position(conditions);
-  const bool sorts_after = ordered && expects_few_pairs(conditions, *search);
-  Buffer<Row> order = ordered && !sorts_after ? order_unless_given(conditions, right.keys) : Buffer<Row>();
-  if (!order.empty()) {
-    search.reset();
-    search.emplace(prepared.emplace(conditions, false), left.keys, take(right.keys, order));
+Listing find_listing(const JoinOperator& join, const Table& left, const SizeLimit& limit) {
+  const Conditions& conditions = join.request().conditions;
+  const Table& right = join.right().keys;
+  if (!join.request().lists_all_pairs() || lists_by_position(conditions))
+    return {join.matches_within(limit, join.plan(left))};
+  if (std::optional<JoinPlan> plan = plan_if_few_pairs(join, left)) {
+    Matches matches = join.matches_within(limit, std::move(*plan));
+    const bool has_lists = std::ranges::any_of(matches.counts(), [](uint32_t count) { return count > 1; });
+    return {std::move(matches), has_lists ? order_unless_given(conditions, right) : Buffer<Row>(), true};
   }
-
-  Joiner joiner({.how = wanted.right_only ? How::right : How::inner, .keep = keep}, search->right().rows);
-  const SizeLimit limit(row_bytes(left, right));
-  const Matches matches = select_within(joiner, *search, limit, row_bytes(left, right));
-  joiner.mark(matches);
-  const std::span<const uint32_t> counts = matches.counts();
-  const Buffer<Row> left_only =
-      rows_where(wanted.left_only ? left.rows() : 0, [&](size_t row) { return counts[row] == 0; });
-  const Buffer<Row> right_only = wanted.right_only && !order.empty()
-                                     ? rows_outside_or_at(order, joiner.unmatched(), right.rows())
-                                     : joiner.unmatched();
-  const uint64_t size = matches.pairs() + left_only.size() + right_only.size();
-  limit.require(static_cast<double>(size));
-  if (sorts_after && std::ranges::any_of(counts, [](uint32_t count) { return count > 1; }))
-    order = order_unless_given(conditions, right.keys);
-  const PlaceSorter sorter(sorts_after ? std::span<const Row>(order) : std::span<const Row>(), right.rows());
-
-  const Phase phase("gather");
-  // Row numbers show padding as -1 only in their first gather.
-  const bool reorders = !order.empty() && size == matches.pairs() && size >= kPairsToReorder * order.size();
-  const SideOutput lefts(left.payload, size, !right_only.empty()),
-      rights(reorders ? take(right.payload, order) : right.payload, size, !left_only.empty());
-  if (reorders) order = Buffer<Row>();
-  matches.read(matches.parts(0, left.rows(), false), false,
-               [&](uint64_t at, std::span<const Row> left_rows, std::span<const Row> right_rows) {
-                 lefts.write(at, left_rows);
-                 if (sorter.empty()) return rights.write(at, right_rows, order);
-                 rights.write(at, sorter.sorted(left_rows, right_rows), order);
-               });
-  write_unmatched(matches.pairs(), left_only, lefts, rights);
-  write_unmatched(size - right_only.size(), right_only, rights, lefts);
-  Joined result{{.rows = size}, matches.pairs(), left_only.size()};
-  lefts.finish(result.table);
-  rights.finish(result.table);
-  return result;
+  Buffer<Row> order = order_unless_given(conditions, right);
+  const JoinOperator ordered(join.request(), {order.empty() ? right : take(right, order)}, join.context());
+  return {ordered.matches_within(limit, ordered.plan(left)), std::move(order)};
 }
 
-Blocks blocks(const Conditions& conditions, const Table& left, const Table& right) {
-  PreparedRight prepared(conditions, false);
-  const Matches matches = find_matches(prepared, left, right, {});
-  Matches::Blocks all =
-      matches.blocks([](uint64_t size) { SizeLimit(sizeof(int64_t)).require(static_cast<double>(size)); });
+Buffer<Row> unmatched_right_rows(const Listing& listing, size_t rows) {
+  const bool has_places = !listing.order.empty() && !listing.sorts_after;
+  ShownRightRows shown(has_places ? listing.order.size() : rows);
+  shown.add(listing.matches);
+  return has_places ? rows_outside_or_at(listing.order, shown.others(), rows) : shown.others();
+}
+
+}  // namespace
+
+Joined join(const Conditions& conditions, const Input& left, const Input& right, Stretches wanted,
+            std::string_view keep, const Context& context) {
+  if (!wanted.pairs)
+    return anti_join(conditions, left, right, wanted.left_only ? Side::left : Side::right, context);
+  const SizeLimit limit(context, RowWriter::row_bytes(result_columns(left.payload, right.payload)));
+  const JoinOperator join(JoinRequest(conditions, {.keep = std::string(keep)}), {right.keys}, context);
+  const Listing listing = find_listing(join, left.keys, limit);
+  const Matches& matches = listing.matches;
+  const Buffer<Row> left_only =
+      rows_where(wanted.left_only ? left.rows() : 0,
+                 [counts = matches.counts()](size_t row) { return counts[row] == 0; });
+  const Buffer<Row> right_only =
+      wanted.right_only ? unmatched_right_rows(listing, right.rows()) : Buffer<Row>();
+  const uint64_t size = matches.pairs() + left_only.size() + right_only.size();
+  limit.require(static_cast<double>(size));
+
+  const Phase phase("gather");
+  const std::span<const Row> order = listing.order;
+  const PlaceSorter sorter(listing.sorts_after ? order : std::span<const Row>(), right.rows());
+  // Row numbers show padding as -1 only in their first gather.
+  const bool reorders = !order.empty() && size == matches.pairs() && size >= kPairsToReorder * order.size();
+  const std::vector<ResultColumn> columns =
+      result_columns(left.payload, reorders ? take(right.payload, order) : right.payload);
+  const RowWriter writer(columns,
+                         {.rows = size, .pads_left = !right_only.empty(), .pads_right = !left_only.empty()});
+  matches.read(matches.parts(0, left.rows(), false), false,
+               [&](uint64_t at, std::span<const Row> left_rows, std::span<const Row> found) {
+                 if (order.empty() || (reorders && !listing.sorts_after))
+                   return writer.write(at, left_rows, found);
+                 std::vector<Row> rows = sorter.places(left_rows, found);
+                 if (!reorders)
+                   std::ranges::transform(rows, rows.begin(), [order](Row place) { return order[place]; });
+                 writer.write(at, left_rows, rows);
+               });
+  writer.write_unmatched(matches.pairs(), Side::left, left_only);
+  writer.write_unmatched(size - right_only.size(), Side::right, right_only);
+  return {writer.finish(), matches.pairs(), left_only.size()};
+}
+
+Blocks blocks(const Conditions& conditions, const Table& left, const Table& right, const Context& context) {
+  const Matches matches = JoinOperator(JoinRequest(conditions), {right}, context).matches(left);
+  Matches::Blocks all = matches.blocks(
+      [&](uint64_t size) { SizeLimit(context, sizeof(int64_t)).require(static_cast<double>(size)); });
   const Buffer<Row> matched = rows_where(left.rows, [&](size_t row) { return matches.counts()[row] > 0; });
   Blocks result{
       {permute(all.starts.data(), matched), permute(all.ends.data(), matched), std::move(all.positions)},

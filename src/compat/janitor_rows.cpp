@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "exec/join_operator.hpp"
 #include "kernels/sort_rows.hpp"
 #include "keys/ranking.hpp"
 
@@ -69,6 +70,13 @@ Buffer<Row> complete_rows(const Conditions& conditions, Side side, const Table& 
   Buffer<Row> rows(keys.rows);
   std::iota(rows.begin(), rows.end(), 0);
   return rows;
+}
+
+Buffer<Row> rows_without_match(const Conditions& conditions, const Table& left, const Table& right,
+                               const Context& context) {
+  const Matches matches =
+      JoinOperator(JoinRequest(conditions, {.keep = KeepRule::any}), {right}, context).matches(left);
+  return rows_where(left.rows, [counts = matches.counts()](size_t row) { return counts[row] == 0; });
 }
 
 Buffer<Row> listing_order(const Conditions& conditions, const Table& right) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arrow/column.hpp"
+#include "base/context.hpp"
 #include "expr/condition.hpp"
 
 namespace condjoin::janitor {
@@ -12,6 +13,9 @@ bool has_equality(const Conditions& conditions);
 
 // The rows of one side that miss no value in an equality or an inequality.
 Buffer<Row> complete_rows(const Conditions& conditions, Side side, const Table& keys);
+
+Buffer<Row> rows_without_match(const Conditions& conditions, const Table& left, const Table& right,
+                               const Context& context);
 
 // The complete right rows, in the order in which a left row's matches are listed:
 // - without equalities, by the column of the first inequality, or of the first `!=` if there is none;

@@ -5,97 +5,137 @@
 namespace condjoin {
 namespace {
 
+// A window has about this many pairs at most, and this many left rows.
 constexpr double kWindowPairs = 4 << 20;
 constexpr size_t kWindowRows = 1 << 20;
 constexpr size_t kWindowBytes = size_t{32} << 20;
 
 // Done before any slicing, so that no batch does it again, and all have indices of one width.
-Input with_unified_labels(Input input, const Conditions& conditions, Side side) {
-  const std::vector<std::string> compared = conditions.columns(side);
+Input with_unified_labels(Input input, const JoinRequest& request, Side side) {
+  const std::vector<std::string> compared = request.key_columns(side);
   for (Column& column : input.keys.columns) {
-    if (std::ranges::count(compared, column.name))
+    if (std::ranges::count(compared, column.name) > 0)
       column = unify_labels(Table{{column}, column.size()}).columns[0];
   }
   return {std::move(input.keys), unify_labels(std::move(input.payload))};
 }
 
-}  // namespace
-
-JoinStream::JoinStream(std::shared_ptr<PreparedRight> prepared, const Input& shape, Input right,
-                       JoinOptions options, size_t batch_rows)
-    : prepared_(std::move(prepared)),
-      shape_(with_unified_labels(shape, prepared_->conditions(), Side::left).slice(0, 0)),
-      right_(with_unified_labels(std::move(right), prepared_->conditions(), Side::right)),
-      joiner_(std::move(options), right_.rows()),
-      batch_rows_(batch_rows) {
-  // Joining no rows raises every error about columns and types now, and not at the first batch.
-  left_ = shape_;
-  open_window();
+JoinOperator for_stream(const JoinOperator& join) {
+  return join.context().run(
+      [&] { return join.for_stream(with_unified_labels(join.right(), join.request(), Side::right)); });
 }
 
-Table JoinStream::empty_result() const {
-  return Output(shape_, right_, prepared_->conditions(), joiner_.options(), 0, true)
-      .build(Matches(std::span<const Row>()), {}, {}, false);
+}  // namespace
+
+JoinStream::JoinStream(const JoinOperator& join, const Input& shape, size_t batch_rows)
+    : join_(for_stream(join)),
+      finder_(request(), join_.right().rows()),
+      shown_(request().keeps_unmatched(Side::right) ? join_.right().rows() : 0),
+      batch_rows_(batch_rows) {
+  const ActiveContext active(join_.context());
+  shape_ = with_unified_labels(shape, request(), Side::left).slice(0, 0);
+  left_ = shape_;
+  if (!request().aggregates.empty()) {
+    empty_result_ = join_.run(shape_);
+    return;
+  }
+  open_window();
+  empty_result_ = gather_window();
 }
 
 void JoinStream::push(Input left) {
-  left_ = with_unified_labels(std::move(left), prepared_->conditions(), Side::left);
+  const ActiveContext active(join_.context());
+  left_ = with_unified_labels(std::move(left), request(), Side::left);
   left_done_ = 0;
-  window_rows_ = kWindowRows;
-  if (joiner_.lists_all_pairs() && static_cast<double>(left_.rows() * right_.rows()) > kWindowPairs) {
-    const double per_row =
-        Search(*prepared_, left_.keys, right_.keys).plan({Need::Purpose::pairs}).matches_per_row;
-    window_rows_ = static_cast<size_t>(std::clamp<double>(
-        kWindowPairs / (per_row + 1), 2.0 * static_cast<double>(thread_count()), kWindowRows));
-  }
+  if (request().aggregates.empty()) return;
+  gathered_ = join_.run(left_);
+  gathered_done_ = 0;
+  left_done_ = left_.rows();
+  left_before_ += left_.rows();
 }
 
 void JoinStream::finish() {
+  if (!request().keeps_unmatched(Side::right)) return;
+  const ActiveContext active(join_.context());
   left_ = shape_;
   left_done_ = 0;
   open_window();
-  unmatched_ = joiner_.unmatched();
+  unmatched_right_ = shown_.others();
 }
 
 void JoinStream::open_window() {
   window_.reset();
-  const size_t rows = std::min(window_rows_, left_.rows() - left_done_);
-  const Input left = left_.slice(left_done_, rows);
-  Search search(*prepared_, left.keys, right_.keys);
-  window_.emplace(
-      Window{Output(left, right_, prepared_->conditions(), joiner_.options(), left_before_, true),
-             joiner_.select(search, left_before_, {.bytes = kWindowBytes, .prefers_lists = true})});
-  joiner_.mark(window_->matches);
-  window_->parts = window_->matches.parts(0, rows, joiner_.options().pads_right());
-  left_done_ += rows;
-  left_before_ += rows;
+  Input left = left_.slice(left_done_, std::min(kWindowRows, left_.rows() - left_done_));
+  JoinPlan plan = join_.plan(left.keys);
+  if (const double pairs = plan.estimated_pairs(); request().lists_all_pairs() && pairs > kWindowPairs) {
+    const auto fitting = static_cast<size_t>(static_cast<double>(left.rows()) * kWindowPairs / pairs);
+    left = left.slice(0, std::min(std::max(fitting, 2 * thread_count()), left.rows()));
+    plan = join_.plan(left.keys);
+  }
+  PlanRunner runner(std::move(plan), join_.context());
+  Window window{Output(left, join_.right(), request(), left_before_, true),
+                finder_.find(runner, left_before_, {.bytes = kWindowBytes, .prefers_lists = true})};
+  shown_.add(window.found);
+  window.size = left.rows();
+  if (const auto* matches = std::get_if<Matches>(&window.found)) {
+    window.parts = matches->parts(0, left.rows(), request().keeps_unmatched(Side::left));
+    window.size = window.parts.size();
+  }
+  const size_t without_pair = count_unmatched_left(window.found);
+  unmatched_left_ += request().how == How::anti ? left.rows() - without_pair : without_pair;
+  left_done_ += left.rows();
+  left_before_ += left.rows();
+  window_ = std::move(window);
 }
 
-std::optional<Table> JoinStream::gather_more() {
-  while (window_->next_part == window_->parts.size() && left_done_ < left_.rows()) open_window();
+// About a batch of the window's rows, and then of the unmatched right rows.
+Table JoinStream::gather_window() {
+  Window& window = window_.value();
+  const std::span<const Row> unmatched(
+      unmatched_right_.data() + unmatched_right_done_,
+      std::min(batch_rows_, unmatched_right_.size() - unmatched_right_done_));
+  unmatched_right_done_ += unmatched.size();
+  // A batch needs no check of the memory. The rows so far are checked in next().
+  const SizeLimit unlimited(join_.context(), 0);
+  if (const auto* picks = std::get_if<Picks>(&window.found)) {
+    const size_t count = std::min(std::max(batch_rows_, kBlockRows), window.size - window.done);
+    const size_t first = std::exchange(window.done, window.done + count);
+    return window.output.build({picks->data() + first, count}, first, unmatched, unlimited);
+  }
   std::vector<Matches::Part> parts;
-  for (size_t& next = window_->next_part; next < window_->parts.size(); ++next) {
-    Matches::Part part = window_->parts[next];
+  for (; window.done < window.size; ++window.done) {
+    Matches::Part part = window.parts[window.done];
     part.at = Matches::total(parts);
     if (part.at > 0 && part.at + part.size > batch_rows_) break;
     parts.push_back(part);
   }
-  const std::span<const Row> unmatched(unmatched_.data() + unmatched_done_,
-                                       std::min(batch_rows_, unmatched_.size() - unmatched_done_));
-  if (parts.empty() && unmatched.empty()) return std::nullopt;
-  unmatched_done_ += unmatched.size();
-  produced_ += Matches::total(parts) + unmatched.size();
-  SizeLimit(0, joiner_.options().max_rows).require(static_cast<double>(produced_), "at least ");
-  return window_->output.build(window_->matches, parts, unmatched, false);
+  return window.output.build(std::get<Matches>(window.found), parts, unmatched, unlimited);
+}
+
+std::optional<Table> JoinStream::gather_more() {
+  // There is no window under aggregates, or after one has failed.
+  while (window_) {
+    if (window_->done < window_->size || unmatched_right_done_ < unmatched_right_.size()) {
+      if (Table rows = gather_window(); rows.rows > 0) return rows;
+    } else if (left_done_ < left_.rows()) {
+      open_window();
+    } else {
+      break;
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<Table> JoinStream::next() {
+  const ActiveContext active(join_.context());
   if (gathered_done_ == gathered_.rows) {
     gathered_ = {};
     gathered_done_ = 0;
-    // A failed window leaves nothing to go on from.
-    std::optional<Table> more = window_ ? gather_more() : std::nullopt;
+    std::optional<Table> more = gather_more();
     if (!more) return std::nullopt;
+    produced_ += more->rows;
+    SizeLimit(join_.context(), 0, request().options.max_rows)
+        .require(static_cast<double>(produced_), "at least ");
     gathered_ = std::move(*more);
   }
   const size_t rows = std::min(batch_rows_, gathered_.rows - gathered_done_);

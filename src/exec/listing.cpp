@@ -1,5 +1,7 @@
 #include "exec/listing.hpp"
 
+#include "kernels/sort_rows.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "exec/listing.cpp"
 #include <hwy/foreach_target.h>
@@ -27,6 +29,24 @@ void ListPositions(std::span<const Piece> pieces, const Row* rows, Row* out) {
     from += skipped;
     for (uint64_t bits = piece.content >> skipped; bits != 0; bits >>= 16, from += 16)
       out = Compress16(from, 0, bits, out);
+  }
+}
+
+// The same where each row is its position.
+void ListUnmoved(std::span<const Piece> pieces, Row* out) {
+  const hn::CappedTag<uint32_t, 16> tag;
+  constexpr uint32_t kOffsets[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  for (const Piece piece : pieces) {
+    if (piece.is_run()) {
+      for (size_t i = 0; i < piece.content; i += hn::Lanes(tag))
+        hn::StoreU(hn::Add(hn::LoadU(tag, kOffsets), hn::Set(tag, piece.begin + i)), tag, out + i);
+      out += piece.content;
+      continue;
+    }
+    const int skipped = std::countr_zero(piece.content);
+    uint32_t first = piece.begin + skipped;
+    for (uint64_t bits = piece.content >> skipped; bits != 0; bits >>= 16, first += 16)
+      out = Compress16(kOffsets, first, bits, out);
   }
 }
 
@@ -91,12 +111,14 @@ HWY_AFTER_NAMESPACE();
 namespace condjoin {
 
 HWY_EXPORT(ListPositions);
+HWY_EXPORT(ListUnmoved);
 HWY_EXPORT(RepeatRows);
 HWY_EXPORT(Longest);
 HWY_EXPORT(SortShortLists);
 
-void list_positions(std::span<const Piece> pieces, const Row* rows, Row* out) {
-  HWY_DYNAMIC_DISPATCH(ListPositions)(pieces, rows, out);
+void list_positions(std::span<const Piece> pieces, const RowOrder& order, Row* out) {
+  if (order.unmoved) return HWY_DYNAMIC_DISPATCH(ListUnmoved)(pieces, out);
+  HWY_DYNAMIC_DISPATCH(ListPositions)(pieces, order.rows.data(), out);
 }
 
 void repeat_rows(std::span<const uint32_t> counts, size_t first_row, uint32_t least, size_t total, Row* out) {
@@ -110,15 +132,15 @@ void RowLister::list(std::span<const Piece> pieces, std::span<const uint32_t> co
     for (const Piece& piece : pieces) *out++ = piece.begin + std::countr_zero(piece.content);
     return;
   }
-  if (longest <= 1) return list_positions(pieces, order.rows.data(), out);
+  if (longest <= 1) return list_positions(pieces, order, out);
   if (total == longest) {
-    list_positions(pieces, order.rows.data(), out);
+    list_positions(pieces, order, out);
     return sort_numbers({out, total});
   }
   owners_.grow(total + 2 * kListMargin);
   unsorted_.grow(total + 2 * kListMargin);
   Row *owners = &owners_[kListMargin], *values = &unsorted_[kListMargin];
-  list_positions(pieces, order.rows.data(), values);
+  list_positions(pieces, order, values);
   repeat_rows(counts, 0, 0, total, owners);
   // The margins belong to owners of one value each.
   for (size_t i = 0; i < kListMargin; ++i) {

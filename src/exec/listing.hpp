@@ -1,7 +1,8 @@
 // From pieces to right rows in the promised order. Outputs must be Buffers: these write past their ends.
 #pragma once
 
-#include "index/index.hpp"
+#include "index/pieces.hpp"
+#include "index/row_order.hpp"
 
 namespace condjoin {
 
@@ -11,7 +12,7 @@ inline constexpr size_t kShortList = 48;
 inline constexpr size_t kListMargin = kShortList + 16;
 
 // The right row of every position, in the order of the pieces.
-void list_positions(std::span<const Piece> pieces, const Row* rows, Row* out);
+void list_positions(std::span<const Piece> pieces, const RowOrder& order, Row* out);
 
 // first_row + i, max(counts[i], least) times for each i, which makes `total`.
 void repeat_rows(std::span<const uint32_t> counts, size_t first_row, uint32_t least, size_t total, Row* out);

@@ -151,7 +151,7 @@ void Matches::copy_pairs(uint64_t first, std::span<int64_t> left, std::span<int6
 // `!=`, once that stretch is written twice in a row. Any other row gets a list of its own.
 Matches::Blocks Matches::blocks(const std::function<void(uint64_t)>& check) const {
   Blocks blocks{Buffer<int64_t>(counts_.size(), -1), Buffer<int64_t>(counts_.size())};
-  const size_t shared = forms()[static_cast<size_t>(Form::runs)] > 0 ? order_->rows.size() : 0;
+  const size_t shared = forms()[static_cast<size_t>(Form::runs)] > 0 ? order_->size : 0;
   uint64_t size = shared, doubled_size = 0;
   std::map<std::pair<size_t, size_t>, uint64_t> doubled;
   Reader reader;
@@ -180,9 +180,10 @@ Matches::Blocks Matches::blocks(const std::function<void(uint64_t)>& check) cons
   }
   check(size);
   blocks.positions = Buffer<int64_t>(size);
-  if (shared > 0) std::ranges::copy(order_->rows, blocks.positions.data());
+  for (size_t position = 0; position < shared; ++position)
+    blocks.positions[position] = order_->row_at(position);
   for (const auto& [stretch, at] : doubled) {
-    const std::span<const Row> rows(&order_->rows[stretch.first], &order_->rows[stretch.second]);
+    const std::span<const int64_t> rows(&blocks.positions[stretch.first], &blocks.positions[stretch.second]);
     std::ranges::copy(rows, std::ranges::copy(rows, &blocks.positions[at]).out);
   }
   const auto has_own_list = [&](size_t row) {

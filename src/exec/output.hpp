@@ -1,39 +1,42 @@
+// The columns of a join's result: which there are, their names, and where each comes from.
 #pragma once
 
 #include "exec/matches.hpp"
-#include "exec/options.hpp"
+#include "exec/row_writer.hpp"
+#include "exec/size_limit.hpp"
+#include "plan/request.hpp"
 
 namespace condjoin {
 
-// The columns of a join's result, and where each comes from.
 class Output {
  public:
-  // `first_left_row` is the position of `left` in a stream. If `streaming`, types do not depend on values.
-  Output(const Input& left, const Input& right, const Conditions& conditions, const JoinOptions& options,
-         size_t first_left_row, bool streaming);
+  // `request` must outlive this object. `first_left_row` is the position of `left` in a stream. If
+  // `streaming`, types do not depend on values.
+  Output(const Input& left, const Input& right, const JoinRequest& request, size_t first_left_row,
+         bool streaming);
 
   // The least memory that a row takes.
-  double row_bytes() const;
+  double row_bytes() const { return RowWriter::row_bytes(columns_); }
 
-  // The pairs of `parts`, which start at 0, and then the right rows `unmatched`. If `each_left_once`, the
-  // pairs have every left row exactly once, so the left columns are used as they are.
+  // Each writes some pairs and then the right rows `unmatched`, unless `limit` refuses that many rows.
+  // `parts` start at 0.
   Table build(const Matches& matches, std::span<const Matches::Part> parts, std::span<const Row> unmatched,
-              bool each_left_once) const;
+              const SizeLimit& limit) const;
+  // `picks` are the right rows of the left rows from `first_row` on.
+  Table build(std::span<const Row> picks, size_t first_row, std::span<const Row> unmatched,
+              const SizeLimit& limit) const;
+
+  // For a caller that writes the rows itself. See RowWriter::Layout.
+  RowWriter writer(uint64_t rows, std::optional<size_t> unchanged_left_from) const;
 
  private:
-  // `both` has the left rows and then the right rows.
-  enum class From { left, right, both, indicator };
-  struct Source {
-    From from;
-    Column column;
-  };
+  void merge_by_columns(const Input& left, const Input& right, bool streaming);
+  void add_suffixes(size_t left_columns);
+  void add_unique(ResultColumn column, std::string_view fix);
 
-  void merge_by_columns(const Input& left, const Input& right, const Conditions& conditions, bool streaming);
-  void add_unique(From from, Column column, std::string_view fix);
-
-  JoinOptions options_;
+  const JoinRequest* request_;
   size_t left_rows_;
-  std::vector<Source> sources_;
+  std::vector<ResultColumn> columns_;
 };
 
 // Throws `column-clash`.

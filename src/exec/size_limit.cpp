@@ -16,8 +16,8 @@ constexpr double kHeadroom = 1.1;
 bool SizeLimit::allows(double rows) const {
   if (max_rows_ && rows > static_cast<double>(*max_rows_)) return false;
   const double bytes = kHeadroom * rows * row_bytes_;
-  if (bytes < kAlwaysAvailable) return true;
-  std::call_once(measured_, [&] { available_ = available_memory(); });
+  if (bytes < kAlwaysAvailable && !context_.memory_limit) return true;
+  std::call_once(measured_, [&] { available_ = context_.available_memory(); });
   return bytes <= static_cast<double>(available_);
 }
 

@@ -1,17 +1,22 @@
+// Refuses a result that is too large.
 #pragma once
 
 #include <cstdint>
 #include <mutex>
 #include <optional>
 
+#include "base/context.hpp"
+
 namespace condjoin {
 
 // The rows that a result may have: `max_rows`, and what fits in the memory available. Thread-safe.
 class SizeLimit {
  public:
-  explicit SizeLimit(double row_bytes, std::optional<uint64_t> max_rows = std::nullopt)
-      : row_bytes_(row_bytes), max_rows_(max_rows) {}
+  // `context` must outlive this object.
+  SizeLimit(const Context& context, double row_bytes, std::optional<uint64_t> max_rows = std::nullopt)
+      : context_(context), row_bytes_(row_bytes), max_rows_(max_rows) {}
 
+  double row_bytes() const { return row_bytes_; }
   bool allows(double rows) const;
   // Throws `result-too-large` unless it allows them. `precision` goes before the number: "about ".
   void require(double rows, const char* precision = "") const {
@@ -23,6 +28,7 @@ class SizeLimit {
  private:
   [[noreturn]] void refuse(double rows, const char* precision) const;
 
+  const Context& context_;
   double row_bytes_;
   std::optional<uint64_t> max_rows_;
   mutable std::once_flag measured_;

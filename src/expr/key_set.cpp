@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
-#include "exec/join.hpp"
+#include "exec/join_operator.hpp"
 #include "expr/text_set.hpp"
 #include "expr/word_set.hpp"
 #include "kernels/dictionary.hpp"
@@ -76,8 +76,7 @@ CellTestPtr make_typed_word_set(const Column& values) {
 }  // namespace
 
 KeySet::KeySet(const Column& values)
-    : values_(plain_values(values)),
-      prepared_(std::make_shared<PreparedRight>(Conditions{.by = {{kJoinKey, kJoinKey}}}, true)) {}
+    : values_(plain_values(values)), prepared_(std::make_shared<PreparedRight>(true)) {}
 
 std::shared_ptr<const TextTable> KeySet::shared_distinct() const {
   const std::lock_guard lock(mutex_);
@@ -139,7 +138,10 @@ RowMask KeySet::equal_by_value(const Column& column) const {
   Input left{{{column}, column.size()}, {{row_numbers("row", column.size())}, column.size()}};
   Input right{{{values_}, values_.size()}, {{}, values_.size()}};
   left.keys.columns[0].name = right.keys.columns[0].name = kJoinKey;
-  const Column rows = materialize(join(*prepared_, left, right, {.how = How::semi})).columns.front();
+  const Column rows =
+      JoinOperator(JoinRequest({.by = {{kJoinKey, kJoinKey}}}, {.how = How::semi}), right, {}, prepared_)
+          .run(left)
+          .columns.front();
   RowMask mask(ceil_div(column.size(), 64), 0);
   for (const Chunk& chunk : rows.chunks()) {
     for (size_t i = 0; i < chunk.length; ++i) {

@@ -8,7 +8,7 @@
 
 namespace condjoin {
 
-class PreparedRight;
+struct PreparedRight;
 
 // A list of identifiers. What is built for a column type is kept, and filters and threads can share it.
 class KeySet {

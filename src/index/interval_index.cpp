@@ -3,8 +3,8 @@
 // interval would hold that maximum up for all after it, so rows that reach far past their neighbours move to
 // a further layer, which is searched the same way. Nothing here measures a length: any two one-sided
 // dimensions will do, each turned so that a greater "reach" passes more boxes.
-#include "index/index.hpp"
 #include "index/refine.hpp"
+#include "index/right_index.hpp"
 #include "index/sorted_search.hpp"
 
 namespace condjoin {
@@ -17,12 +17,13 @@ constexpr size_t kSamples = 128;
 // Rows sorted within groups. A row's reach is its key xor `turn`.
 template <class Key>
 struct Layer {
-  const Row* rows;
+  const Row* rows;  // null if each is at its own position
   const Key* keys;
   Key turn;
   std::span<const uint32_t> starts;
 
   size_t size() const { return starts.back(); }
+  Row row(size_t at) const { return rows ? rows[at] : at; }
   Key reach(size_t at) const { return keys[at] ^ turn; }
 
   Key highest_of(size_t begin, size_t end) const {
@@ -81,12 +82,12 @@ struct Layer {
         const size_t later = i + tolerated;
         const bool far = reach(i) > std::min(std::min(reach(later), reach(later + 1)),
                                              std::min(reach(later + 2), reach(later + 3)));
-        kept[stay] = moved.rows[go] = rows[i];
+        kept[stay] = moved.rows[go] = row(i);
         moved.keys[go] = keys[i];
         go += far;
         stay += !far;
       }
-      for (; i < end; ++i) kept[stay++] = rows[i];
+      for (; i < end; ++i) kept[stay++] = row(i);
       kept_starts.push_back(stay);
       moved.starts.push_back(go);
     }
@@ -95,27 +96,26 @@ struct Layer {
 };
 
 template <class Key>
-class LayeredIntervals final : public Index {
+class LayeredIntervals final : public RightIndex {
  public:
-  LayeredIntervals(const RightKeys& right, size_t sorted, size_t reach, bool layered)
-      : groups_(right.group_count()),
-        sorted_(sorted),
-        reach_(reach),
-        descending_(right.dimensions[sorted].shape == Shape::from),
-        turn_(right.dimensions[reach].shape == Shape::up_to ? ~Key{0} : 0) {
-    Buffer<Row> rows = right.sorted_by(sorted, descending_);
-    starts_.assign(right.group_starts.begin(), right.group_starts.end());
-    keys_ = right.keys.permuted(rows);
-    highest_ = whole(rows).running_highest();
-    if (const size_t tolerated = layered ? whole(rows).tolerated_reach(highest_) : 0) {
-      rows = in_layers(whole(rows), tolerated);
-      keys_ = {};
-      keys_ = right.keys.permuted(rows);
-      highest_ = whole(rows).running_highest();
+  LayeredIntervals(const Arrangement& arranged, std::span<const Dimension> dimensions, IntervalRoles roles,
+                   bool layered)
+      : groups_(arranged.right().group_count()),
+        sorted_(roles.sorted),
+        reach_(roles.reach),
+        descending_(dimensions[sorted_].shape == Shape::from),
+        turn_(dimensions[reach_].shape == Shape::up_to ? ~Key{0} : 0),
+        starts_(arranged.right().group_starts().begin(), arranged.right().group_starts().end()),
+        keys_(arranged.keys()) {
+    order_ = arranged.order();
+    highest_ = whole().running_highest();
+    if (const size_t tolerated = layered ? whole().tolerated_reach(highest_) : 0) {
+      order_ = std::make_shared<RowOrder>(in_layers(whole(), tolerated), false);
+      keys_ = arranged.right().keys_at(order_->rows);
+      highest_ = whole().running_highest();
     }
-    by_key_.emplace(keys_[sorted], rows.size(), descending_);
-    by_reach_.emplace(KeyArray{highest_.data(), keys_.wide}, highest_.size());
-    order_ = std::make_shared<RowOrder>(RowOrder{std::move(rows), false});
+    by_key_.emplace(KeyView{keys_[sorted_]}, order_->size, descending_);
+    by_reach_.emplace(KeyView{{highest_.data(), keys_.wide}}, highest_.size());
   }
 
   void probe(const Boxes& boxes, Goal goal, Pieces& out) const override {
@@ -131,8 +131,8 @@ class LayeredIntervals final : public Index {
   }
 
  private:
-  Layer<Key> whole(const Buffer<Row>& rows) const {
-    return {rows.data(), static_cast<const Key*>(keys_[reach_].data), turn_, starts_};
+  Layer<Key> whole() const {
+    return {order_->rows.data(), static_cast<const Key*>(keys_[reach_].data), turn_, starts_};
   }
 
   // Lays the layers out one after another, each with its own start for every group.
@@ -197,11 +197,11 @@ class LayeredIntervals final : public Index {
 
 }  // namespace
 
-std::unique_ptr<Index> make_interval_index(const RightKeys& right, size_t sorted_dimension,
-                                           size_t reach_dimension, bool layered) {
-  if (right.keys.wide)
-    return std::make_unique<LayeredIntervals<uint64_t>>(right, sorted_dimension, reach_dimension, layered);
-  return std::make_unique<LayeredIntervals<uint32_t>>(right, sorted_dimension, reach_dimension, layered);
+std::unique_ptr<RightIndex> make_interval_index(ArrangementPtr rows, std::span<const Dimension> dimensions,
+                                                IntervalRoles roles, bool layered) {
+  if (rows->right().wide)
+    return std::make_unique<LayeredIntervals<uint64_t>>(*rows, dimensions, roles, layered);
+  return std::make_unique<LayeredIntervals<uint32_t>>(*rows, dimensions, roles, layered);
 }
 
 }  // namespace condjoin

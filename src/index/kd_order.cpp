@@ -18,7 +18,7 @@ class KdSorter {
   KdSorter(const RightKeys& right, std::span<const size_t> dimensions)
       : rows_(right.sorted()), packed_(rows_.size()) {
     for (const size_t d : dimensions) {
-      Along& along = dimensions_.emplace_back(Along{static_cast<const Key*>(right.keys[d].data)});
+      Along& along = dimensions_.emplace_back(Along{static_cast<const Key*>(right.keys()[d].data)});
       const size_t count = std::min(kQuantiles, rows_.size() / 8);
       for (size_t i = 0; i < count; ++i)
         along.quantiles.push_back(along.keys[rows_[scattered(i, rows_.size())]]);
@@ -26,7 +26,7 @@ class KdSorter {
     }
     std::vector<Stretch> large;
     for (size_t group = 0; group < right.group_count(); ++group)
-      add(right.group_starts[group], right.group_starts[group + 1], 0, large);
+      add(right.group_starts()[group], right.group_starts()[group + 1], 0, large);
     // Large stretches are split a level at a time, until there are enough for all threads.
     while (!large.empty()) {
       const size_t grain = 1 + large.size() / 256;
@@ -120,8 +120,8 @@ class KdSorter {
 }  // namespace
 
 Buffer<Row> kd_order(const RightKeys& right, std::span<const size_t> dimensions) {
-  return right.keys.wide ? KdSorter<uint64_t>(right, dimensions).take_rows()
-                         : KdSorter<uint32_t>(right, dimensions).take_rows();
+  return right.wide ? KdSorter<uint64_t>(right, dimensions).take_rows()
+                    : KdSorter<uint32_t>(right, dimensions).take_rows();
 }
 
 }  // namespace condjoin

@@ -56,6 +56,9 @@ class Pieces {
   }
   size_t first_row() const { return first_row_; }
 
+  // A running count of the right rows that were tested in long stretches to find the pieces.
+  size_t tested_rows = 0;
+
   // Where up to `most` more pieces of `row` may be written. `commit` then takes the end of what was.
   Piece* open(size_t row, size_t most) {
     if (size_ + most > kPassedAt) make_room(row, most);

@@ -1,17 +1,40 @@
+// A prober finds the matches of any block of left rows. It is the source of every sink but a sweep's.
 #pragma once
 
-#include "index/index.hpp"
+#include <atomic>
+
+#include "index/right_index.hpp"
 
 namespace condjoin {
 
-// A strategy bound to a left table: the source of every sink but a sweep's.
+// Thrown by a prober that has used up its budget.
+struct OverBudget : std::exception {};
+
+// The right rows that may still be tested. Whether it runs out does not depend on the threads.
+class TestBudget {
+ public:
+  explicit TestBudget(double rows) : rows_(static_cast<int64_t>(std::min(rows, 0x1p62))) {}
+  void spend(size_t rows) {
+    if (rows_.fetch_sub(static_cast<int64_t>(rows), std::memory_order_relaxed) < static_cast<int64_t>(rows))
+      throw OverBudget();
+  }
+  // For rows that are probed a second time.
+  void lift() { rows_ = INT64_MAX; }
+
+ private:
+  std::atomic<int64_t> rows_;
+};
+
 class Prober {
  public:
   // A thread's scratch memory.
   struct Workspace {
     Boxes boxes;
     Pieces pieces;
+    Runs runs;
   };
+  // Gets the pieces of the left rows [begin, end).
+  using Consume = std::function<void(std::span<const Piece>, size_t begin, size_t end, size_t worker)>;
 
   virtual ~Prober() = default;
 
@@ -19,24 +42,31 @@ class Prober {
   size_t block_rows = kBlockRows;  // fewer where a row is much work, so that threads share it evenly
   std::shared_ptr<const RowOrder> order;
 
+  // Calls body(begin, count, workspace, worker) for each block of left rows, in parallel.
+  void for_each_block(const std::function<void(size_t, size_t, Workspace&, size_t)>& body) const;
+
   // At most kBlockRows rows.
   void probe(size_t begin, size_t end, Goal goal, Workspace& workspace, const Pieces::Consume& consume) const;
+  // All rows, in parallel.
+  void probe_all(Goal goal, const Consume& consume) const;
 
-  // All rows, in parallel. `consume` gets the pieces of the left rows [begin, end).
-  void probe_all(Goal goal,
-                 const std::function<void(std::span<const Piece>, size_t begin, size_t end, size_t worker)>&
-                     consume) const;
+  // Whether each row's matches are one run. Then find_runs can fill workspace.runs, with no pieces.
+  virtual bool finds_runs() const { return false; }
+  virtual void find_runs(size_t /*begin*/, size_t /*count*/, Workspace&) const {}
+
+  // One right row, or kNoRow, for each of at most kBlockRows left rows. With Goal::all that is the row's only
+  // match, and the result is false if some row has several.
+  bool pick(size_t begin, size_t count, Goal goal, Workspace& workspace, Row* out) const;
 
  private:
   virtual void find(size_t begin, size_t count, Goal goal, Workspace& workspace) const = 0;
 };
 
-std::unique_ptr<Prober> make_index_prober(std::shared_ptr<const RightKeys> right,
-                                          std::shared_ptr<const LeftBoxes> left,
-                                          std::shared_ptr<const Index> index);
+std::unique_ptr<Prober> make_index_prober(std::shared_ptr<const LeftBoxes> left,
+                                          std::shared_ptr<const RightIndex> index,
+                                          std::shared_ptr<TestBudget> budget = nullptr);
 
-// Over matches that are known already: left row i matches right_rows[starts[i]] up to right_rows[starts[i +
-// 1]], ascending.
+// Over matches that are known already. Those of left row i ascend, and begin at right_rows[starts[i]].
 std::unique_ptr<Prober> make_listed_prober(Buffer<uint32_t> starts, Buffer<Row> right_rows);
 
 }  // namespace condjoin

@@ -28,6 +28,7 @@ class Refiner {
     const size_t first_row = out.first_row();
     Piece* next = out.open(first_row, 0);
     const Piece* room_end = out.room_end();
+    size_t tested = 0;
     for (size_t c = 0; c < candidates.size(); ++c) {
       prefetch<kUsual>(candidates[std::min(c + kPrefetchAhead, candidates.size() - 1)]);
       const auto [box, begin, end] = candidates[c];
@@ -40,6 +41,7 @@ class Refiner {
       }
       size_t at = begin;
       for (; end - at > 64; at += 64) {
+        tested += 64;
         *next = Piece::word(row, at, inside<64>(box, at));
         next += next->content != 0;
       }
@@ -47,6 +49,7 @@ class Refiner {
       next += next->content != 0;
     }
     out.commit(next);
+    out.tested_rows += tested;
   }
 
   template <Goal kGoal>
@@ -56,14 +59,16 @@ class Refiner {
       return candidates[kGoal == Goal::first ? c : candidates.size() - 1 - c];
     };
     uint32_t answered = UINT32_MAX;
+    size_t tested = 0;
     for (size_t c = 0; c < candidates.size(); ++c) {
       auto [box, begin, end] = nth(c);
       if (box == answered) continue;
       if (kGoal == Goal::first) prefetch<16>(nth(std::min(c + kPrefetchAhead, candidates.size() - 1)));
       uint64_t bits = 0;
       size_t at = 0;
-      for (size_t tested = 0; bits == 0 && end - begin > 64; tested += 64) {
-        if (HWY_UNLIKELY(tested == kLongScan)) check_interrupt();
+      while (bits == 0 && end - begin > 64) {
+        tested += 64;
+        if (HWY_UNLIKELY(tested % kLongScan == 0)) check_interrupt();
         at = kGoal == Goal::first ? std::exchange(begin, begin + 64) : end -= 64;
         bits = inside<64>(box, at);
       }
@@ -74,6 +79,7 @@ class Refiner {
       answered = bits != 0 ? box : answered;
     }
     out.commit(next);
+    out.tested_rows += tested;
   }
 
  private:

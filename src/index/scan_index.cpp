@@ -1,52 +1,36 @@
-#include <numeric>
-
-#include "index/index.hpp"
+// The scan strategy: every row of the group is tested, a vector at a time. O(g) a left row, and the matches
+// come in the arrangement's order, so a search for one match stops at the first.
 #include "index/refine.hpp"
+#include "index/right_index.hpp"
 
 namespace condjoin {
 namespace {
 
-class ScanIndex final : public Index {
+class ScanIndex final : public RightIndex {
  public:
-  ScanIndex(const RightKeys& right, const Ranking* ranking) : right_(right), keys_(right.keys) {
-    Buffer<Row> rows;
-    const bool unmoved = (right.groups.empty() && !ranking) || right.own_group_shift;
-    if (unmoved) {
-      rows = Buffer<Row>(right.rows);
-      parallel_blocks(right.rows, [&](size_t begin, size_t count) {
-        std::iota(&rows[begin], &rows[begin + count], begin);
-      });
-    } else {
-      rows = !ranking               ? right.sorted()
-             : right.groups.empty() ? Buffer<Row>(std::span(ranking->order))
-                                    : right.sorted({ranking->ranks.data()}, right.rows);
-      keys_ = right.keys.permuted(rows);
-    }
-    order_ = std::make_shared<RowOrder>(RowOrder{std::move(rows), !ranking, unmoved});
+  explicit ScanIndex(ArrangementPtr rows) : rows_(std::move(rows)), keys_(rows_->keys()) {
+    order_ = rows_->order();
   }
 
   void probe(const Boxes& boxes, Goal goal, Pieces& out) const override {
     uint32_t begins[kBlockRows], ends[kBlockRows];
-    if (const std::optional<uint32_t> shift = right_.own_group_shift) {
-      for (size_t i = 0; i < boxes.count; ++i)
-        ends[i] = (begins[i] = boxes.groups[i] - *shift) + (boxes.groups[i] - *shift < right_.rows);
-    } else {
-      group_ranges(boxes, right_.group_starts, begins, ends);
-    }
+    group_ranges(boxes, rows_->right(), begins, ends);
     Candidates candidates[kBlockRows + 1], *next = candidates;
     for (size_t i = 0; i < boxes.count; ++i) add_candidates(next, i, begins[i], ends[i]);
     refine({candidates, next}, keys_, kNoDimension, boxes, goal, out);
   }
 
  private:
-  const RightKeys& right_;
-  KeyColumns keys_;
+  ArrangementPtr rows_;
+  const KeyColumns& keys_;
 };
 
 }  // namespace
 
-std::unique_ptr<Index> make_scan_index(const RightKeys& right, const Ranking* ranking) {
-  return std::make_unique<ScanIndex>(right, ranking);
+std::unique_ptr<RightIndex> make_scan_index(ArrangementPtr rows) {
+  // With nothing to test, a group is a run.
+  if (rows->right().dimensions() == 0) return make_merge_index(std::move(rows));
+  return std::make_unique<ScanIndex>(std::move(rows));
 }
 
 }  // namespace condjoin

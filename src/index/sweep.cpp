@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "base/trace.hpp"
-#include "index/index.hpp"
 #include "index/refine.hpp"
+#include "index/right_index.hpp"
 #include "index/sorted_search.hpp"
 
 namespace condjoin {
@@ -134,8 +134,8 @@ class Halving {
 struct SortedDimension {
   SortedDimension(const RightKeys& right, size_t dimension)
       : rows(right.sorted_by(dimension)),
-        keys(KeyColumns{right.keys.wide, {right.keys.arrays[dimension]}}.permuted(rows)),
-        search(keys[0], rows.size()) {}
+        keys(KeyColumns{right.wide, {right.keys().arrays[dimension]}}.permuted(rows)),
+        search({keys[0]}, rows.size()) {}
 
   Buffer<Row> rows;
   KeyColumns keys;
@@ -145,11 +145,12 @@ struct SortedDimension {
 // Both sides in order of group and time, with times and slots counted from the start of each group.
 class Sweep {
  public:
-  Sweep(const RightKeys& right, const LeftBoxes& left)
-      : right_(right), roles_(right.dimensions), groups_(left.rows()) {
+  explicit Sweep(const LeftBoxes& left)
+      : right_(left.right()), dimensions_(left.dimensions()), roles_(dimensions_), groups_(left.rows()) {
     const Phase phase("index");
+    const RightKeys& right = right_;
     for (const size_t d : roles_.halved)
-      halved_.push_back({right.keys[d], Buffer<uint64_t>(left.rows()), Buffer<uint64_t>(left.rows())});
+      halved_.push_back({right.keys()[d], Buffer<uint64_t>(left.rows()), Buffer<uint64_t>(left.rows())});
     Buffer<Query> queries(left.rows());
     Buffer<uint32_t> times(left.rows());
     {
@@ -160,7 +161,7 @@ class Sweep {
       PerWorker<Boxes> boxes;
       parallel_tasks(ceil_div(left.rows(), kBlockRows), [&](size_t block, size_t worker) {
         const size_t begin = block * kBlockRows, count = std::min(kBlockRows, left.rows() - begin);
-        boxes[worker].resize(count, right.dimensions.size());
+        boxes[worker].resize(count, dimensions_);
         left.fill(begin, count, boxes[worker]);
         list_queries(boxes[worker], begin, by_slot, by_time, &queries[begin]);
         for (size_t i = begin; i < begin + count; ++i) times[i] = queries[i].until + queries[i].from;
@@ -175,7 +176,7 @@ class Sweep {
   void run(std::span<RoundSink* const> sinks) const {
     std::vector<Round> rounds;
     std::vector<size_t> tasks{0};
-    const bool around = right_.dimensions[roles_.slots].shape == Shape::all_but_one;
+    const bool around = dimensions_[roles_.slots].shape == Shape::all_but_one;
     size_t work = 0;
     for (const Query* begin = queries_.begin(); begin < queries_.end();) {
       const uint32_t group = groups_[begin->row];
@@ -184,8 +185,8 @@ class Sweep {
       const Query* end =
           std::partition_point(begin, std::min(begin + reach, queries_.end()),
                                [&](const Query& query) { return groups_[query.row] == group; });
-      const std::span<const Item> items(&items_[right_.group_starts[group]],
-                                        &items_[right_.group_starts[group + 1]]);
+      const std::span<const Item> items(&items_[right_.group_starts()[group]],
+                                        &items_[right_.group_starts()[group + 1]]);
       const size_t asked = end - begin, slices = std::bit_floor(std::max<size_t>(
                                             asked / std::max(kQueriesOfTask, items.size() / 4), 1));
       for (size_t slice = 0; slice < slices; ++slice) {
@@ -207,7 +208,7 @@ class Sweep {
   void list_items(std::span<const Row> by_slot, std::span<const Row> by_time) {
     Buffer<uint32_t> slots(right_.rows);
     parallel_ranges(by_slot.size(), kLightGrain, [&](size_t begin, size_t end) {
-      const uint32_t* start = std::ranges::upper_bound(right_.group_starts, begin) - 1;
+      const uint32_t* start = std::ranges::upper_bound(right_.group_starts(), begin) - 1;
       for (size_t at = begin; at < end; ++at) {
         while (start[1] <= at) ++start;
         slots[by_slot[at]] = at - *start;
@@ -223,16 +224,16 @@ class Sweep {
                     const std::optional<SortedDimension>& by_time, Query* out) {
     uint32_t starts[kBlockRows], ends[kBlockRows], slot_begins[kBlockRows], slot_ends[kBlockRows],
         from[kBlockRows], until[kBlockRows];
-    group_ranges(boxes, right_.group_starts, starts, ends);
+    group_ranges(boxes, right_, starts, ends);
     const auto narrow = [&](const SortedDimension* sorted, size_t dimension, uint32_t* first,
                             uint32_t* last) {
       std::copy_n(starts, boxes.count, first);
       std::copy_n(ends, boxes.count, last);
-      if (sorted) sorted->search.narrow(boxes, dimension, right_.dimensions[dimension].shape, first, last);
+      if (sorted) sorted->search.narrow(boxes, dimension, first, last);
     };
     narrow(&by_slot, roles_.slots, slot_begins, slot_ends);
     narrow(by_time ? &*by_time : nullptr, roles_.time.value_or(0), from, until);
-    const Shape time_shape = roles_.time ? right_.dimensions[*roles_.time].shape : Shape::up_to;
+    const Shape time_shape = roles_.time ? dimensions_[*roles_.time].shape : Shape::up_to;
     const uint32_t *untils = time_shape == Shape::from ? starts : until,
                    *froms = time_shape == Shape::up_to ? ends : from;
     for (size_t i = 0; i < boxes.count; ++i) {
@@ -247,6 +248,7 @@ class Sweep {
   }
 
   const RightKeys& right_;
+  std::span<const Dimension> dimensions_;
   SweepRoles roles_;
   std::vector<Halved> halved_;
   Buffer<uint32_t> groups_;  // by left row
@@ -269,8 +271,6 @@ SweepRoles::SweepRoles(std::span<const Dimension> dimensions) : halved(dimension
   halved.erase(halved.begin());
 }
 
-void sweep(const RightKeys& right, const LeftBoxes& left, std::span<RoundSink* const> sinks) {
-  Sweep(right, left).run(sinks);
-}
+void sweep(const LeftBoxes& left, std::span<RoundSink* const> sinks) { Sweep(left).run(sinks); }
 
 }  // namespace condjoin

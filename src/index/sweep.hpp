@@ -48,6 +48,6 @@ struct SweepRoles {
   std::vector<size_t> halved;
 };
 
-void sweep(const RightKeys& right, const LeftBoxes& left, std::span<RoundSink* const> sinks);
+void sweep(const LeftBoxes& left, std::span<RoundSink* const> sinks);
 
 }  // namespace condjoin

@@ -1,4 +1,4 @@
-#include "index/index.hpp"
+#include "index/right_index.hpp"
 #include "index/tree.hpp"
 
 namespace condjoin {
@@ -50,15 +50,17 @@ void add_level(Tree& tree, size_t children) {
   if (nodes > 1) add_level<Key>(tree, nodes);
 }
 
-class TreeIndex final : public Index {
+class TreeIndex final : public RightIndex {
  public:
-  TreeIndex(const RightKeys& right, std::span<const size_t> split_dimensions, const Ranking* ranking)
-      : right_(right) {
+  TreeIndex(std::shared_ptr<const RightKeys> keys, std::span<const size_t> split_dimensions,
+            const Ranking* ranking)
+      : right_(std::move(keys)) {
+    const RightKeys& right = *right_;
     Buffer<Row> rows = kd_order(right, split_dimensions);
-    tree_.keys = right.keys.permuted(rows);
+    tree_.keys = right.keys_at(rows);
     if (ranking) tree_.ranks = permute<uint32_t>(ranking->ranks.data(), rows);
-    right.keys.wide ? add_level<uint64_t>(tree_, rows.size()) : add_level<uint32_t>(tree_, rows.size());
-    order_ = std::make_shared<RowOrder>(RowOrder{std::move(rows), false});
+    right.wide ? add_level<uint64_t>(tree_, rows.size()) : add_level<uint32_t>(tree_, rows.size());
+    order_ = std::make_shared<RowOrder>(std::move(rows), false);
   }
 
   void probe(const Boxes& boxes, Goal goal, Pieces& out) const override { search(boxes, goal, out); }
@@ -73,19 +75,20 @@ class TreeIndex final : public Index {
  private:
   size_t search(const Boxes& boxes, Goal goal, Pieces& out) const {
     uint32_t begins[kBlockRows], ends[kBlockRows];
-    group_ranges(boxes, right_.group_starts, begins, ends);
+    group_ranges(boxes, *right_, begins, ends);
     return tree_.search(boxes, begins, ends, goal, out);
   }
 
-  const RightKeys& right_;
+  std::shared_ptr<const RightKeys> right_;
   Tree tree_;
 };
 
 }  // namespace
 
-std::unique_ptr<Index> make_tree_index(const RightKeys& right, std::span<const size_t> split_dimensions,
-                                       const Ranking* ranking) {
-  return std::make_unique<TreeIndex>(right, split_dimensions, ranking);
+std::unique_ptr<RightIndex> make_tree_index(std::shared_ptr<const RightKeys> right,
+                                            std::span<const size_t> split_dimensions,
+                                            const Ranking* ranking) {
+  return std::make_unique<TreeIndex>(std::move(right), split_dimensions, ranking);
 }
 
 }  // namespace condjoin

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kMostProblems = 200;
 
-std::vector<std::string> owned(Words words) { return {words.begin(), words.end()}; }
+std::vector<std::string> owned(const Words& words) { return {words.begin(), words.end()}; }
 
 std::string describe(const YamlNode& value) {
   if (value.is_scalar()) return quote(value.text);
@@ -52,7 +52,8 @@ void ConfigReader::report_wrong(const YamlNode& value, std::string_view what, st
          fmt::format("{} is {}. Give {}.", what, describe(value), expected));
 }
 
-bool ConfigReader::expect_map(const YamlNode& node, std::string_view what, Words known, Words ignored) {
+bool ConfigReader::expect_map(const YamlNode& node, std::string_view what, const Words& known,
+                              const Words& ignored) {
   if (node.form != YamlNode::Form::map) {
     report_wrong(node, what, fmt::format("a map, with keys such as {}", *known.begin()));
     return false;
@@ -81,7 +82,8 @@ std::optional<size_t> ConfigReader::as_count(const YamlNode& value, std::string_
   return {};
 }
 
-std::optional<size_t> ConfigReader::as_choice(const YamlNode& value, std::string_view what, Words choices) {
+std::optional<size_t> ConfigReader::as_choice(const YamlNode& value, std::string_view what,
+                                              const Words& choices) {
   std::optional<size_t> chosen;
   if (const auto word = as_text(value, what)) {
     attempt(value.line, [&] { chosen = choose_option(what, *word, owned(choices)); });
@@ -99,7 +101,7 @@ std::optional<size_t> ConfigReader::count(const YamlNode& map, std::string_view 
   return value ? as_count(*value, key) : std::nullopt;
 }
 
-std::optional<size_t> ConfigReader::choice(const YamlNode& map, std::string_view key, Words choices) {
+std::optional<size_t> ConfigReader::choice(const YamlNode& map, std::string_view key, const Words& choices) {
   const YamlNode* value = map.find(key);
   return value ? as_choice(*value, key, choices) : std::nullopt;
 }

@@ -10,7 +10,7 @@
 
 namespace condjoin {
 
-using Words = std::initializer_list<std::string_view>;
+using Words = std::vector<std::string_view>;
 
 class ConfigReader {
  public:
@@ -39,21 +39,21 @@ class ConfigReader {
   bool is_first_visit(const YamlNode& node) { return visited_.insert(&node).second; }
 
   // Whether `node` is a map. Its keys must be `known` or `ignored`. `what` names it: "a source".
-  bool expect_map(const YamlNode& node, std::string_view what, Words known, Words ignored = {});
+  bool expect_map(const YamlNode& node, std::string_view what, const Words& known, const Words& ignored = {});
   const std::set<std::string>& ignored_keys() const { return ignored_keys_; }
 
   // Each gives nothing if the key is absent or its value is wrong, and reports the latter.
   std::optional<std::string> text(const YamlNode& map, std::string_view key);
   std::optional<bool> flag(const YamlNode& map, std::string_view key);
   std::optional<size_t> count(const YamlNode& map, std::string_view key);
-  std::optional<size_t> choice(const YamlNode& map, std::string_view key, Words choices);
+  std::optional<size_t> choice(const YamlNode& map, std::string_view key, const Words& choices);
   // One name, or a list of them.
   std::optional<std::vector<std::string>> names(const YamlNode& map, std::string_view key);
   std::span<const YamlNodePtr> list(const YamlNode& map, std::string_view key);
 
   std::optional<std::string> as_text(const YamlNode& value, std::string_view what);
   std::optional<size_t> as_count(const YamlNode& value, std::string_view what);
-  std::optional<size_t> as_choice(const YamlNode& value, std::string_view what, Words choices);
+  std::optional<size_t> as_choice(const YamlNode& value, std::string_view what, const Words& choices);
   void report_wrong(const YamlNode& value, std::string_view what, std::string_view expected);
 
  private:

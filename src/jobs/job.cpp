@@ -32,14 +32,8 @@ std::string Source::label() const {
 }
 
 std::vector<std::string> JoinSpec::columns(Side side) const {
-  std::vector<std::string> names = conditions.columns(side);
-  const Keep& rule = options.keep;
-  if (const std::string& ranked = side == Side::left ? rule.left_column : rule.right_column;
-      !ranked.empty()) {
-    names.push_back(ranked);
-  }
-  if (const auto& carried = side == Side::left ? left_columns : right_columns) append(names, *carried);
-  for (const Aggregate& aggregate : aggregates) append(names, aggregate.columns(side));
+  std::vector<std::string> names = key_columns(side);
+  if (const ColumnNames carried = carried_columns(side)) append(names, *carried);
   return names;
 }
 

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "compat/entry.hpp"
-#include "exec/options.hpp"
 #include "io/parse_cells.hpp"
 #include "jobs/output_format.hpp"
+#include "plan/request.hpp"
 
 namespace condjoin {
 
@@ -63,15 +63,9 @@ struct Selection {
   bool is_sliced() const { return start > 0 || stop != SIZE_MAX; }
 };
 
-struct JoinSpec {
+struct JoinSpec : JoinRequest {
   Selection with;
-  Conditions conditions;
-  std::vector<std::string> on;  // as they were written
-  JoinOptions options;
-  std::optional<std::vector<std::string>> left_columns;
-  std::optional<std::vector<std::string>> right_columns;
   size_t threads = 0;
-  std::vector<Aggregate> aggregates;  // join_agg if there are any
 
   // The columns of one side that the join reads or names.
   std::vector<std::string> columns(Side side) const;

@@ -4,7 +4,7 @@
 #include "base/context.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
-#include "exec/join.hpp"
+#include "exec/explain.hpp"
 #include "exec/join_stream.hpp"
 #include "jobs/key_typing.hpp"
 #include "jobs/step.hpp"
@@ -20,37 +20,12 @@ constexpr size_t kRowsWorthCopying = size_t{1} << 20;
 
 // The same join, with every column named exactly as its table has it.
 JoinSpec with_exact_names(JoinSpec join, const Table& left, const Source& left_source, const Table& right) {
-  const auto correct = [&](Side side, std::string& name) {
+  join.rename_columns([&](Side side, std::string& name) {
     const Table& table = side == Side::left ? left : right;
     name = table.columns[find_named_column(table, name, side == Side::left ? left_source : join.with.source)]
                .name;
-  };
-  for (Expr& condition : join.conditions.on) {
-    condition = condition.with_columns([&](ColumnRef column) {
-      correct(column.side, column.name);
-      return column;
-    });
-  }
-  for (auto& [left_name, right_name] : join.conditions.by) {
-    correct(Side::left, left_name);
-    correct(Side::right, right_name);
-  }
-  Keep& keep = join.options.keep;
-  if (keep.rule == Keep::Rule::nearest) correct(Side::left, keep.left_column);
-  if (keep.rule > Keep::Rule::last) correct(Side::right, keep.right_column);
-  for (Aggregate& aggregate : join.aggregates) aggregate.rename(correct);
-  for (const Side side : {Side::left, Side::right}) {
-    auto& names = side == Side::left ? join.left_columns : join.right_columns;
-    for (size_t i = 0; names && i < names->size(); ++i) correct(side, (*names)[i]);
-  }
+  });
   return join;
-}
-
-Table carried(const Table& table, const std::optional<std::vector<std::string>>& names, Side side) {
-  if (!names) return table;
-  Table some{.rows = table.rows};
-  for (const std::string& name : *names) some.columns.push_back(table.column(name, table_name(side)));
-  return some;
 }
 
 Table in_one_chunk(const Table& table) {
@@ -79,21 +54,19 @@ class JoinStep final : public Step {
   void push(const Batch& batch) override {
     const bool explains = section_.output.format == OutputFormat::plan;
     if (explains && typing_) return;
-    const Context context{.threads = join_.threads};
-    const ActiveContext active(context);
     if (!typing_) bind(batch.table);
-    Input left{typing_->keys(Side::left, batch.table), carried(batch.table, join_.left_columns, Side::left)};
-    if (explains) {
-      plan_ = fmt::format("For the first {} left rows:\n{}", with_commas(left.rows()),
-                          explain(*prepared_, left, right_, join_.options, join_.aggregates, false));
-      left = left.slice(0, 0);
+    Input left{typing_->keys(Side::left, batch.table), carried_from(batch.table, join_, Side::left)};
+    if (!stream_) {
+      const JoinOperator join(join_, right_, {.threads = join_.threads},
+                              std::make_shared<PreparedRight>(true));
+      if (explains) {
+        plan_ = fmt::format("For the first {} left rows:\n{}", with_commas(left.rows()),
+                            explain(join, left, false));
+        left = left.slice(0, 0);
+      }
+      stream_ = std::make_unique<JoinStream>(join, left, kResultBatchRows);
     }
     typing_->watch(batch.table);
-    if (!join_.aggregates.empty()) {
-      return emit({join_aggregate(*prepared_, left, right_, join_.aggregates, join_.options.how)});
-    }
-    if (!stream_)
-      stream_ = std::make_unique<JoinStream>(prepared_, left, right_, join_.options, kResultBatchRows);
     stream_->push(std::move(left));
     drain();
   }
@@ -125,13 +98,12 @@ class JoinStep final : public Step {
     const Table& right = loaded_.table;
     join_ = with_exact_names(join_, left, section_.source.source, right);
     typing_ = std::make_unique<KeyTyping>(sources_, section_, join_, left, right);
-    right_ = {typing_->keys(Side::right, right), carried(right, join_.right_columns, Side::right)};
-    if (join_.aggregates.empty() && !join_.options.left_only()) {
+    right_ = {typing_->keys(Side::right, right), carried_from(right, join_, Side::right)};
+    if (join_.aggregates.empty() && !join_.selects_left_rows()) {
       right_.payload = in_one_chunk(right_.payload);
       std::erase_if(join_.conditions.by,
                     [&](const auto& pair) { return share(left, pair.first, pair.second); });
     }
-    prepared_ = std::make_shared<PreparedRight>(join_.conditions, true);
   }
 
   // True if the pair is no longer for the engine to merge.
@@ -139,9 +111,10 @@ class JoinStep final : public Step {
     const Column& right_column = loaded_.table.column(right_name, table_name(Side::right));
     Shared& shared = shared_.emplace_back(Shared{
         left_name, sources_.merged_origin(left.column(left_name, table_name(Side::left)), right_column)});
-    const bool shows_left = !join_.left_columns || std::ranges::count(*join_.left_columns, left_name) > 0;
+    const bool shows_left =
+        !join_.options.left_columns || std::ranges::count(*join_.options.left_columns, left_name) > 0;
     if (!shows_left) shared.name = right_name;
-    if (!shows_left || !join_.options.pads_left() ||
+    if (!shows_left || !join_.keeps_unmatched(Side::right) ||
         !(typing_->respells(Side::left, left_name) || typing_->respells(Side::right, right_name))) {
       return false;
     }
@@ -178,7 +151,7 @@ class JoinStep final : public Step {
   std::unique_ptr<KeyTyping> typing_;
   Input right_;
   std::vector<Shared> shared_;
-  std::shared_ptr<PreparedRight> prepared_;
+
   std::unique_ptr<JoinStream> stream_;
   std::string plan_;
   bool has_emitted_ = false;

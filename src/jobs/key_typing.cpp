@@ -42,7 +42,7 @@ KeyTyping::KeyTyping(const Sources& sources, const Section& section, const JoinS
     : sources_(sources), section_(section) {
   const std::vector<Expr> conditions = join.conditions.all();
   for (const Expr& condition : conditions) read_condition(condition, left, right);
-  const Keep& keep = join.options.keep;
+  const Keep& keep = join.keep;
   if (keep.rule == Keep::Rule::nearest) {
     const Expr value = Expr::column(Side::left, keep.left_column),
                target = Expr::column(Side::right, keep.right_column);

@@ -4,6 +4,8 @@
 #include "base/quote.hpp"
 #include "jobs/parse_source.hpp"
 
+#include "plan/option_table.hpp"
+
 namespace condjoin {
 namespace {
 
@@ -18,10 +20,9 @@ void parse_condition(ConfigReader& config, const YamlNode& node, JoinSpec& join)
   if (is_comparison_triple(node)) {
     join.conditions.on.push_back(
         compare_columns(node.items[0]->text, node.items[1]->text, node.items[2]->text));
-    join.on.push_back(join.conditions.on.back().text());
+
   } else if (const auto text = config.as_text(node, "A condition")) {
     config.attempt(node.line, [&] { parse_conditions(*text, join.conditions); });
-    join.on.push_back(*text);
   }
 }
 
@@ -39,7 +40,7 @@ void parse_matching(ConfigReader& config, const YamlNode& map, JoinSpec& join) {
   } else if (on) {
     parse_condition(config, *on, join);
   }
-  if (join.on.empty() && join.conditions.by.empty()) {
+  if ((!on || (on->form == Form::list && on->items.empty())) && join.conditions.by.empty()) {
     config.report(map.line, "config-key-missing",
                   "A join needs conditions: give `on` (--on), `by` (--by) or both.");
   }
@@ -63,28 +64,33 @@ void parse_aggregation(ConfigReader& config, const YamlNode& map, const YamlNode
                    [&] { join.aggregates.push_back(parse_one_aggregate(member.key, *member.value)); });
   }
   join.options.how = config.choice(map, "how", {"left", "inner"}) == 1 ? How::inner : How::left;
-  join.left_columns = config.names(map, "columns");
+  join.options.left_columns = config.names(map, "columns");
+}
+
+void read_option(ConfigReader& config, const YamlNode& map, std::string_view key, bool& into) {
+  into = config.flag(map, key).value_or(into);
+}
+
+void read_option(ConfigReader& config, const YamlNode& map, std::string_view key,
+                 std::optional<uint64_t>& into) {
+  into = config.count(map, key);
+}
+
+void read_option(ConfigReader& config, const YamlNode& map, std::string_view key, std::string& into) {
+  into = config.text(map, key).value_or(into);
+}
+
+void read_option(ConfigReader& config, const YamlNode& map, std::string_view key, ColumnNames& into) {
+  into = config.names(map, key);
 }
 
 void parse_options(ConfigReader& config, const YamlNode& map, JoinSpec& join) {
-  config.expect_map(
-      map, "A join",
-      {"with", "on", "by", "how", "keep", "left_columns", "right_columns", "suffix", "indicator", "positions",
-       "validate", "max_rows", "aggs", "types", "nulls_equal", "threads"});
-  JoinOptions& options = join.options;
-  const auto parse = [&](std::string_view key, auto parser, auto& into) {
-    if (const auto text = config.text(map, key))
-      config.attempt(map.find(key)->line, [&] { into = parser(*text); });
-  };
-  parse("how", parse_how, options.how);
-  parse("keep", parse_keep, options.keep);
-  parse("validate", parse_validate, options.validate);
-  options.suffix = config.text(map, "suffix").value_or(options.suffix);
-  options.indicator = config.flag(map, "indicator").value_or(false);
-  options.positions = config.flag(map, "positions").value_or(false);
-  options.max_rows = config.count(map, "max_rows");
-  join.left_columns = config.names(map, "left_columns");
-  join.right_columns = config.names(map, "right_columns");
+  std::vector<std::string_view> keys{"with", "on", "by", "aggs", "types", "nulls_equal", "threads"};
+  const std::vector<JoinOption> options = options_of(join.options);
+  for (const JoinOption& option : options) keys.push_back(option.name);
+  config.expect_map(map, "A join", keys);
+  for (const JoinOption& option : options)
+    std::visit([&](auto* into) { read_option(config, map, option.name, *into); }, option.value);
 }
 
 void check_names(ConfigReader& config, const JoinSpec& join, Side side, const Source& source, size_t line) {
@@ -113,6 +119,13 @@ void parse_join(ConfigReader& config, const YamlNode& map, Section& section) {
     parse_options(config, map, join);
   }
   parse_matching(config, map, join);
+  // Each text is parsed apart, so that every problem is reported, with its own line.
+  const auto parse = [&](std::string_view key, auto parser, const std::string& text, auto& into) {
+    config.attempt(map.find(key) ? map.find(key)->line : map.line, [&] { into = parser(text); });
+  };
+  parse("how", parse_how, join.options.how, join.how);
+  parse("keep", parse_keep, join.options.keep, join.keep);
+  parse("validate", parse_validate, join.options.validate, join.validate);
   parse_types(config, map, section.types);
   join.threads = config.count(map, "threads").value_or(0);
   if (const YamlNode* with = map.find("with")) {

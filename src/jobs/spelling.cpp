@@ -5,6 +5,8 @@
 
 #include "base/quote.hpp"
 
+#include "plan/option_table.hpp"
+
 namespace condjoin {
 namespace {
 
@@ -91,24 +93,13 @@ Spelling spell_with_types(Operator op, const Section& section) {
 
 std::string spell_join(const JoinSpec& join, const Section& section, const NameFile& name_file) {
   Spelling spelling = spell_with_types(Operator::join, section);
-  spelling.add("with", digest_of(plan_selection(join.with, name_file))).add("on", join.on);
+  spelling.add("with", digest_of(plan_selection(join.with, name_file)));
+  for (const Expr& condition : join.conditions.on) spelling.add("on", condition.text());
   for (const auto& [left, right] : join.conditions.by) spelling.add("by", left).add("and", right);
   for (const Aggregate& aggregate : join.aggregates)
     spelling.add("aggregate", aggregate.name).add("of", aggregate.text());
-  const JoinOptions& options = join.options;
-  return spelling.add("how", options.how)
-      .add("keep", options.keep.rule, Keep::Rule::all)
-      .add("keep_left", options.keep.left_column, "")
-      .add("keep_right", options.keep.right_column, "")
-      .add("left_columns", join.left_columns)
-      .add("right_columns", join.right_columns)
-      .add("suffix", options.suffix, "_right")
-      .add("indicator", options.indicator, false)
-      .add("positions", options.positions, false)
-      .add("one_per_left_row", options.validate.one_per_left_row, false)
-      .add("one_per_right_row", options.validate.one_per_right_row, false)
-      .add("max_rows", options.max_rows)
-      .add("explain", section.output.format == OutputFormat::plan, false)
+  for (const auto& [name, value] : changed_options(join.options)) spelling.add(name, value);
+  return spelling.add("explain", section.output.format == OutputFormat::plan, false)
       .add("nulls_equal", join.conditions.nulls_equal, false)
       .text();
 }

@@ -46,6 +46,11 @@ class Axis {
   // first and the last key inside it.
   virtual std::unique_ptr<Locator> locator(const Comparison& comparison) const = 0;
 
+  // Not null if the operand is a column of 64-bit values that ascend, with none missing, in one piece of
+  // memory. Then a row's key is its value plus key_shift(), which wraps.
+  virtual const uint64_t* ascending_column() const { return nullptr; }
+  virtual uint64_t key_shift() const { return 0; }
+
  protected:
   uint64_t top_ = 0;
 };

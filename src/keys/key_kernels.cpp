@@ -113,6 +113,18 @@ void ExcludeKeys(const Places& places, size_t count, bool missing_differs, uint6
   }
 }
 
+template <class Key>
+size_t CountFallsOf(const Key* HWY_RESTRICT keys, size_t begin, size_t end) {
+  Key falls = 0;
+  for (size_t i = begin + 1; i < end; ++i) falls += keys[i] < keys[i - 1];
+  return falls;
+}
+
+size_t CountFalls(KeyArray keys, size_t begin, size_t end) {
+  return keys.wide ? CountFallsOf(static_cast<const uint64_t*>(keys.data), begin, end)
+                   : CountFallsOf(static_cast<const uint32_t*>(keys.data), begin, end);
+}
+
 bool StoreKeys(const uint64_t* HWY_RESTRICT keys, size_t count, bool wide, void* HWY_RESTRICT out) {
   if (wide) {
     std::copy_n(keys, count, static_cast<uint64_t*>(out));
@@ -139,6 +151,7 @@ HWY_EXPORT(StartRanges);
 HWY_EXPORT(NarrowRanges);
 HWY_EXPORT(FinishRanges);
 HWY_EXPORT(ExcludeKeys);
+HWY_EXPORT(CountFalls);
 HWY_EXPORT(StoreKeys);
 
 Extent extent_of(const int64_t* values, const uint8_t* states, size_t count) {
@@ -178,6 +191,10 @@ void finish_ranges(size_t count, const uint64_t* low, uint64_t* high, uint32_t* 
 void exclude_keys(const Places& places, size_t count, bool missing_differs, uint64_t* low, uint64_t* width,
                   uint32_t* groups) {
   HWY_DYNAMIC_DISPATCH(ExcludeKeys)(places, count, missing_differs, low, width, groups);
+}
+
+size_t count_falls(KeyArray keys, size_t begin, size_t end) {
+  return HWY_DYNAMIC_DISPATCH(CountFalls)(keys, begin, end);
 }
 
 bool store_keys(const uint64_t* keys, size_t count, bool wide, void* out) {

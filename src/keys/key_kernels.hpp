@@ -1,6 +1,8 @@
 // The passes over a block that every row takes, compiled for each instruction set.
 #pragma once
 
+#include "kernels/sort_rows.hpp"
+
 #include <cstddef>
 #include <cstdint>
 
@@ -54,6 +56,9 @@ void finish_ranges(size_t count, const uint64_t* low, uint64_t* high, uint32_t* 
 // group to all ones.
 void exclude_keys(const Places& places, size_t count, bool missing_differs, uint64_t* low, uint64_t* width,
                   uint32_t* groups);
+
+// How many keys in (begin, end) are lower than the one before.
+size_t count_falls(KeyArray keys, size_t begin, size_t end);
 
 // Stores the keys in 32 or 64 bits, and says whether any is missing.
 bool store_keys(const uint64_t* keys, size_t count, bool wide, void* out);

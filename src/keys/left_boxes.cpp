@@ -5,18 +5,19 @@
 
 namespace condjoin {
 
-LeftBoxes::LeftBoxes(std::span<const Comparison> comparisons, const RightKeys& right, size_t rows)
-    : right_(right), rows_(rows) {
+LeftBoxes::LeftBoxes(std::span<const Comparison> comparisons, std::vector<Dimension> dimensions,
+                     std::shared_ptr<const RightKeys> right, size_t rows)
+    : right_(std::move(right)), dimensions_(std::move(dimensions)), rows_(rows) {
   for (const Comparison& comparison : comparisons) {
     if (is_group_key(comparison))
-      group_keys_.push_back(right.equalities->axis(group_keys_.size()).locator(comparison));
+      group_keys_.push_back(right_->equalities->axis(group_keys_.size()).locator(comparison));
     if (comparison.only_side == Side::left) tests_.emplace_back(comparison);
   }
-  for (const Dimension& dimension : right.dimensions) {
+  for (size_t d = 0; d < dimensions_.size(); ++d) {
     std::vector<Bound>& bounds = bounds_.emplace_back();
-    for (const size_t i : dimension.comparisons) {
-      bounds.push_back(
-          {dimension.axis->locator(comparisons[i]), comparisons[i].op, comparisons[i].missing_bound_differs});
+    for (const size_t i : dimensions_[d].comparisons) {
+      bounds.push_back({right_->axes[d]->locator(comparisons[i]), comparisons[i].op,
+                        comparisons[i].missing_bound_differs});
     }
   }
 }
@@ -25,8 +26,8 @@ Buffer<Row> LeftBoxes::rows_in_groups() const {
   RowMask found(ceil_div(rows_, 64));
   parallel_blocks(rows_, [&](size_t begin, size_t count) {
     uint32_t groups[kBlockRows];
-    right_.equalities->find(group_keys_, begin, count, groups);
-    const uint32_t* starts = right_.group_starts.data();
+    right_->equalities->find(group_keys_, begin, count, groups);
+    const uint32_t* starts = right_->group_starts().data();
     for (size_t at = 0; at < count; at += 64) {
       uint64_t word = 0;
       for (size_t i = std::min(count, at + 64); i-- > at;) {
@@ -43,8 +44,8 @@ Buffer<Row> LeftBoxes::rows_in_groups() const {
 
 void LeftBoxes::fill(size_t begin, size_t count, Boxes& out, size_t at) const {
   uint32_t* groups = &out.groups[at];
-  if (right_.equalities) {
-    right_.equalities->find(group_keys_, begin, count, groups);
+  if (right_->equalities) {
+    right_->equalities->find(group_keys_, begin, count, groups);
   } else {
     std::fill_n(groups, count, 0);
   }
@@ -57,7 +58,7 @@ void LeftBoxes::fill(size_t begin, size_t count, Boxes& out, size_t at) const {
       exclude_keys(places, count, bound.missing_differs, low, width, groups);
       continue;
     }
-    start_ranges(count, right_.dimensions[d].axis->top(), low, width);
+    start_ranges(count, right_->axes[d]->top(), low, width);
     for (const Bound& bound : bounds_[d]) {
       bound.locator->locate(begin, count, places);
       narrow_ranges(places, bound.op, count, low, width);

@@ -1,3 +1,4 @@
+// The left table as the indexes see it: for each row, the group and the box that its matches lie in.
 #pragma once
 
 #include "keys/right_keys.hpp"
@@ -10,11 +11,12 @@ namespace condjoin {
 // test serves every operator: `!= x` is the range that starts at x + 1 and goes round to x - 1.
 class Boxes {
  public:
-  void resize(size_t rows, size_t dimensions) {
+  void resize(size_t rows, std::span<const Dimension> of) {
     count = rows;
+    dimensions = of;
     stride_ = rows;
     groups.grow(rows);
-    bounds_.grow(2 * dimensions * rows);
+    bounds_.grow(2 * of.size() * rows);
   }
 
   uint64_t* low(size_t dimension) { return &bounds_[2 * dimension * stride_]; }
@@ -23,6 +25,7 @@ class Boxes {
   const uint64_t* width(size_t dimension) const { return low(dimension) + stride_; }
 
   size_t count = 0;
+  std::span<const Dimension> dimensions;
   Buffer<uint32_t> groups;  // kNoGroup for a row that matches nothing
 
  private:
@@ -33,10 +36,12 @@ class Boxes {
 // Turns left rows into boxes, a block at a time, so that no bound is stored for the whole table.
 class LeftBoxes {
  public:
-  // `right` must outlive this object.
-  LeftBoxes(std::span<const Comparison> comparisons, const RightKeys& right, size_t rows);
+  LeftBoxes(std::span<const Comparison> comparisons, std::vector<Dimension> dimensions,
+            std::shared_ptr<const RightKeys> right, size_t rows);
 
   size_t rows() const { return rows_; }
+  std::span<const Dimension> dimensions() const { return dimensions_; }
+  const RightKeys& right() const { return *right_; }
   // Writes the boxes of at most kBlockRows rows to `out`, from position `at`. Safe to call from several
   // threads.
   void fill(size_t begin, size_t count, Boxes& out, size_t at = 0) const;
@@ -51,7 +56,8 @@ class LeftBoxes {
     bool missing_differs;
   };
 
-  const RightKeys& right_;
+  std::shared_ptr<const RightKeys> right_;
+  std::vector<Dimension> dimensions_;
   size_t rows_;
   std::vector<std::unique_ptr<Locator>> group_keys_;
   std::vector<RowTest> tests_;

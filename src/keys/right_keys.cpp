@@ -1,5 +1,7 @@
 #include "keys/right_keys.hpp"
 
+#include <fmt/format.h>
+
 #include <atomic>
 
 #include "base/trace.hpp"
@@ -9,122 +11,164 @@
 namespace condjoin {
 namespace {
 
+// Equality keys index an array directly, with no hash table, while it has at most about two entries for each
+// right row, or one for every kProbesPerEmptyGroup left rows.
+constexpr size_t kProbesPerEmptyGroup = 8;
 constexpr size_t kMostEmptyGroups = size_t{1} << 20;
+constexpr size_t kAlwaysDirectGroups = 256;
 constexpr uint64_t kLargestNarrowTop = UINT32_MAX - 2;
 
-Shape shape_of(Op op) {
-  constexpr Shape kShapes[] = {Shape::between, Shape::all_but_one, Shape::up_to,
-                               Shape::up_to,   Shape::from,        Shape::from};
-  return kShapes[static_cast<int>(op)];
+uint64_t most_direct_groups(size_t rows, size_t probes) {
+  const size_t for_probes = std::min(probes / kProbesPerEmptyGroup, kMostEmptyGroups);
+  return std::min(std::max(2 * rows, for_probes) + kAlwaysDirectGroups, kMaxRows);
 }
 
-// They come out sorted, so that the order in which conditions were written changes no plan.
-std::vector<Dimension> find_dimensions(std::span<const Comparison> comparisons) {
-  std::vector<Dimension> dimensions;
-  for (size_t i = 0; i < comparisons.size(); ++i) {
-    const Comparison& comparison = comparisons[i];
-    if (comparison.only_side || is_group_key(comparison)) continue;
-    const Shape shape = shape_of(comparison.op);
-    const std::string& signature = signature_of(*comparison.subject);
-    const auto known = std::ranges::find_if(dimensions, [&](const Dimension& other) {
-      return other.signature == signature && other.shape != Shape::all_but_one && shape != Shape::all_but_one;
-    });
-    if (known == dimensions.end()) {
-      dimensions.push_back({nullptr, shape, {i}, signature, comparison.text});
-      continue;
-    }
-    if (known->shape != shape) known->shape = Shape::between;
-    if (comparisons[known->comparisons.back()].text != comparison.text)
-      known->text += " and " + comparison.text;
-    known->comparisons.push_back(i);
-  }
-  std::ranges::sort(dimensions, {}, [](const Dimension& dimension) {
-    return std::tie(dimension.signature, dimension.shape, dimension.text);
-  });
-  // An ordered axis sorts before the `!=` dimensions of the same operand, which share it.
+// A range sorts before the `!=` dimensions of the same operand, which then share its axis.
+std::vector<std::shared_ptr<const Axis>> make_axes(std::span<const Comparison> comparisons,
+                                                   std::span<const Dimension> dimensions) {
+  std::vector<std::shared_ptr<const Axis>> axes;
   for (size_t d = 0; d < dimensions.size(); ++d) {
-    Dimension& dimension = dimensions[d];
-    dimension.axis = d > 0 && dimensions[d - 1].signature == dimension.signature
-                         ? dimensions[d - 1].axis
-                         : Axis::make(comparisons[dimension.comparisons[0]].subject,
-                                      dimension.shape != Shape::all_but_one);
+    const Dimension& dimension = dimensions[d];
+    if (d > 0 && dimensions[d - 1].signature == dimension.signature) {
+      axes.push_back(axes.back());
+    } else {
+      axes.push_back(Axis::make(comparisons[dimension.comparisons[0]].subject, dimension.is_range()));
+    }
   }
-  return dimensions;
+  return axes;
 }
 
 }  // namespace
+
+std::byte* KeyColumns::add(size_t rows) {
+  auto array = std::make_shared<Buffer<std::byte>>(rows * (wide ? sizeof(uint64_t) : sizeof(uint32_t)));
+  arrays.push_back(array);
+  return array->data();
+}
 
 KeyColumns KeyColumns::permuted(std::span<const Row> rows) const {
   KeyColumns result{.wide = wide};
   for (size_t d = 0; d < size(); ++d) {
     (*this)[d].visit([&]<class Key>(const Key* keys) {
-      auto array = std::make_shared<Buffer<std::byte>>(rows.size() * sizeof(Key));
-      permute(keys, rows, reinterpret_cast<Key*>(array->data()));
-      result.arrays.push_back(std::move(array));
+      permute(keys, rows, reinterpret_cast<Key*>(result.add(rows.size())));
     });
   }
   return result;
 }
 
-RightKeys::RightKeys(std::span<const Comparison> comparisons, size_t rows, size_t probes) : rows(rows) {
+RightKeys::RightKeys(std::span<const Comparison> comparisons, std::span<const Dimension> dimensions,
+                     size_t rows, size_t probes)
+    : rows(rows) {
   const Phase phase("keys");
-  dimensions = find_dimensions(comparisons);
+  axes = make_axes(comparisons, dimensions);
+  wide = std::ranges::any_of(axes, [](const auto& axis) { return axis->top() > kLargestNarrowTop; });
+
   std::vector<const Comparison*> group_keys;
+  std::vector<RowTest> tests;
   for (const Comparison& comparison : comparisons) {
     if (is_group_key(comparison)) group_keys.push_back(&comparison);
+    if (comparison.only_side == Side::right) tests.emplace_back(comparison);
   }
-  groups = Buffer<uint32_t>(rows);
-  const uint64_t most_direct =
-      std::min(std::max(2 * rows, std::min(probes / 8, kMostEmptyGroups)) + 256, kMaxRows);
-  if (!group_keys.empty()) equalities.emplace(group_keys, rows, most_direct, groups.data());
-  fill_keys(comparisons);
-  const size_t count = equalities ? equalities->count() : 1;
-  const auto skips = [](uint32_t group, uint32_t next) { return next != uint64_t{group} + 1; };
-  if (groups.empty() || groups[rows - 1] == kNoGroup ||
-      std::ranges::adjacent_find(groups, skips) != groups.end()) {
-    group_starts = count_group_starts(groups, count);
-    if (groups.empty()) group_starts[1] = rows;
+  if (!group_keys.empty() || !tests.empty()) groups = Buffer<uint32_t>(rows);
+  if (!group_keys.empty())
+    equalities.emplace(group_keys, rows, most_direct_groups(rows, probes), groups.data());
+  if (!tests.empty()) {
+    parallel_blocks(rows, [&](size_t begin, size_t count) {
+      if (!equalities) std::fill_n(&groups[begin], count, 0);
+      for (const RowTest& test : tests) test.apply(begin, count, &groups[begin]);
+    });
+  }
+  read_keys(comparisons, dimensions, !groups.empty());
+  size_groups();
+}
+
+void RightKeys::read_keys(std::span<const Comparison> comparisons, std::span<const Dimension> dimensions,
+                          bool has_groups) {
+  lies_in_place_ = !axes.empty() && std::ranges::all_of(axes, &Axis::ascending_column);
+  if (lies_in_place_) {
+    for (const auto& axis : axes) views_.push_back({{axis->ascending_column(), true}, axis->key_shift()});
     return;
   }
-  own_group_shift = groups[0];
-  group_starts = Buffer<uint32_t>(count + 1);
-  parallel_blocks(count + 1, [&, shift = groups[0]](size_t begin, size_t size) {
-    for (size_t group = begin; group < begin + size; ++group)
-      group_starts[group] = std::clamp<size_t>(group, shift, shift + rows) - shift;
+  // A row that misses a key matches nothing. Most tables have none, so the blocks that do are only noted.
+  std::vector<std::atomic<bool>> incomplete(ceil_div(rows, kBlockRows));
+  const auto drops_missing = [&](size_t d) {
+    return !comparisons[dimensions[d].comparisons[0]].missing_subject_differs;
+  };
+  const auto computed = keys_.get([&] {
+    return compute_keys([&](size_t d, size_t block) {
+      if (drops_missing(d)) incomplete[block].store(true, std::memory_order_relaxed);
+    });
+  });
+  for (size_t d = 0; d < axes.size(); ++d) views_.push_back({(*computed)[d]});
+  if (std::ranges::none_of(incomplete, [](const auto& flag) { return flag.load(); })) return;
+
+  if (!has_groups) groups = Buffer<uint32_t>(rows);
+  parallel_blocks(rows, [&](size_t begin, size_t count) {
+    uint32_t* out = &groups[begin];
+    if (!has_groups) std::fill_n(out, count, 0);
+    for (size_t d = 0; incomplete[begin / kBlockRows] && d < axes.size(); ++d) {
+      if (!drops_missing(d)) continue;
+      (*computed)[d].visit([=](const auto* keys) {
+        for (size_t i = 0; i < count; ++i) out[i] |= -uint32_t{keys[begin + i] == kMissingKey};
+      });
+    }
   });
 }
 
-void RightKeys::fill_keys(std::span<const Comparison> comparisons) {
-  keys.wide = std::ranges::any_of(
-      dimensions, [](const Dimension& dimension) { return dimension.axis->top() > kLargestNarrowTop; });
-  const size_t key_bytes = keys.wide ? 8 : 4;
+std::shared_ptr<const KeyColumns> RightKeys::compute_keys(const OnMissing& on_missing) const {
+  auto keys = std::make_shared<KeyColumns>(KeyColumns{.wide = wide});
+  const size_t key_bytes = wide ? sizeof(uint64_t) : sizeof(uint32_t);
   std::vector<std::unique_ptr<Locator>> own_keys;
   std::vector<std::byte*> outputs;
-  for (const Dimension& dimension : dimensions) {
-    own_keys.push_back(dimension.axis->own_keys());
-    auto array = std::make_shared<Buffer<std::byte>>(rows * key_bytes);
-    outputs.push_back(array->data());
-    keys.arrays.push_back(std::move(array));
+  for (const auto& axis : axes) {
+    own_keys.push_back(axis->own_keys());
+    outputs.push_back(keys->add(rows));
   }
-  std::vector<RowTest> tests;
-  for (const Comparison& comparison : comparisons) {
-    if (comparison.only_side == Side::right) tests.emplace_back(comparison);
-  }
-  std::atomic<bool> drops_rows = !tests.empty();
-  parallel_blocks(rows, [&](size_t begin, size_t count) {
-    uint32_t* group = &groups[begin];
-    if (!equalities) std::fill_n(group, count, 0);
-    for (const RowTest& test : tests) test.apply(begin, count, group);
+  parallel_blocks(axes.empty() ? 0 : rows, [&](size_t begin, size_t count) {
     Places places;
-    for (size_t d = 0; d < dimensions.size(); ++d) {
+    for (size_t d = 0; d < axes.size(); ++d) {
       own_keys[d]->locate(begin, count, places);
-      const bool has_missing = store_keys(places.below, count, keys.wide, outputs[d] + begin * key_bytes);
-      if (!has_missing || comparisons[dimensions[d].comparisons[0]].missing_subject_differs) continue;
-      for (size_t i = 0; i < count; ++i) group[i] |= -uint32_t{places.below[i] == kMissingKey};
-      drops_rows.store(true, std::memory_order_relaxed);
+      const bool has_missing = store_keys(places.below, count, wide, outputs[d] + begin * key_bytes);
+      if (has_missing) on_missing(d, begin / kBlockRows);
     }
   });
-  if (!equalities && !drops_rows) groups = {};
+  return keys;
+}
+
+void RightKeys::size_groups() {
+  const size_t count = equalities ? equalities->count() : 1;
+  const auto skips = [](uint32_t group, uint32_t next) { return next != uint64_t{group} + 1; };
+  const bool alone = !groups.empty() && groups[rows - 1] != kNoGroup &&
+                     std::ranges::adjacent_find(groups, skips) == groups.end();
+  if (!alone) {
+    group_sizes = count_groups(groups, count);
+    if (groups.empty()) group_sizes.starts[1] = rows;
+    return;
+  }
+  own_group_shift = groups[0];
+  group_sizes.starts = Buffer<uint32_t>(count + 1);
+  parallel_blocks(count + 1, [&, shift = groups[0]](size_t begin, size_t size) {
+    for (size_t group = begin; group < begin + size; ++group)
+      group_sizes.starts[group] = std::clamp<size_t>(group, shift, shift + rows) - shift;
+  });
+}
+
+const KeyColumns& RightKeys::keys() const {
+  return *keys_.get([&] { return compute_keys([](size_t, size_t) {}); });
+}
+
+KeyColumns RightKeys::keys_at(std::span<const Row> some) const {
+  if (!lies_in_place_) return keys().permuted(some);
+  KeyColumns result{.wide = wide};
+  for (const KeyView& view : views_) {
+    std::byte* out = result.add(some.size());
+    parallel_blocks(some.size(), [&](size_t begin, size_t count) {
+      uint64_t keys[kBlockRows];
+      for (size_t i = 0; i < count; ++i) keys[i] = view[some[begin + i]];
+      store_keys(keys, count, wide, out + begin * (wide ? sizeof(uint64_t) : sizeof(uint32_t)));
+    });
+  }
+  return result;
 }
 
 Buffer<Row> RightKeys::sorted(KeyArray by, uint64_t largest, bool descending) const {
@@ -132,15 +176,24 @@ Buffer<Row> RightKeys::sorted(KeyArray by, uint64_t largest, bool descending) co
 }
 
 Buffer<Row> RightKeys::sorted_by(size_t dimension, bool descending) const {
-  return sorted(keys[dimension], dimensions[dimension].axis->top(), descending);
+  if (lies_in_place_ && !descending) return sorted();
+  return sorted(keys()[dimension], axes[dimension]->top(), descending);
 }
 
-std::string right_signature(std::span<const Comparison> comparisons) {
+std::string RightKeys::signature(std::span<const Comparison> comparisons,
+                                 std::span<const Dimension> dimensions) {
   std::string signature;
-  // Dimensions know their comparisons by position, so one on the left alone holds its place.
+  const auto add = [&](std::string_view role, bool matches_missing, std::string_view what) {
+    signature += fmt::format("{} {} {}:{};", role, matches_missing, what.size(), what);
+  };
   for (const Comparison& comparison : comparisons) {
-    if (comparison.only_side != Side::left) signature += signature_of(*comparison.subject);
-    signature += comparison.band ? "~" : ";";
+    if (is_group_key(comparison))
+      add("group", comparison.missing_matches_missing, signature_of(*comparison.subject));
+    if (comparison.only_side == Side::right) add("test", comparison.missing_matches_missing, comparison.text);
+  }
+  for (const Dimension& dimension : dimensions) {
+    add(dimension.is_range() ? "range" : "unequal",
+        comparisons[dimension.comparisons[0]].missing_subject_differs, dimension.signature);
   }
   return signature;
 }

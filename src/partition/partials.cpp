@@ -23,12 +23,12 @@ void store_id(uint8_t* record, size_t i, int64_t id) {
 
 }  // namespace
 
-Partials aggregate_partly(const Numbered& left, const Numbered& right, std::span<const Aggregate> aggregates,
-                          const std::function<void(Aggregation&)>& search) {
-  AggregateCache cache(false);
-  Aggregation aggregation(aggregates, left.keys, right.keys, {}, cache);
-  const Aggregation::States states = aggregation.keep_states();
-  search(aggregation);
+Partials aggregate_partly(const JoinOperator& join, const Numbered& left,
+                          std::span<const int64_t> right_ids) {
+  Aggregation::States states;
+  const auto aggregation = join.fold(left.keys, Aggregation::Rows::all,
+                                     [&](Aggregation& started) { states = started.keep_states(); });
+  const Numbered right{join.right().keys, right_ids};
 
   const MatchBlock all_rows{.end = left.keys.rows};
   const uint32_t* matches = states.matches->of(all_rows);

@@ -4,7 +4,7 @@
 // each fold. Nothing is rounded or checked for overflow until the records of a row are merged.
 #pragma once
 
-#include "aggregate/aggregation.hpp"
+#include "exec/join_operator.hpp"
 
 namespace condjoin {
 
@@ -22,9 +22,8 @@ struct Partials {
   Buffer<Row> picks;
 };
 
-// `search` finds the matches of the two sides' keys, and feeds them to the aggregation's folds.
-Partials aggregate_partly(const Numbered& left, const Numbered& right, std::span<const Aggregate> aggregates,
-                          const std::function<void(Aggregation&)>& search);
+// The ids are those of the rows of each side of `join`.
+Partials aggregate_partly(const JoinOperator& join, const Numbered& left, std::span<const int64_t> right_ids);
 
 // The aggregates of the rows of `left_payload`, whose ids start at `first_id`, from all their records.
 // `right` and `right_payload` have at least the picked rows, in the same types as every cell.

@@ -1,15 +1,8 @@
 #include "partition/tally.hpp"
 
 #include "base/error.hpp"
-#include "exec/search.hpp"
 
 namespace condjoin {
-
-Buffer<uint32_t> count_matches(PreparedRight& prepared, const Table& left, const Table& right, Side side) {
-  if (side == Side::left) return Search(prepared, left, right).counts();
-  PreparedRight swapped(prepared.conditions().swapped(), false);
-  return Search(swapped, right, left).counts();
-}
 
 void require_one_match(Side side, std::span<const int64_t> ids, std::span<const uint32_t> counts) {
   if (ids.empty()) return;

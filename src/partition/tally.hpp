@@ -2,12 +2,9 @@
 #pragma once
 
 #include "arrow/column.hpp"
-#include "exec/prepared_right.hpp"
+#include "expr/tree.hpp"
 
 namespace condjoin {
-
-// How many matches each row of one side has.
-Buffer<uint32_t> count_matches(PreparedRight& prepared, const Table& left, const Table& right, Side side);
 
 // `ids` are positions in the whole table, and may repeat. Throws `validation-failed` for the first whose
 // counts add up to more than one.

@@ -61,7 +61,7 @@ class Masks {
 RightSample::RightSample(const RightKeys& right, const Ranking* ranking) {
   const size_t wanted = std::min(right.rows, std::clamp<size_t>(right.rows / 64, 256, kMostRightRows));
   std::vector<Row> rows;
-  for (size_t i = 0; i < wanted && !right.dimensions.empty(); ++i) {
+  for (size_t i = 0; i < wanted && right.dimensions() > 0; ++i) {
     // One from each of equal stretches, so that they come in order.
     const size_t begin = i * right.rows / wanted,
                  place = begin + scattered(i, (i + 1) * right.rows / wanted - begin);
@@ -69,14 +69,14 @@ RightSample::RightSample(const RightKeys& right, const Ranking* ranking) {
     if (right.groups.empty() || right.groups[row] != kNoGroup) rows.push_back(row);
   }
   size = rows.size();
-  keys = right.keys.permuted(rows);
+  keys = right.keys_at(rows);
   if (right.equalities) groups = permute(right.groups.data(), rows);
 }
 
-Boxes sample_boxes(const LeftBoxes& left, size_t dimensions) {
+Boxes sample_boxes(const LeftBoxes& left) {
   const size_t rows = left.rows(), wanted = std::min(rows, std::clamp<size_t>(rows / 256, 24, kMostLeftRows));
   Boxes boxes;
-  boxes.resize(wanted, dimensions);
+  boxes.resize(wanted, left.dimensions());
   if (wanted == rows) {
     left.fill(0, rows, boxes);
   } else {
@@ -87,7 +87,7 @@ Boxes sample_boxes(const LeftBoxes& left, size_t dimensions) {
 
 Statistics::Statistics(const RightKeys& right, const RightSample& sample, const Boxes& boxes,
                        bool backwards) {
-  const size_t dimensions = right.dimensions.size(), paired = std::min(dimensions, kPairedDimensions);
+  const size_t dimensions = right.dimensions(), paired = std::min(dimensions, kPairedDimensions);
   passing = passing_others = passing_until_match = std::vector<double>(dimensions);
   passing_both.assign(paired, std::vector<double>(paired));
   const Masks masks(sample.size);
@@ -96,7 +96,7 @@ Statistics::Statistics(const RightKeys& right, const RightSample& sample, const 
   const double weight = 1.0 / static_cast<double>(std::max<size_t>(boxes.count, 1));
   for (size_t i = 0; i < boxes.count; ++i) {
     if (boxes.groups[i] == kNoGroup) continue;
-    const double rows = right.group_starts[boxes.groups[i] + 1] - right.group_starts[boxes.groups[i]];
+    const double rows = right.group_starts()[boxes.groups[i] + 1] - right.group_starts()[boxes.groups[i]];
     live += rows > 0 ? weight : 0;
     group += weight * rows;
     if (sample.size == 0) {

@@ -16,7 +16,7 @@ struct RightSample {
 };
 
 // Left rows picked without pattern.
-Boxes sample_boxes(const LeftBoxes& left, size_t dimensions);
+Boxes sample_boxes(const LeftBoxes& left);
 
 // Means over the left rows, each a number of right rows in the left row's group. Groups and dimensions are
 // taken to be independent unless the sample shows otherwise; dimensions are not.

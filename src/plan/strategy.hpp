@@ -1,20 +1,19 @@
+// The ways to find a left row's matches. docs/how-it-works.md says where each wins.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/context.hpp"
+
 namespace condjoin {
 
-enum class Strategy { scan, sorted, interval, sweep, tree, swapped };
+enum class Strategy { scan, merge, sorted, interval, sweep, tree, swapped };
 
-inline const std::vector<std::string>& strategy_names() {
-  static const std::vector<std::string> names{"scan", "sorted", "interval", "sweep", "tree", "swapped"};
-  return names;
-}
-
-// For tests and benchmarks: every plan in the process uses this strategy wherever it can serve.
-void force_strategy(std::optional<Strategy> strategy);
-std::optional<Strategy> forced_strategy();
+std::string_view name_of(Strategy strategy);
+std::vector<std::string> strategy_names();
+// The one that the context forces, for tests and benchmarks. Throws `option-invalid` for an unknown name.
+std::optional<Strategy> forced_strategy(const Context& context);
 
 }  // namespace condjoin

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "exec/join.hpp"
+#include "exec/join_operator.hpp"
 #include "join_oracle.hpp"
 
 namespace condjoin::fixtures {
@@ -135,11 +135,12 @@ TEST(ConditionFuzz, EveryTextJoinsConsistentlyOrGetsACodedError) {
     SCOPED_TRACE(text);
     ++outcomes[code_of([&] {
       const Conditions conditions = conditions_of(text);
-      PreparedRight prepared(conditions, false), mirrored(conditions.swapped(), false);
-      const uint64_t pairs = count_pairs(prepared, table, table);
+      const JoinOperator join(JoinRequest(conditions), {table}, {}),
+          mirrored(JoinRequest(conditions.swapped()), {table}, {});
+      const uint64_t pairs = join.count_pairs(table);
       EXPECT_EQ(code_of([&] {
-                  EXPECT_EQ(find_matches(prepared, table, table, {}).pairs(), pairs);
-                  EXPECT_EQ(count_pairs(mirrored, table, table), pairs);
+                  EXPECT_EQ(join.matches(table).pairs(), pairs);
+                  EXPECT_EQ(mirrored.count_pairs(table), pairs);
                 }),
                 "");
     })];
@@ -158,10 +159,8 @@ TEST(ConditionFuzz, HugeTextsAreRefused) {
   for (const std::string& text :
        {repeated("("), repeated("abs("), repeated("coalesce("), "l.i < " + repeated("-"),
         repeated("l.i < r.i and ") + "i", "l.i < r.i" + repeated(" + r.i")}) {
-    const std::string code = code_of([&] {
-      PreparedRight prepared(conditions_of(text), false);
-      count_pairs(prepared, table, table);
-    });
+    const std::string code =
+        code_of([&] { JoinOperator(JoinRequest(conditions_of(text)), {table}, {}).count_pairs(table); });
     EXPECT_TRUE(code == "condition-syntax" || code == "limit-exceeded") << text.substr(0, 30) << code;
   }
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "exec/options.hpp"
+#include "plan/request.hpp"
 #include "tables.hpp"
 
 namespace condjoin::fixtures {

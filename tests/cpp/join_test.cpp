@@ -1,5 +1,4 @@
 // Every strategy and every sink against a nested loop.
-#include "exec/join.hpp"
 
 #include <gtest/gtest.h>
 
@@ -39,10 +38,17 @@ Pairs pairs_of(const Matches& matches) {
   return pairs;
 }
 
+// What the operators of one check share.
+struct Setting {
+  Conditions conditions;
+  Context context;
+  std::shared_ptr<PreparedRight> prepared;
+};
+
 class Checker {
  public:
-  Checker(PreparedRight& prepared, const Sample& left, const Sample& right, const Expected& expected)
-      : prepared_(prepared), left_(left), right_(right), expected_(expected) {}
+  Checker(const Setting& setting, const Sample& left, const Sample& right, const Expected& expected)
+      : setting_(setting), left_(left), right_(right), expected_(expected) {}
 
   void check_every_sink() {
     check_joins();
@@ -54,6 +60,12 @@ class Checker {
   }
 
  private:
+  JoinOperator operator_for(const Input& right, const ResultOptions& options,
+                            std::vector<Aggregate> aggregates = {}) const {
+    return {JoinRequest(setting_.conditions, options, std::move(aggregates)), right, setting_.context,
+            setting_.prepared};
+  }
+
   static Input carrying(const Sample& sample, const char* name) {
     return {sample.input.keys, {{sample.input.keys.column(name, "")}, sample.input.rows()}};
   }
@@ -87,18 +99,18 @@ class Checker {
 
   void check_joins() {
     const Input left = carrying(left_, "s"), right = carrying(right_, "v");
-    EXPECT_EQ(positions_in(join(prepared_, left, right, {.positions = true})), pairs_of(expected_));
-    EXPECT_EQ(positions_in(join(prepared_, left, right, {.how = How::outer, .positions = true})),
+    EXPECT_EQ(positions_in(operator_for(right, {.positions = true}).run(left)), pairs_of(expected_));
+    EXPECT_EQ(positions_in(operator_for(right, {.how = How::outer, .positions = true}).run(left)),
               outer_pairs());
   }
 
   Matches find(std::string_view keep) {
-    return find_matches(prepared_, left_.input.keys, right_.input.keys, parse_keep(keep));
+    return operator_for(right_.input, {.keep = std::string(keep)}).matches(left_.input.keys);
   }
 
   void check_matches() {
     const Pairs pairs = pairs_of(expected_);
-    EXPECT_EQ(count_pairs(prepared_, left_.input.keys, right_.input.keys), pairs.size());
+    EXPECT_EQ(operator_for(right_.input, {}).count_pairs(left_.input.keys), pairs.size());
     const Matches matches = find("all");
     EXPECT_EQ(pairs_of(matches), pairs);
     const Matches::Blocks blocks = matches.blocks([](uint64_t) {});
@@ -140,7 +152,7 @@ class Checker {
       for (size_t i = 0; i < expected_.size(); ++i) {
         if (expected_[i].empty() == (how == How::anti)) kept.emplace_back(left_.records[i].y);
       }
-      const Table result = join(prepared_, carrying(left_, "y"), right_.input, {.how = how});
+      const Table result = operator_for(right_.input, {.how = how}).run(carrying(left_, "y"));
       const auto found = cells_of<int32_t>(result.columns.at(0));
       EXPECT_EQ(Integers(found.begin(), found.end()), kept);
     }
@@ -172,15 +184,15 @@ class Checker {
       wanted["first"].back() = values.front();
       wanted["last"].back() = values.back();
     }
-    const Table result = join_aggregate(prepared_, left_.input, right_.input, aggregates, How::left);
+    const Table result = operator_for(right_.input, {.how = How::left}, aggregates).run(left_.input);
     for (const auto& [name, cells] : wanted) EXPECT_EQ(cells_of(result.column(name, "")), cells) << name;
     EXPECT_EQ(cells_of<double>(result.column("floats", "")), float_sums);
   }
 
   void check_stream() {
     const Input left = carrying(left_, "s");
-    const std::shared_ptr<PreparedRight> unowned(std::shared_ptr<void>(), &prepared_);
-    JoinStream stream(unowned, left, carrying(right_, "v"), {.how = How::outer, .positions = true}, 3000);
+    JoinStream stream(operator_for(carrying(right_, "v"), {.how = How::outer, .positions = true}), left,
+                      3000);
     Pairs pairs;
     const auto drain = [&] {
       while (const std::optional<Table> batch = stream.next()) {
@@ -198,7 +210,7 @@ class Checker {
     EXPECT_EQ(pairs, outer_pairs());
   }
 
-  PreparedRight& prepared_;
+  const Setting& setting_;
   const Sample &left_, &right_;
   const Expected& expected_;
 };
@@ -206,23 +218,18 @@ class Checker {
 // The parameters are a strategy's name, or "planned", and whether only baseline instructions are used.
 class Join : public testing::TestWithParam<std::tuple<std::string, bool>> {
  protected:
-  void SetUp() override {
-    const auto& names = strategy_names();
-    if (const auto name = std::ranges::find(names, std::get<0>(GetParam())); name != names.end())
-      force_strategy(static_cast<Strategy>(name - names.begin()));
-    use_baseline_instructions(std::get<1>(GetParam()));
-  }
-  void TearDown() override {
-    force_strategy(std::nullopt);
-    use_baseline_instructions(false);
+  void SetUp() override { use_baseline_instructions(std::get<1>(GetParam())); }
+  void TearDown() override { use_baseline_instructions(false); }
+
+  static Context context_with(size_t threads) {
+    const std::string& strategy = std::get<0>(GetParam());
+    return {.threads = threads, .forced_strategy = strategy == "planned" ? "" : strategy};
   }
 
   static void check(const Sample& left, const Sample& right, const Case& join, size_t threads) {
     SCOPED_TRACE(testing::Message() << join.on << ", " << left.input.rows() << " x " << right.input.rows());
-    const Context context{.threads = threads};
-    const ActiveContext active(context);
-    PreparedRight prepared(conditions_of(join.on), false);
-    Checker(prepared, left, right, nested_loop(left, right, join)).check_every_sink();
+    Checker({conditions_of(join.on), context_with(threads)}, left, right, nested_loop(left, right, join))
+        .check_every_sink();
   }
 
   // Differs between the parameters, so that together they cover more.
@@ -250,15 +257,15 @@ TEST_P(Join, TablesLargeEnoughForThreads) {
 TEST_P(Join, OnePreparedRightServesManyThreads) {
   const Sample right(2100, 4000, turn());
   for (const Case& join : std::span(kCases).first(kSelectiveCases)) {
-    PreparedRight prepared(conditions_of(join.on), true);
+    const auto prepared = std::make_shared<PreparedRight>(true);
     std::vector<std::jthread> callers;
     for (size_t caller = 0; caller < 4; ++caller) {
       callers.emplace_back([&, caller] {
         SCOPED_TRACE(join.on);
         const Sample left(40 + 100 * caller, 4000, caller);
-        const Context context{.threads = 1 + caller % 2};
-        const ActiveContext active(context);
-        Checker(prepared, left, right, nested_loop(left, right, join)).check_every_sink();
+        Checker({conditions_of(join.on), context_with(1 + caller % 2), prepared}, left, right,
+                nested_loop(left, right, join))
+            .check_every_sink();
       });
     }
   }

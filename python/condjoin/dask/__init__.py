@@ -8,7 +8,7 @@ partition. Otherwise both sides are shuffled into `npartitions` cells. `threads`
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dask
 import dask.dataframe as dd
@@ -17,18 +17,22 @@ import pandas as pd
 import condjoin
 from condjoin import _core, _request, filters
 from condjoin._options import thread_count, whole_number
-from condjoin._request import Aggregates, By, Columns, On
+from condjoin._request import LEFT, RIGHT, Aggregates, By, Columns, JoinOptions, On
 from condjoin.dask._graph import Graph
 from condjoin.dask._tasks import Job
 from condjoin.errors import InvalidTypeError, InvalidValueError, coding_memory_errors
-from condjoin.frames import adapt, keeps_left_index, name_of
+from condjoin.frames import adapt, name_of
 from condjoin.frames.pandas import PandasFrame
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 __all__ = ["count", "filter_in", "join", "join_agg"]
 
 _WHOSE = ("the left table", "the right table")
 _TYPED_BY = 1000  # the rows of a local table that give its object columns their types
 _MOST_CELLS = 1 << 20
+_GRAPH_OPTIONS = ("left_columns", "right_columns", "positions", "validate", "max_rows")
 
 
 def join(
@@ -37,40 +41,38 @@ def join(
     on: On = None,
     *,
     by: By = None,
-    how: str = "inner",
-    keep: str = "all",
-    left_columns: Columns = None,
-    right_columns: Columns = None,
-    suffix: str = "_right",
-    indicator: bool = False,
-    positions: bool = False,
-    validate: str | None = None,
-    max_rows: int | None = None,
     nulls_equal: bool = False,
     threads: int | None = None,
     broadcast: bool | None = None,
     npartitions: int | None = None,
+    **options: Unpack[JoinOptions],
 ) -> Any:
     """The rows of `condjoin.join`, as a Dask frame. Their order is promised only for a broadcast."""
-    shaping: dict[str, Any] = {"how": how, "keep": keep, "suffix": suffix, "indicator": indicator}
-    options = {**shaping, "positions": positions, "validate": validate, "max_rows": max_rows}
-    parsed = _request.options(**options)
-    keeps_index = keeps_left_index(parsed)
-    if keeps_index and not parsed.left_only and _core.join_traits(parsed)[2]:
-        # `validate` allows one match, so picking it changes no row, and settles each in its own partition.
-        shaping["keep"] = options["keep"] = "any"
     call = _Call(left, right, on, by, nulls_equal, threads)
-    carried = [call.names(0, left_columns, not keeps_index), call.names(1, right_columns, not keeps_index)]
-    if parsed.left_only:
-        carried[1] = []
-    job = call.narrow(carried[0] + parsed.left_columns, carried[1] + parsed.right_columns)
+    request = _request.request(call.conditions, options)
+    # The options that each task applies. The graph sees to the others, which concern all partitions.
+    shaping = {name: value for name, value in options.items() if name not in _GRAPH_OPTIONS}
+    if request.keeps_left_rows_apart and request.lists_all_pairs:
+        # `validate` allows one match, so picking it changes no row, and settles each in its own partition.
+        shaping["keep"] = "any"
+        request = _request.request(call.conditions, {**options, **shaping})
+    shows_index = not request.keeps_left_rows_apart
+    carried = [call.names(side, request.carried_columns(side), shows_index) for side in (LEFT, RIGHT)]
+    job = call.narrow(request, *carried)
     job.options, job.carried = shaping, carried
+    positions = bool(options.get("positions"))
     job.meta = call.index.join(
-        job.shapes[0], left_columns=carried[0], right_columns=carried[1], positions=positions, **shaping
+        job.shapes[LEFT],
+        left_columns=carried[LEFT],
+        right_columns=carried[RIGHT],
+        positions=positions,
+        **job.options,
     ).iloc[:0]
-    merged = _merged_columns(job, call.conditions) if all(_core.join_traits(parsed)[0]) else []
     job.meta = _as_meta(job.meta)
-    return call.graph(job, broadcast, npartitions, positions or validate is not None).join(options, merged)
+    is_outer = request.keeps_unmatched(LEFT) and request.keeps_unmatched(RIGHT)
+    merged = _merged_columns(job, call.conditions) if is_outer else []
+    graph = call.graph(job, broadcast, npartitions, positions or options.get("validate") is not None)
+    return graph.join(request, positions, options.get("max_rows"), merged)
 
 
 def join_agg(
@@ -88,13 +90,13 @@ def join_agg(
     npartitions: int | None = None,
 ) -> Any:
     """The rows of `condjoin.join_agg`, as a Dask frame with the left's partitions, order and index."""
-    read = [each for each in _request.aggregates(aggs) if each.column is not None]
     call = _Call(left, right, on, by, nulls_equal, threads)
+    request = _request.request(call.conditions, {"how": how}, _request.aggregates(aggs))
     carried = call.names(0, columns)
-    job = call.narrow(carried, [each.column for each in read])
+    job = call.narrow(request, carried, [])
     job.options, job.carried, job.aggs = {"how": how}, [carried], dict(aggs)
     job.meta = _as_meta(call.index.join_agg(job.shapes[0], aggs, how=how, columns=carried))
-    summed = {each.column for each in read if each.adds_up}
+    summed = {name for each in request.aggregates for name in each.computed_columns}
     job.summed = [label for label in job.shapes[1] if name_of(label) in summed]
     for label in job.summed:
         if job.shapes[1][label].dtype == object and isinstance(right, dd.DataFrame):
@@ -119,7 +121,7 @@ def count(
 ) -> Any:
     """The number of matching pairs, as a `dask.delayed` int."""
     call = _Call(left, right, on, by, nulls_equal, threads)
-    job = call.narrow([], [])
+    job = call.narrow(_request.request(call.conditions, {}), [], [])
     call.index.count(job.shapes[0])
     return call.graph(job, broadcast, npartitions).count()
 
@@ -232,9 +234,11 @@ class _Call:
         frame = self.frames[side]
         return [frame.names[at] for at in frame.select(columns, index_levels)]
 
-    def narrow(self, left_names: Sequence[Any], right_names: Sequence[Any]) -> Job:
+    def narrow(
+        self, request: _core.JoinRequest, left_names: Sequence[Any], right_names: Sequence[Any]
+    ) -> Job:
         """Keeps the key columns and these. `index` then gives the errors and the dtypes of the local call."""
-        needed = [*self.conditions.left_columns, *left_names], [*self.conditions.right_columns, *right_names]
+        needed = [*request.key_columns(LEFT), *left_names], [*request.key_columns(RIGHT), *right_names]
         for side, (table, frame) in enumerate(zip(self.tables, self.frames, strict=True)):
             positions = sorted(frame.select(needed[side]))
             if isinstance(table, (dd.DataFrame, pd.DataFrame)) and isinstance(frame, PandasFrame):

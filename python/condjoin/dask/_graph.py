@@ -7,10 +7,9 @@ from typing import Any
 
 import dask.dataframe as dd
 
-from condjoin import _core, _request
+from condjoin import _core
 from condjoin.dask._exchange import Tasks
 from condjoin.dask._tasks import Broadcast, Job, first_ids, limit, stack, validate
-from condjoin.frames import keeps_left_index
 
 
 class Graph(Tasks):
@@ -60,19 +59,19 @@ class Graph(Tasks):
         method = Job.merge if self.shuffled else Job.aggregate
         return self.frame([self.run(method, *pair) for pair in pairs], self.meta, self.divisions)
 
-    def join(self, options: dict[str, Any], merged: list[Any]) -> Any:
-        parsed, max_rows, meetings = _request.options(**options), options["max_rows"], self.meetings
-        keeps_unmatched, validated, lists_pairs = _core.join_traits(parsed)
+    def join(
+        self, request: _core.JoinRequest, positions: bool, max_rows: int | None, merged: list[Any]
+    ) -> Any:
+        meetings, lists_pairs = self.meetings, request.lists_all_pairs
+        keeps_unmatched = [request.keeps_unmatched(side) for side in (0, 1)]
         checks = []
-        for side in (side for side in (0, 1) if validated[side]):
+        for side in (side for side in (0, 1) if request.allows_one_match(side)):
             tallies = self._send_home(side, Job.tally, meetings, side)
             checks.append(self.add(any, [self.add(validate, side, packets) for _, packets in tallies]))
         if max_rows is not None and lists_pairs:
             checks.append(self.add(limit, self._counts(), max_rows, "at least " * any(keeps_unmatched)))
         if self.shuffled and not lists_pairs:
-            meetings = self._send_home(
-                0, Job.nominate, meetings, "any" if parsed.left_only else options["keep"]
-            )
+            meetings = self._send_home(0, Job.nominate, meetings, request.selects_left_rows)
         # A row that is in several meetings is known to be unmatched only once they have all reported.
         spread = (self.shuffled and lists_pairs, True)
         deferred = [side for side in (0, 1) if keeps_unmatched[side] and spread[side]]
@@ -86,5 +85,5 @@ class Graph(Tasks):
         checks = (
             [] if max_rows is None else [self.add(limit, [self.add(len, p) for p in parts], max_rows, "")]
         )
-        parts = [self.run(Job.finish, part, options["positions"], merged, *checks) for part in parts]
-        return self.frame(parts, self.meta, self.divisions if keeps_left_index(parsed) else None)
+        parts = [self.run(Job.finish, part, positions, merged, *checks) for part in parts]
+        return self.frame(parts, self.meta, self.divisions if request.keeps_left_rows_apart else None)

@@ -17,7 +17,7 @@ from dask.sizeof import sizeof
 from pandas.api.types import is_string_dtype
 
 from condjoin import _core, _request
-from condjoin._index import Index, OneCall, OneStream
+from condjoin._index import Index, OneCall, OneStream, left_input
 from condjoin.dask._exchange import pack, runs, unpack
 from condjoin.errors import InvalidTypeError, NumericOverflowError, TooLargeError
 from condjoin.frames import adapt
@@ -111,7 +111,7 @@ class Job:
         return _request.conditions(self.on, self.settings["by"], self.settings["nulls_equal"], names)
 
     def _key_names(self, side: int) -> list[str]:
-        return self._conditions().right_columns if side else self._conditions().left_columns
+        return self._conditions().columns(side)
 
     def _keys(self, side: int, frame: Any) -> _core.Table:
         return adapt(frame).keys(self._key_names(side))
@@ -183,15 +183,16 @@ class Job:
     def tally(self, left: Any, right: Any, number: int, side: int, starts: Any) -> Any:
         """Tells each row's input partition how many matches the row has here."""
         *frames, index = self._meet(left, right)
-        keys = adapt(frames[0]).keys(index._left_keys), index._keys(())
-        counts = _core.count_matches(index._prepared, *keys, side, self.threads)
+        counts = index._operator(index._make_request({}), None).count(
+            adapt(frames[0]).keys(index._conditions.columns(0)), side
+        )
         ids, counts = _ids(frames[side], side)[counts > 0], counts[counts > 0]
         return pack(number, ((home, (ids[run], counts[run])) for home, run in _homes(ids, starts)))
 
-    def nominate(self, left: Any, right: Any, number: int, keep: str, starts: Any) -> Any:
+    def nominate(self, left: Any, right: Any, number: int, any_will_do: bool, starts: Any) -> Any:
         """Sends the right rows that are best here to the left rows' partitions, which join them again."""
         left, right, index = self._meet(left, right)
-        left_rows, picks = index.matches(left, keep=keep).pairs()
+        left_rows, picks = index.matches(left, keep="any" if any_will_do else self.options["keep"]).pairs()
         homes = _homes(_ids(left, 0)[left_rows], starts)
         return pack(number, ((home, right.take(np.unique(picks[run]))) for home, run in homes))
 
@@ -250,11 +251,12 @@ class Job:
 
     def aggregate_partly(self, left: Any, right: Any, number: int, starts: Any) -> Any:
         left, right, index = self._meet(left, right)
-        aggregates = _request.aggregates(self.aggs)
-        left_keys = adapt(left).keys(index._left_keys)
-        right_keys = index._keys(each.column for each in aggregates if each.column is not None)
+        request = index._make_request(self.options, _request.aggregates(self.aggs))
         ids, records, picks = _core.aggregate_partly(
-            index._prepared, left_keys, _ids(left, 0), right_keys, _ids(right, 1), aggregates, self.threads
+            index._operator(request, None),
+            adapt(left).keys(request.key_columns(0)),
+            _ids(left, 0),
+            _ids(right, 1),
         )
 
         def parcel(run: slice) -> tuple[Any, Any]:
@@ -264,22 +266,20 @@ class Job:
         return pack(number, ((home, parcel(run)) for home, run in _homes(ids, starts)))
 
     def merge(self, home: Home, packets: Any) -> Any:
-        parcels, aggregates = unpack(packets), _request.aggregates(self.aggs)
+        parcels = unpack(packets)
         records = np.concatenate([np.empty(0, "uint8"), *(records for records, _ in parcels)])
         picked = self._distinct(1, [rows for _, rows in parcels])
         left, right = adapt(home[0]), adapt(picked)
+        index = OneCall(right, self.on, **self.settings)
+        request = index._make_request(
+            {**self.options, "left_columns": self.carried[0]}, _request.aggregates(self.aggs)
+        )
         with _counting_within(home[2]):
             result = _core.merge_partials(
-                left.payload(left.select(self.carried[0]), 0, left, keep_index=True),
+                index._operator(request, None, left),
+                left_input(left, request, left),
                 home[1][home[2]],
                 records,
-                right.keys(each.column for each in aggregates if each.column is not None),
                 _ids(picked, 1),
-                right.payload(
-                    right.select([each.column for each in aggregates if each.picks_value]), 1, left
-                ),
-                aggregates,
-                _request.options(**self.options),
-                self.threads,
             )
         return left.build(result, (left, right))

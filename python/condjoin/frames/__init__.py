@@ -11,9 +11,9 @@ from typing import Any
 from condjoin import _core
 from condjoin.errors import InvalidTypeError
 from condjoin.frames.arrow import ArrowFrame
-from condjoin.frames.base import Frame, keeps_left_index, name_of
+from condjoin.frames.base import Frame, name_of
 
-__all__ = ["ArrowFrame", "Frame", "adapt", "adapt_in_parts", "is_stream", "keeps_left_index", "name_of"]
+__all__ = ["ArrowFrame", "Frame", "adapt", "adapt_in_parts", "is_stream", "name_of"]
 
 # A child forked while another thread imports a module would wait for ever to import it too, so a fork waits.
 _importing = threading.RLock()

@@ -30,13 +30,6 @@ def name_of(label: Any) -> str:
     return name if name.isascii() else name.encode("utf-8", "backslashreplace").decode()
 
 
-def keeps_left_index(options: _core.JoinOptions) -> bool:
-    """Whether the options promise that no left row is repeated and no other row is added."""
-    keeps_unmatched, (one_match_each, _), lists_pairs = _core.join_traits(options)
-    is_left_join = keeps_unmatched == (True, False)
-    return options.left_only or (is_left_join and (one_match_each or not lists_pairs))
-
-
 class Frame(ABC):
     # Of the columns, and then of a pandas frame's named index levels.
     names: list[str]

@@ -1,0 +1,21 @@
+// The public filters.
+#include "api/streams.hpp"
+#include "compat/row_filter.hpp"
+#include "expr/key_set.hpp"
+
+namespace condjoin {
+
+ArrowArrayStream filter_in(ArrowArrayStream* table, const std::string& column, ArrowArrayStream* values,
+                           bool anti, const Execution& execution) {
+  OwnedStream table_stream(table), values_stream(values);
+  const Context context = context_of(execution);
+  const Table rows = read_table(table_stream, context), list = read_table(values_stream, context);
+  return context.run([&] {
+    const Membership members =
+        select_members(rows.column(column, "the table"), KeySet(only_column(list)), anti);
+    if (members.warning && context.warn) context.warn(*members.warning);
+    return to_stream(take_where(rows, members.rows));
+  });
+}
+
+}  // namespace condjoin

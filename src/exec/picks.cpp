@@ -1,0 +1,132 @@
+#include "exec/picks.hpp"
+
+#include <atomic>
+
+#include "aggregate/match_folds.hpp"
+#include "kernels/gather.hpp"
+#include "keys/distances.hpp"
+#include "plan/planner.hpp"
+
+namespace condjoin {
+namespace {
+
+// A little over one, since a sample's estimate is rough.
+constexpr double kMostExpectedMatches = 1.3;
+// A failed search wastes a block on each thread, which must be a small share of the rows.
+constexpr size_t kLeastTriedRows = 8 * kBlockRows;
+
+Picks run_plan(JoinPlan plan, const Context& context) {
+  PlanRunner runner(std::move(plan), context);
+  return pick_matches(runner);
+}
+
+Picks pick_by_index(PlanRunner& runner) {
+  std::optional<Picks> picks =
+      runner.run([&](const std::shared_ptr<const Prober>& prober) -> std::optional<Picks> {
+        const bool worth_trying = runner.goal() != Goal::all || expects_single_matches(runner.plan());
+        return prober && worth_trying ? store_picks(*prober, runner.goal()) : std::nullopt;
+      });
+  if (picks) return std::move(*picks);
+
+  const JoinInputs& inputs = runner.plan().inputs;
+  const Keep keep = runner.plan().need.keep;
+  const Keep::Rule rule = keep.rule == Keep::Rule::any ? Keep::Rule::first : keep.rule;
+  const Column* column =
+      keep.ranks_by_value() ? &inputs.right.column(keep.right_column, table_name(Side::right)) : nullptr;
+  return runner
+      .fold([&] {
+        return std::make_unique<BestMatches>(inputs.prepared->aggregates, rule, column, inputs.right.rows,
+                                             inputs.left.rows);
+      })
+      ->finish();
+}
+
+Picks pick_end_first(const JoinPlan& plan, const EndFirstPlan& method, const Context& context) {
+  Picks picks = run_plan(*method.at_end, context);
+  const Buffer<Row> rest = rows_where(picks.size(), [&](size_t row) { return picks[row] == kNoRow; });
+  if (method.first_right_row > 0) {
+    for (Row& pick : picks) pick += method.first_right_row;
+  }
+  if (rest.empty()) return picks;
+  const Picks others =
+      run_plan(plan_whole_right(plan.inputs.at_left_rows(rest), plan.need, context), context);
+  for (size_t i = 0; i < rest.size(); ++i) picks[rest[i]] = others[i];
+  return picks;
+}
+
+Picks pick_nearest(const JoinPlan& plan, const NearestPlan& method, const Context& context) {
+  const Column& value = plan.inputs.left.column(plan.need.keep.left_column, table_name(Side::left));
+  const Column& target = plan.inputs.right.column(plan.need.keep.right_column, table_name(Side::right));
+  Picks picks = run_plan(*method.below, context);
+  const Picks above = run_plan(*method.above, context);
+  const Buffer<uint8_t> is_nearer = nearer_above(value, take(target, picks, true), take(target, above, true));
+  parallel_blocks(picks.size(), [&](size_t begin, size_t count) {
+    for (size_t row = begin; row < begin + count; ++row) {
+      // Either side wins at random, so the choice is a mask and not a branch.
+      const Row takes_above = -(Row{is_nearer[row] != 0} | Row{picks[row] == kNoRow});
+      picks[row] = (above[row] & takes_above) | (picks[row] & ~takes_above);
+    }
+  });
+  // What is left are matches without a distance, which rank last.
+  if ((may_have_missing(value) || may_have_missing(target)) && std::ranges::count(picks, kNoRow) > 0) {
+    const Picks first =
+        run_plan(plan_join(plan.inputs, Need::of({Keep::Rule::first}, plan.inputs.right), context), context);
+    for (size_t row = 0; row < picks.size(); ++row)
+      picks[row] = picks[row] == kNoRow ? first[row] : picks[row];
+  }
+  return picks;
+}
+
+// place(first row, scratch) gives the memory for a block's picks.
+template <class Place>
+PickOutcome search_blocks(const Prober& prober, Goal goal, const Place& place, const UsePicks& use) {
+  std::atomic<PickOutcome> outcome = PickOutcome::complete;
+  prober.for_each_block([&](size_t begin, size_t count, Prober::Workspace& workspace, size_t) {
+    if (outcome.load(std::memory_order_relaxed) != PickOutcome::complete) return;
+    Row scratch[kBlockRows];
+    Row* picks = place(begin, scratch);
+    if (!prober.pick(begin, count, goal, workspace, picks)) {
+      outcome = PickOutcome::several_matches;
+    } else if (use && !use(begin, {picks, count})) {
+      PickOutcome unless_worse = PickOutcome::complete;
+      outcome.compare_exchange_strong(unless_worse, PickOutcome::stopped);
+    }
+  });
+  return outcome;
+}
+
+}  // namespace
+
+size_t count_picked(std::span<const Row> picks) {
+  uint32_t picked = 0;
+  for (const Row pick : picks) picked += pick != kNoRow;
+  return picked;
+}
+
+PickOutcome for_each_picked_block(const Prober& prober, Goal goal, const UsePicks& use) {
+  return search_blocks(
+      prober, goal, [](size_t, Row* scratch) { return scratch; }, use);
+}
+
+std::optional<Picks> store_picks(const Prober& prober, Goal goal) {
+  Picks picks(prober.left_rows);
+  const auto in_place = [&](size_t begin, Row*) { return &picks[begin]; };
+  if (search_blocks(prober, goal, in_place, {}) != PickOutcome::complete) return std::nullopt;
+  return picks;
+}
+
+bool expects_single_matches(const JoinPlan& plan) {
+  const std::optional<double> matches = plan.estimates.matches_per_row;
+  return matches && *matches <= kMostExpectedMatches && plan.inputs.left.rows >= kLeastTriedRows;
+}
+
+Picks pick_matches(PlanRunner& runner) {
+  const JoinPlan& plan = runner.plan();
+  if (const auto* nearest = std::get_if<NearestPlan>(&plan.method))
+    return pick_nearest(plan, *nearest, runner.context());
+  if (const auto* end_first = std::get_if<EndFirstPlan>(&plan.method))
+    return pick_end_first(plan, *end_first, runner.context());
+  return pick_by_index(runner);
+}
+
+}  // namespace condjoin

@@ -1,0 +1,130 @@
+#include "index/run_kernels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "index/run_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace condjoin::HWY_NAMESPACE {
+
+// Empty runs come at random, so they are masked and not branched on.
+bool PickFromRuns(const Runs& runs, Goal goal, const RowOrder& order, Row* HWY_RESTRICT out) {
+  const uint32_t* HWY_RESTRICT begins = runs.begins;
+  const uint32_t* HWY_RESTRICT ends = runs.ends;
+  const size_t count = runs.count;
+  const uint32_t* HWY_RESTRICT picked = goal == Goal::last ? ends : begins;
+  const uint32_t back = goal == Goal::last;
+  uint32_t several = 0;
+  for (size_t i = 0; i < count; ++i) {
+    several |= begins[i] + 1 < ends[i];
+    out[i] = (picked[i] - back) | -uint32_t{begins[i] >= ends[i]};
+  }
+  if (goal == Goal::all && several != 0) return false;
+  if (order.unmoved || order.size == 0) return true;
+  const Row* HWY_RESTRICT rows = order.rows.data();
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t empty = -uint32_t{out[i] == kNoRow};
+    out[i] = rows[out[i] & ~empty] | empty;
+  }
+  return true;
+}
+
+void RaiseBegins(Runs& runs, const uint32_t* HWY_RESTRICT bounds) {
+  for (size_t i = 0, count = runs.count; i < count; ++i) runs.begins[i] = std::max(runs.begins[i], bounds[i]);
+}
+
+void LowerEnds(Runs& runs, const uint32_t* HWY_RESTRICT bounds) {
+  for (size_t i = 0, count = runs.count; i < count; ++i) runs.ends[i] = std::min(runs.ends[i], bounds[i]);
+}
+
+void KeysBeforeBoxes(const uint64_t* HWY_RESTRICT low, size_t count, uint64_t* HWY_RESTRICT out) {
+  for (size_t i = 0; i < count; ++i) out[i] = low[i] - 1;
+}
+
+void LastKeysOfBoxes(const uint64_t* HWY_RESTRICT low, const uint64_t* HWY_RESTRICT width, size_t count,
+                     uint64_t* HWY_RESTRICT out) {
+  for (size_t i = 0; i < count; ++i) out[i] = low[i] + width[i];
+}
+
+void RangesOfGroups(const uint32_t* HWY_RESTRICT groups, size_t count, std::span<const uint32_t> starts,
+                    uint32_t* HWY_RESTRICT begins, uint32_t* HWY_RESTRICT ends) {
+  if (starts.size() == 2) {
+    // The group is 0 or kNoGroup, which is all ones.
+    const uint32_t begin = starts[0], end = starts[1];
+    for (size_t i = 0; i < count; ++i) begins[i] = begin & ~groups[i];
+    for (size_t i = 0; i < count; ++i) ends[i] = end & ~groups[i];
+    return;
+  }
+  for (size_t i = 0; i < count; ++i) {
+    // kNoGroup becomes the empty range from slot 0 to slot 0.
+    const uint32_t next = groups[i] + 1;
+    begins[i] = starts[next - (next != 0)];
+    ends[i] = starts[next];
+  }
+}
+
+void RangesOfOwnGroups(const uint32_t* HWY_RESTRICT groups, size_t count, uint32_t shift, uint32_t rows,
+                       uint32_t* HWY_RESTRICT begins, uint32_t* HWY_RESTRICT ends) {
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t row = groups[i] - shift, exists = row < rows;
+    begins[i] = row & -exists;
+    ends[i] = begins[i] + exists;
+  }
+}
+
+}  // namespace condjoin::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace condjoin {
+
+HWY_EXPORT(PickFromRuns);
+HWY_EXPORT(RaiseBegins);
+HWY_EXPORT(LowerEnds);
+HWY_EXPORT(KeysBeforeBoxes);
+HWY_EXPORT(LastKeysOfBoxes);
+HWY_EXPORT(RangesOfGroups);
+HWY_EXPORT(RangesOfOwnGroups);
+
+bool pick_from_runs(const Runs& runs, Goal goal, const RowOrder& order, Row* out) {
+  return HWY_DYNAMIC_DISPATCH(PickFromRuns)(runs, goal, order, out);
+}
+
+void accept_runs(const Runs& runs, Goal goal, Pieces& out) {
+  const size_t first_row = out.first_row();
+  Piece* next = out.open(first_row, runs.count);
+  for (size_t i = 0; i < runs.count; ++i) {
+    const uint32_t begin = runs.begins[i], end = runs.ends[i];
+    *next =
+        Piece::run(first_row + i, goal == Goal::last ? end - 1 : begin, goal == Goal::all ? end - begin : 1);
+    next += begin < end;
+  }
+  out.commit(next);
+}
+
+void raise_begins(Runs& runs, const uint32_t* bounds) { HWY_DYNAMIC_DISPATCH(RaiseBegins)(runs, bounds); }
+
+void lower_ends(Runs& runs, const uint32_t* bounds) { HWY_DYNAMIC_DISPATCH(LowerEnds)(runs, bounds); }
+
+void keys_before_boxes(const Boxes& boxes, size_t dimension, uint64_t* out) {
+  HWY_DYNAMIC_DISPATCH(KeysBeforeBoxes)(boxes.low(dimension), boxes.count, out);
+}
+
+void last_keys_of_boxes(const Boxes& boxes, size_t dimension, uint64_t* out) {
+  HWY_DYNAMIC_DISPATCH(LastKeysOfBoxes)(boxes.low(dimension), boxes.width(dimension), boxes.count, out);
+}
+
+void group_ranges(const Boxes& boxes, std::span<const uint32_t> group_starts, uint32_t* begins,
+                  uint32_t* ends) {
+  HWY_DYNAMIC_DISPATCH(RangesOfGroups)(boxes.groups.data(), boxes.count, group_starts, begins, ends);
+}
+
+void group_ranges(const Boxes& boxes, const RightKeys& right, uint32_t* begins, uint32_t* ends) {
+  if (!right.own_group_shift) return group_ranges(boxes, right.group_starts(), begins, ends);
+  HWY_DYNAMIC_DISPATCH(RangesOfOwnGroups)
+  (boxes.groups.data(), boxes.count, *right.own_group_shift, right.rows, begins, ends);
+}
+
+}  // namespace condjoin
+#endif

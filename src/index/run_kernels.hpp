@@ -1,0 +1,23 @@
+// Vector loops over the runs of a block of left rows, compiled for each instruction set.
+#pragma once
+
+#include "index/right_index.hpp"
+
+namespace condjoin {
+
+// One right row for each left row, or kNoRow: the first or last of its run. With Goal::all, returns false if
+// some run has several.
+bool pick_from_runs(const Runs& runs, Goal goal, const RowOrder& order, Row* out);
+
+// The runs as pieces or, unless the goal is all matches, the first or last position of each.
+void accept_runs(const Runs& runs, Goal goal, Pieces& out);
+
+// Narrows each run to start no earlier than bounds[i], or to end no later.
+void raise_begins(Runs& runs, const uint32_t* bounds);
+void lower_ends(Runs& runs, const uint32_t* bounds);
+
+// The last key before each box in one dimension, or the last inside it.
+void keys_before_boxes(const Boxes& boxes, size_t dimension, uint64_t* out);
+void last_keys_of_boxes(const Boxes& boxes, size_t dimension, uint64_t* out);
+
+}  // namespace condjoin

@@ -1,0 +1,37 @@
+// Sorts the comparisons between the two sides into equalities, which name a group of right rows, and
+// dimensions, which together name a box in that group.
+#pragma once
+
+#include "keys/comparison.hpp"
+
+namespace condjoin {
+
+// A band is one dimension, so no condition gives more than one.
+inline constexpr size_t kMaxDimensions = kMaxConditions;
+
+// Which keys of a dimension a left row asks for.
+enum class Shape { up_to, from, between, all_but_one };
+
+// One right operand with all the bounds on it. Each `!=` is a dimension of its own.
+struct Dimension {
+  Shape shape;
+  // Positions in the list that the dimension was found in.
+  std::vector<size_t> comparisons;
+  // Of the right operand.
+  std::string signature;
+  // The conditions, for explain.
+  std::string text;
+
+  bool is_one_sided() const { return shape == Shape::up_to || shape == Shape::from; }
+  // Whether the keys that a left row asks for are neighbours once they are sorted.
+  bool is_range() const { return shape != Shape::all_but_one; }
+};
+
+inline bool is_group_key(const Comparison& comparison) {
+  return !comparison.only_side && comparison.op == Op::eq && !comparison.band;
+}
+
+// They come out sorted, so that the order in which conditions were written changes no plan.
+std::vector<Dimension> find_dimensions(std::span<const Comparison> comparisons);
+
+}  // namespace condjoin

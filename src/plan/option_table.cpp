@@ -1,0 +1,90 @@
+#include "plan/option_table.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace condjoin {
+
+std::vector<JoinOption> options_of(ResultOptions& options) {
+  return {
+      {"how", &options.how, "HOW", "inner (default), left, right, outer, semi or anti"},
+      {"keep", &options.keep, "RULE",
+       "all (default), first, last, any, smallest(r.c), largest(r.c), nearest(l.a, r.b)"},
+      {"left_columns", &options.left_columns, "A,B", "the left columns to carry (default: all)"},
+      {"right_columns", &options.right_columns, "A,B", "the right columns to carry (default: all)"},
+      {"suffix", &options.suffix, "TEXT", "for right names that the left has too (default: _right)"},
+      {"indicator", &options.indicator, "", "add _merge: both, left_only or right_only"},
+      {"positions", &options.positions, "", "add left_row and right_row"},
+      {"validate", &options.validate, "RULE", "1:1, m:1 or 1:m"},
+      {"max_rows", &options.max_rows, "N", "fail if the result has more"},
+  };
+}
+
+namespace {
+
+// The first name of a value is the one that is written.
+template <class Enum>
+using Named = std::pair<std::string_view, Enum>;
+
+constexpr Named<How> kHows[] = {{"inner", How::inner}, {"left", How::left}, {"right", How::right},
+                                {"outer", How::outer}, {"semi", How::semi}, {"anti", How::anti},
+                                {"full", How::outer}};
+constexpr Named<KeepRule> kKeepRules[] = {
+    {"all", KeepRule::all}, {"any", KeepRule::any}, {"first", KeepRule::first}, {"last", KeepRule::last}};
+constexpr Named<Validate> kValidates[] = {
+    {"m:m", Validate::many_to_many},          {"m:1", Validate::many_to_one},
+    {"1:m", Validate::one_to_many},           {"1:1", Validate::one_to_one},
+    {"many_to_many", Validate::many_to_many}, {"many_to_one", Validate::many_to_one},
+    {"one_to_many", Validate::one_to_many},   {"one_to_one", Validate::one_to_one}};
+
+template <class Enum, size_t kCount>
+Enum value_named(std::string_view option, std::string_view text, const Named<Enum> (&table)[kCount]) {
+  for (const auto& [name, value] : table) {
+    if (name == text) return value;
+  }
+  std::vector<std::string> names;
+  names.reserve(kCount);
+  for (const auto& [name, value] : table) names.emplace_back(name);
+  return table[choose_option(option, text, names)].second;
+}
+
+// A value outside the enumeration gets a name that no option takes.
+template <class Enum, size_t kCount>
+std::string name_in(const Named<Enum> (&table)[kCount], Enum value) {
+  const auto* found = std::ranges::find(table, value, &Named<Enum>::second);
+  return found == std::end(table) ? std::to_string(static_cast<int>(value)) : std::string(found->first);
+}
+
+std::string spell(bool flag) { return flag ? "true" : "false"; }
+std::string spell(const std::string& text) { return text; }
+std::string spell(const std::optional<uint64_t>& count) { return count ? std::to_string(*count) : ""; }
+std::string spell(const ColumnNames& names) { return names ? fmt::format("{}", *names) : ""; }
+
+std::string spell(const JoinOption& option) {
+  return std::visit([](const auto* value) { return spell(*value); }, option.value);
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, std::string>> changed_options(ResultOptions options) {
+  ResultOptions defaults;
+  const std::vector<JoinOption> given = options_of(options), usual = options_of(defaults);
+  std::vector<std::pair<std::string, std::string>> changed;
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (std::string text = spell(given[i]); text != spell(usual[i]))
+      changed.emplace_back(given[i].name, text);
+  }
+  return changed;
+}
+
+How parse_how(std::string_view text) { return value_named("how", text, kHows); }
+Validate parse_validate(std::string_view text) { return value_named("validate", text, kValidates); }
+
+std::string name_of(How value) { return name_in(kHows, value); }
+std::string name_of(KeepRule value) { return name_in(kKeepRules, value); }
+std::string name_of(Validate value) { return name_in(kValidates, value); }
+
+}  // namespace condjoin

@@ -147,7 +147,7 @@ class Index:
     def _operator(
         self, request: _core.JoinRequest, threads: int | None, target: Frame | None = None
     ) -> _core.JoinOperator:
-        """The engine's operator for this right side. `target` will build the result, if there is to be one."""
+        """The engine's operator for this right side. `target` will build the result, if any."""
         return _core.JoinOperator(
             request,
             self._right_input(request, target),

@@ -6,6 +6,7 @@ import argparse
 from typing import Any, NoReturn
 
 import condjoin
+from condjoin import _core
 from condjoin.errors import printable
 
 # The source keys that `join`, `agg` and `filter` take for their files.
@@ -109,15 +110,14 @@ def _matching_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _join_arguments(parser: argparse.ArgumentParser) -> None:
     _matching_arguments(parser)
-    parser.add_argument("--how", help="inner (default), left, right, outer, semi or anti")
-    parser.add_argument(
-        "--keep", help="all (default), first, last, any, smallest(r.c), largest(r.c), nearest(l.a, r.b)"
-    )
-    parser.add_argument("--suffix", help="for right names that the left has too (default: _right)")
-    parser.add_argument("--indicator", action="store_true", help="add _merge: both, left_only or right_only")
-    parser.add_argument("--positions", action="store_true", help="add left_row and right_row")
-    parser.add_argument("--validate", metavar="RULE", help="1:1, m:1 or 1:m")
-    parser.add_argument("--max-rows", metavar="N", help="fail if the result has more")
+    for name, kind, placeholder, summary in _core.join_options():
+        flag = "--" + name.replace("_", "-")
+        if kind == "flag":
+            parser.add_argument(flag, action="store_true", help=summary)
+        else:
+            parser.add_argument(
+                flag, action="append" if kind == "names" else "store", metavar=placeholder, help=summary
+            )
     _file_arguments(parser, has_right=True)
     _cluster_arguments(parser)
 

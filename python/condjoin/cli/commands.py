@@ -14,8 +14,6 @@ from condjoin.cli.display import ProgressBar, show_table, summarize, tell
 from condjoin.errors import Error, InvalidValueError, printable
 from condjoin.jobs.runner import load, notes_on, run_job
 
-_JOIN_KEYS = ("on", "how", "keep", "suffix", "indicator", "positions", "validate", "max_rows", "nulls_equal")
-
 
 class UsageError(Exception):
     """Its cause was found before any data was read."""
@@ -69,7 +67,10 @@ def _section(options: Namespace) -> dict[str, Any]:
             }
         ]
         return section
-    join = {key: getattr(options, key) for key in _JOIN_KEYS if hasattr(options, key)}
+    join = {"on": options.on, "nulls_equal": options.nulls_equal}
+    for name, kind, _, _ in _core.join_options():
+        if (value := getattr(options, name, None)) is not None:
+            join[name] = _names(value) if kind == "names" else value
     join["with"] = _source(options, "right", types)
     join["by"] = {
         name.partition("=")[0].strip(): name.rpartition("=")[2].strip() for name in _names(options.by)

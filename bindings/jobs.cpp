@@ -44,7 +44,7 @@ YamlNodePtr to_tree(nb::handle value, size_t depth) {
 
 // Whether every row of the output is a row of the source, with no columns added.
 bool only_filters(const Section& section) {
-  return std::ranges::all_of(section.joins, [](const JoinSpec& join) { return join.options.left_only(); });
+  return std::ranges::all_of(section.joins, [](const JoinSpec& join) { return join.selects_left_rows(); });
 }
 
 // Lends memory to Python for one call.

@@ -93,15 +93,22 @@ _READ_BY_KIND: dict[str, Callable[[str, Any], Any]] = {
 _READERS = {name: _READ_BY_KIND[kind] for name, kind, _, _ in _core.join_options()}
 
 
+_NEVER_NONE = ("how", "keep", "suffix")
+
+
 def request(
     conditions: _core.Conditions, options: Mapping[str, Any], aggregates: Sequence[_core.Aggregate] = ()
 ) -> _core.JoinRequest:
-    """An option that is None takes its default."""
+
     if unknown := options.keys() - _READERS.keys():
         raise InvalidTypeError(
             "option-invalid", f"A join has no option {min(unknown)!r}. Its options are {', '.join(_READERS)}."
         )
-    checked = {name: _READERS[name](name, value) for name, value in options.items() if value is not None}
+    checked = {
+        name: _READERS[name](name, value)
+        for name, value in options.items()
+        if value is not None or name in _NEVER_NONE
+    }
     return _core.JoinRequest(conditions, checked, aggregates)
 
 

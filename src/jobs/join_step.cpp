@@ -6,10 +6,10 @@
 #include "base/parallel.hpp"
 #include "exec/explain.hpp"
 #include "exec/join_stream.hpp"
+#include "io/written_form.hpp"
 #include "jobs/key_typing.hpp"
 #include "jobs/step.hpp"
 #include "kernels/gather.hpp"
-#include "kernels/text_form.hpp"
 
 namespace condjoin {
 namespace {
@@ -38,7 +38,7 @@ Table in_one_chunk(const Table& table) {
 
 // The text of `first`, or of `second` where that is null.
 Column either_text(const Column& first, const Column& second) {
-  const Column a = to_text(first), b = to_text(second);
+  const Column a = written_text(first), b = written_text(second);
   std::vector<std::string_view> cells(a.size()), others(a.size());
   read_text(a, 0, cells.size(), cells.data());
   read_text(b, 0, others.size(), others.data());

@@ -45,12 +45,6 @@ Error with_sheet_advice(const Error& error, const Section& section, Storage& sto
   return error;
 }
 
-// The columns of one side whose values a join compares or aggregates, and does not only carry.
-std::vector<std::string> used_columns(JoinSpec join, Side side) {
-  join.left_columns = join.right_columns = std::nullopt;
-  return join.columns(side);
-}
-
 // The root of a tree of steps.
 class ReadStep final : public Step {
  public:
@@ -190,9 +184,9 @@ class Run {
   void refuse_broken_keys(const Section& section) {
     for (size_t i = 0; i < section.joins.size(); ++i) {
       const JoinSpec& join = section.joins[i];
-      refuse_broken_cells(join.with, used_columns(join, Side::right));
+      refuse_broken_cells(join.with, join.key_columns(Side::right));
       // A join's left side has the columns of the section's source, and then those of the joins before it.
-      for (const std::string& name : used_columns(join, Side::left)) {
+      for (const std::string& name : join.key_columns(Side::left)) {
         const Selection* owner = &section.source;
         for (size_t before = 0; before < i && !find_loosely(sources_.open(owner->source).names(), name);
              ++before)

@@ -76,6 +76,7 @@ void bind_requests(nb::module_& module) {
                                         : parse_aggregate(std::move(name), function));
           },
           "name"_a, "function"_a, "column"_a = nb::none())
+      .def_prop_ro("carried_columns", &Aggregate::carried_columns)
       .def_prop_ro("computed_columns", [](const Aggregate& self) {
         std::vector<std::string> names;
         for (const ColumnUse& each : self.uses()) {

@@ -137,7 +137,7 @@ def join_agg(
     _arguments.require("return_matched", return_matched, bool)
     target, source = sides[::-1] if reverse else sides
     requests = _arguments.aggregates(source, aggfunc)
-    picked = source.input(list({at for at, request in requests.values() if request.picks_value}))
+    picked = source.input(list({at for at, request in requests.values() if request.carried_columns}))
     aggregates = [request for _, request in requests.values()]
     table = _core.janitor_aggregate(engine, target.key_table(), picked, aggregates, reverse)
     arrays = [

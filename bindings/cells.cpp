@@ -55,9 +55,7 @@ void set_cell(SheetText& sheet, size_t column, nb::handle value) {
     sheet.set(column, spell_duration(value), Stored::duration);
   } else if (PyFloat_Check(value.ptr())) {
     const std::string text = spell_number(nb::cast<double>(value));
-    // Only the digits of a float are known to be exact, whatever its size.
-    const Stored type = type_by_spelling(text);
-    sheet.set(column, text, type == Stored::wide_integer ? Stored::real : type);
+    sheet.set(column, text, type_by_spelling(text));
   } else if (PyLong_Check(value.ptr()) || PyDate_Check(value.ptr()) || PyTime_Check(value.ptr())) {
     const std::string text = nb::str(value).c_str();
     sheet.set(column, text, type_by_spelling(text));

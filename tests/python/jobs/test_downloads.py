@@ -1,18 +1,22 @@
 import contextlib
 import hashlib
+import io
 import threading
+import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import condjoin as cj
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from condjoin.files import download
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         path, body = self.path.split("?")[0], self.server.body
-        self.send_response({"/missing": 404, "/moved": 302}.get(path, 200))
+        self.send_response({"/missing": 404, "/moved": 302, "/later": 202, "/part": 206}.get(path, 200))
         self.send_header("Location", "/ids.txt")
         if path not in ("/endless", "/drip"):
             self.send_header("Content-Length", str({"/short": 100, "/huge": 10**12}.get(path, len(body))))
@@ -66,6 +70,8 @@ def test_list_is_downloaded_and_its_contents_key_the_cache(keep_listed, server):
     ("path", "keys", "code"),
     [
         ("/missing", {}, "download-failed"),
+        ("/later", {}, "download-failed"),
+        ("/part", {}, "download-failed"),
         ("/short", {}, "download-failed"),
         ("/stall", {}, "download-timed-out"),
         ("/drip", {}, "download-timed-out"),
@@ -93,3 +99,31 @@ def test_filter_rows_reads_a_url_or_a_table(server, put):
     assert kept({"local": Path(put("ids.csv", "n,id\n1,a\n")), "header": True, "name": "id"}) == ["a"]
     with pytest.raises(cj.Error, match="checksum"):
         kept({"url": url, "sha256": "0" * 64})
+
+
+def test_redirect_never_leaves_https():
+    def follow(target):
+        request = urllib.request.Request("https://127.0.0.1/list")
+        return download._SafeRedirects().redirect_request(request, io.BytesIO(), 302, "Found", {}, target)
+
+    assert follow("https://127.0.0.1/moved").full_url == "https://127.0.0.1/moved"
+    with pytest.raises(OSError, match="from https"):
+        follow("http://127.0.0.1/moved")
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "kept"),
+    [("ids.csv", '"a"\n"b,c"\n', ["a", "b,c"]), ("ids.txt", '"a"\nb,c\n', ["b,c", '"a"'])],
+)
+def test_python_and_jobs_read_a_list_alike(name, contents, kept, put, run_section):
+    table = pa.table({"x": ["a", "b,c", '"a"']})
+    pq.write_table(table, "a.parquet")
+    entry = {"name": "x", "comparison": "join", "comparator_file": put(name, contents)}
+    run_section({"local": "a.parquet", "reindex": [entry]}, "out.parquet")
+    results = [
+        pq.read_table("out.parquet"),
+        cj.filter_rows(table, [entry]),
+        cj.filter_in(table, "x", Path(name)),
+        cj.filter_in(table, "x", cj.KeySet(Path(name))),
+    ]
+    assert [result["x"].to_pylist() for result in results] == [kept] * 4

@@ -40,7 +40,12 @@ sections:
         "B": ["p", "0.01"],
         "C": [None, None],
     }
-    assert (listed.name, listed.rows_in, listed.rows_out, second.output) == ("listed", 5, 1, "out/job-2.parquet")
+    assert (listed.name, listed.rows_in, listed.rows_out, second.output) == (
+        "listed",
+        5,
+        1,
+        "out/job-2.parquet",
+    )
     assert listed.notes == ["Ignored Tablassert's knowledge-graph keys: statement, url."]
     assert listed.lists == [("A", 3, 1, ["HGNC:9"])]
 
@@ -271,3 +276,29 @@ def test_ordering_text_that_holds_digits_warns(put, run_section):
     with pytest.warns(cj.CondjoinWarning, match="ordered-as-text"):
         run_section(with_header("a.csv"), joins=[{"with": with_header("a.csv"), "on": "l.w < r.w"}])
     assert read() == "w,w_right\n10 kg,9 kg\n"
+
+
+def job_with_comparators(*lines):
+    entries = "".join(f"      - column: A\n        comparator: {line}\n" for line in lines)
+    return f"template:\n  output: out.csv\n  source:\n    local: a.csv\n    reindex:\n{entries}"
+
+
+@pytest.mark.parametrize(
+    "lines", [['"a', "b"], ["'a", "b"], ['"a', 'b"'], ['"a', '"b"'], ["[a", "b"], ["!a", "b"], ["*a", "b"]]
+)
+def test_broken_yaml_is_an_error_that_names_its_line(lines, put):
+    put("a.csv", "a\nb\n")
+    with pytest.raises(cj.Error, match=r"config-syntax.*(job.yaml:7|line 7)"):
+        cj.run(put("job.yaml", job_with_comparators(*lines)))
+
+
+def test_yaml_escapes_and_folded_quotes(put):
+    put("a.csv", "New\u00a0York\na\x85b\ntwo words\nkept\n")
+    cj.run(put("job.yaml", job_with_comparators(r'"New\_York"', r'"a\Nb"', '"two\n          words"')))
+    assert Path("out.csv").read_text() == "kept\n"
+
+
+def test_unnamed_sections_of_two_jobs_write_different_files(put):
+    put("a.csv", "a\n")
+    outputs = [cj.run(put(name, "template: {source: a.csv}"))[0].output for name in ("one.yaml", "two.yml")]
+    assert outputs == ["one-1.parquet", "two-1.parquet"]

@@ -151,7 +151,7 @@ std::vector<Chunk> read_piece(const JsonPiece& piece, const KeyIndex& index, std
   chunks.reserve(columns.size());
   for (TextColumnBuilder& column : columns) {
     while (column.size() < rows) column.add_null();
-    chunks.push_back(column.finish());
+    chunks.push_back(column.finish<int32_t>());
   }
   return chunks;
 }
@@ -186,7 +186,7 @@ JsonLinesReader::~JsonLinesReader() = default;
 Table JsonLinesReader::empty_table() const {
   Table table;
   for (const std::string& key : state_->index.keys())
-    table.columns.push_back(make_text_column(key, TextColumnBuilder::type(), {}));
+    table.columns.push_back(make_text_column(key, make_type("u"), {}));
   return table;
 }
 
@@ -197,7 +197,7 @@ std::optional<Table> JsonLinesReader::next() {
   parallel_tasks(pieces.size(), [&](size_t i, size_t) {
     chunks_of_piece[i] = read_piece(pieces[i], state_->index, state_->file);
   });
-  const TypePtr type = TextColumnBuilder::type();
+  const TypePtr type = make_type("u");
   Table table;
   for (const std::string& key : state_->index.keys()) {
     std::vector<Chunk> chunks;

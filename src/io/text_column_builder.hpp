@@ -19,13 +19,16 @@ class TextColumnBuilder {
 
   static TypePtr type() { return make_type("U"); }
 
-  // Call once.
-  Chunk finish() {
+  // For `type()`, or with int32_t for a plain string column, whose text must be under 2 GiB.
+  template <class Offset = int64_t>
+  Chunk finish() const {
     Chunk chunk{.length = size()};
     const bool has_nulls = std::ranges::find(is_valid_, false) != is_valid_.end();
     const auto is_valid = [&](size_t i) -> bool { return is_valid_[i]; };
     chunk.adopt(has_nulls ? make_bitmap(size(), is_valid) : Buffer<uint64_t>());
-    chunk.adopt(Buffer<int64_t>(std::span<const int64_t>(offsets_)));
+    Buffer<Offset> offsets(offsets_.size());
+    std::ranges::copy(offsets_, offsets.data());
+    chunk.adopt(std::move(offsets));
     chunk.adopt(Buffer<char>(std::span<const char>(text_)));
     return chunk;
   }

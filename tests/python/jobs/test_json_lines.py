@@ -39,7 +39,8 @@ def test_random_objects_pass_through(line_end, put, run_section):
 
 def test_numbers_get_a_type_that_loses_no_digit(put, run_section):
     lines = [
-        '{"p": 1e-07, "n": 9007199254740993, "c": 0.10000000000000001, "long": 0.1234567890123456789, "nan": NaN}',
+        '{"p": 1e-07, "n": 9007199254740993, "c": 0.10000000000000001, '
+        '"long": 0.1234567890123456789, "nan": NaN}',
         '{"p": 1.50, "n": -2, "c": 1E3, "long": 1, "nan": 2}',
     ]
     run_section(put("a.jsonl", "\n".join(lines)), "out.parquet")

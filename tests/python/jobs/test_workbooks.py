@@ -172,7 +172,8 @@ def save_ods(*rows):
 
 
 def ods_text(text, attributes=""):
-    return f'<table:table-cell office:value-type="string" {attributes}><text:p>{text}</text:p></table:table-cell>'
+    shown = f"<text:p>{text}</text:p>"
+    return f'<table:table-cell office:value-type="string" {attributes}>{shown}</table:table-cell>'
 
 
 def test_ods_has_merged_and_error_cells_too(put, cli):

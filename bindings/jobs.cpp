@@ -34,16 +34,17 @@ YamlNodePtr to_tree(nb::handle value, size_t depth) {
     for (const nb::handle item : value) node.items.push_back(to_tree(item, depth + 1));
   } else if (!value.is_none()) {
     const bool is_path = nb::hasattr(value, "__fspath__");
-    const nb::object text = is_path ? nb::borrow(value) : nb::str(value);
+    const nb::object text = is_path ? nb::module_::import_("os").attr("fsdecode")(value) : nb::str(value);
     node.form = YamlNode::Form::scalar;
-    node.text = to_string(nb::cast<nb::bytes>(nb::module_::import_("os").attr("fsencode")(text)));
+    node.text = to_string(nb::cast<nb::bytes>(text.attr("encode")("utf-8", "surrogateescape")));
     node.is_quoted = is_path || nb::isinstance<nb::str>(value);
   }
   return std::make_shared<YamlNode>(std::move(node));
 }
 
-// Whether every row of the output is a row of the source, with no columns added.
+// Whether every row of the output is a row of the source, with no column added or given another type.
 bool only_filters(const Section& section) {
+  if (!section.types.empty() || !section.source.types.empty()) return false;
   return std::ranges::all_of(section.joins, [](const JoinSpec& join) { return join.selects_left_rows(); });
 }
 

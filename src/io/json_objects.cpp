@@ -118,7 +118,10 @@ void read_object(json::parser& parser, std::string_view line, size_t row,
                  const std::function<void(const JsonMember&)>& visit) try {
   json::document document =
       parser.iterate(line.data(), line.size(), line.size() + simdjson::SIMDJSON_PADDING);
-  if (document.type().value() != json::json_type::object) throw InvalidJson{"it is another kind of value"};
+  const std::string_view text = line.substr(line.find_first_not_of(kSpaces));
+  if (text.starts_with('[')) throw InvalidJson{"it is an array"};
+  if (!text.starts_with('{')) throw InvalidJson{"it is " + quote(text)};
+  if (text[text.find_last_not_of(kSpaces)] == ',') throw InvalidJson{"it ends with a comma"};
   std::string scratch;
   size_t place = 0;
   for (json::field field : document.get_object()) {

@@ -170,8 +170,9 @@ Column own_values_for_arrow(const Column& column) {
   }
   if (type.layout == Layout::view) return without_views(column);
   if (!type.children.empty()) return with_children(column, own_values_for_arrow);
-  const bool has_slots = type.layout == Layout::fixed || type.layout == Layout::bits;
-  return has_slots && column.may_have_nulls() ? with_zero_under_nulls(column) : column;
+  // The last byte of a slice of booleans has the bits of the rows after it.
+  const bool has_other_bytes = type.layout == Layout::bits || (type.layout == Layout::fixed && column.may_have_nulls());
+  return has_other_bytes ? with_zero_under_nulls(column) : column;
 }
 
 Column own_values_for_parquet(const Column& column) {

@@ -175,6 +175,8 @@ class WriteStep final : public Step {
   Column for_library(const Column& column, const OutputColumn& chosen) const {
     if (format_ == OutputFormat::xlsx)
       return chosen.cell_types ? sheet_cells(column, *chosen.cell_types) : sheet_cells(column);
+    // Only a slice can drop some rows of a column that cannot be gathered.
+    if (!column.type().can_gather() && !section_.source.is_sliced()) return nullable(column);
     return nullable(format_ == OutputFormat::parquet ? own_values_for_parquet(column)
                                                      : own_values_for_arrow(column));
   }

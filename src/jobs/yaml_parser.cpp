@@ -2,6 +2,7 @@
 #include <yaml.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <new>
 #include <optional>
@@ -53,9 +54,19 @@ class EventReader {
     const std::string_view context = parser_.context ? parser_.context : "";
     if (context == "while scanning a quoted scalar")
       fail_syntax(start_line, "A quote on this line is never closed.");
+    const bool started_above = !context.empty() && start_line != line;
     fail_syntax(line, fmt::format("This is not valid YAML: {}{}.{}", parser_.problem,
-                                  context.empty() ? "" : fmt::format(", {} on line {}", context, start_line),
-                                  text_.find("\n\t") == text_.npos ? "" : " Indent with spaces, not tabs."));
+                                  started_above ? fmt::format(", {} on line {}", context, start_line) : "",
+                                  likely_cause()));
+  }
+
+  // What an editor does not show, or a copy from a page brings along.
+  std::string_view likely_cause() const {
+    if (text_.starts_with("```")) return " Remove the lines with ```.";
+    if (text_.find("\n\t") != std::string_view::npos) return " Indent with spaces, not tabs.";
+    if (text_.find("\u00a0") != std::string_view::npos)
+      return " The job has no-break spaces; use plain ones.";
+    return "";
   }
 
   std::string_view text_;

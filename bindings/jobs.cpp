@@ -42,8 +42,10 @@ YamlNodePtr to_tree(nb::handle value, size_t depth) {
   return std::make_shared<YamlNode>(std::move(node));
 }
 
-// Whether every row of the output is a row of the source, with no column added or given another type.
+// Whether every row of the output is a row of the source, in order, with no column added or given another
+// type.
 bool only_filters(const Section& section) {
+  if (!std::ranges::is_sorted(section.source.rows)) return false;
   if (!section.types.empty() || !section.source.types.empty()) return false;
   return std::ranges::all_of(section.joins, [](const JoinSpec& join) { return join.selects_left_rows(); });
 }

@@ -171,7 +171,8 @@ Column own_values_for_arrow(const Column& column) {
   if (type.layout == Layout::view) return without_views(column);
   if (!type.children.empty()) return with_children(column, own_values_for_arrow);
   // The last byte of a slice of booleans has the bits of the rows after it.
-  const bool has_other_bytes = type.layout == Layout::bits || (type.layout == Layout::fixed && column.may_have_nulls());
+  const bool has_other_bytes =
+      type.layout == Layout::bits || (type.layout == Layout::fixed && column.may_have_nulls());
   return has_other_bytes ? with_zero_under_nulls(column) : column;
 }
 

@@ -20,24 +20,26 @@ std::vector<BrokenCell> broken_cells_in(const SourceReader& reader, size_t colum
   return stored ? stored->broken_cells() : std::vector<BrokenCell>();
 }
 
-class BrokenCellCheck final : public Step {
+// Keeps the first mark that reaches it.
+class FirstMarkStep final : public Step {
  public:
-  explicit BrokenCellCheck(const Source& source) : source_(source) {}
+  explicit FirstMarkStep(std::string& first) : first_(first) {}
 
   void push(const Batch& batch) override {
     for (const std::string_view mark : cells_of(batch.table.columns.back())) {
-      if (mark.empty()) continue;
-      fail(ErrorKind::value, "cell-broken",
-           "In {}, cell {}, and a join needs its value. Correct the cell, or have a spreadsheet program "
-           "calculate "
-           "and save the workbook, or leave the row out with `where`.",
-           source_.label(), mark);
+      if (first_.empty()) first_ = mark;
     }
   }
 
  private:
-  const Source& source_;
+  std::string& first_;
 };
+
+// The columns of one side whose values a join compares or aggregates, and does not only carry.
+std::vector<std::string> used_columns(JoinSpec join, Side side) {
+  join.left_columns = join.right_columns = std::nullopt;
+  return join.columns(side);
+}
 
 }  // namespace
 
@@ -78,16 +80,58 @@ void BrokenCells::add_to(Report& report) const {
                                      by_column_.begin()->second.cells.front().describe()));
 }
 
-std::vector<size_t> columns_with_broken_cells(const SourceReader& reader,
-                                              std::span<const std::string> names) {
+std::string BrokenCellChecks::find(const Selection& selection, const std::vector<std::string>& names) const {
+  if (selection.source.kind != SourceKind::excel) return "";
+  const SourceReader& reader = sources_.open(selection.source);
   std::vector<size_t> columns;
   for (const std::string& name : names) {
     const std::optional<size_t> column = find_loosely(reader.names(), name);
     if (column && !broken_cells_in(reader, *column).empty()) columns.push_back(*column);
   }
-  return columns;
+  std::string first;
+  if (!columns.empty()) run_marked_(selection, columns, std::make_unique<FirstMarkStep>(first));
+  return first;
 }
 
-StepPtr make_broken_cell_check(const Source& source) { return std::make_unique<BrokenCellCheck>(source); }
+void BrokenCellChecks::refuse(const Selection& selection, const std::vector<std::string>& names) const {
+  const std::string cell = find(selection, names);
+  if (cell.empty()) return;
+  fail(
+      ErrorKind::value, "cell-broken",
+      "In {}, cell {}, and a join needs its value. Correct the cell, or have a spreadsheet program calculate "
+      "and save the workbook, or leave the row out with `where`.",
+      selection.source.label(), cell);
+}
+
+void BrokenCellChecks::refuse_in_joins(const Section& section) const {
+  for (size_t i = 0; i < section.joins.size(); ++i) {
+    const JoinSpec& join = section.joins[i];
+    refuse(join.with, used_columns(join, Side::right));
+    // A join's left side has the columns of the section's source, and then those of the joins before it.
+    for (const std::string& name : used_columns(join, Side::left)) {
+      const Selection* owner = &section.source;
+      for (size_t before = 0; before < i && !find_loosely(sources_.open(owner->source).names(), name);
+           ++before)
+        owner = &section.joins[before].with;
+      refuse(*owner, {name});
+    }
+  }
+}
+
+void BrokenCellChecks::warn_of_output(const Section& section, Report& report) const {
+  const auto warn = [&](const Selection& selection, const std::optional<std::vector<std::string>>& written) {
+    const std::string cell = find(selection, written.value_or(sources_.open(selection.source).names()));
+    if (cell.empty()) return;
+    report.warnings.push_back(
+        {"cell-broken", fmt::format("The workbook's cell {}, so it is written as null. Correct it, or have a "
+                                    "spreadsheet program calculate and save the workbook.",
+                                    cell)});
+  };
+  warn(section.source, section.select);
+  for (const JoinSpec& join : section.joins) {
+    if (join.aggregates.empty() && !join.options.left_only())
+      warn(join.with, section.select ? section.select : join.right_columns);
+  }
+}
 
 }  // namespace condjoin

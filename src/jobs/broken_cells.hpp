@@ -1,11 +1,13 @@
-// A worksheet's error cells, and its formulas with no stored value. To filters and in output they are null.
-// A join would take such a null for a missing key or an open end, so there they are errors.
+// A worksheet's error cells, and its formulas with no stored value. To filters they are null, and in output
+// too, with a warning. A join would take such a null for a missing key or an open end, so there they are
+// errors.
 //
 // The steps do not track which row of the sheet a row came from. So a sheet with broken cells in a column
 // that a join compares is read once more, with a column that marks them, and the rows that are left are
 // checked.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "jobs/step.hpp"
@@ -32,10 +34,27 @@ class BrokenCells {
   std::vector<size_t> marked_columns_;
 };
 
-// The positions of those of `names` whose columns have broken cells.
-std::vector<size_t> columns_with_broken_cells(const SourceReader& reader, std::span<const std::string> names);
+class BrokenCellChecks {
+ public:
+  // Pushes a selection's rows, with the marks of BrokenCells for those columns, to the step.
+  using RunMarked = std::function<void(const Selection&, const std::vector<size_t>&, StepPtr)>;
 
-// Throws `cell-broken` at the first row that BrokenCells has marked.
-StepPtr make_broken_cell_check(const Source& source);
+  BrokenCellChecks(Sources& sources, RunMarked run_marked)
+      : sources_(sources), run_marked_(std::move(run_marked)) {}
+
+  // These throw `cell-broken`: for a cell of the named columns, or for one that a join compares or
+  // aggregates.
+  void refuse(const Selection& selection, const std::vector<std::string>& names) const;
+  void refuse_in_joins(const Section& section) const;
+  // Adds the warning `cell-broken` for a cell in a column that the section writes.
+  void warn_of_output(const Section& section, Report& report) const;
+
+ private:
+  // Describes the first broken cell among the selection's rows in the named columns. Empty if there is none.
+  std::string find(const Selection& selection, const std::vector<std::string>& names) const;
+
+  Sources& sources_;
+  RunMarked run_marked_;
+};
 
 }  // namespace condjoin

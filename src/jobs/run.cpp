@@ -1,10 +1,12 @@
 #include "jobs/run.hpp"
 
+#include <functional>
+
 #include "base/error.hpp"
 #include "base/quote.hpp"
-#include "io/layout.hpp"
 #include "io/list_lines.hpp"
 #include "jobs/broken_cells.hpp"
+#include "jobs/default_sheet.hpp"
 #include "jobs/spelling.hpp"
 #include "kernels/text_form.hpp"
 
@@ -20,30 +22,6 @@ constexpr size_t kFirstListBytes = (size_t{1} << 16) + 1;
 std::string path_of(const Source& source) { return source.path; }
 
 std::string identity_of(const Selection& selection) { return digest_of(plan_selection(selection, path_of)); }
-
-// The sheet that is read from a workbook that has several, if the job names none. Otherwise nothing.
-std::string default_sheet(const Source& source, Storage& storage) {
-  return source.kind == SourceKind::excel && !source.sheet ? storage.stored_cells(source)->sheet : "";
-}
-
-// A column is often missing because the table is not on the default sheet.
-Error with_sheet_advice(const Error& error, const Section& section, Storage& storage) {
-  const std::string& code = error.code();
-  if (code != "column-missing" && code != "reindex-membership-column-missing" && code != "source-empty")
-    return error;
-  std::vector<std::pair<const Source*, const char*>> options{
-      {&section.source.source, section.joins.empty() ? "--sheet" : "--left-sheet"}};
-  for (const JoinSpec& join : section.joins) options.emplace_back(&join.with.source, "--right-sheet");
-  for (const auto& [source, option] : options) {
-    if (error.detail().find(source->label()) == std::string::npos) continue;
-    const std::string sheet = default_sheet(*source, storage);
-    if (sheet.empty()) continue;
-    return {error.kind(), code,
-            fmt::format("{} The sheet {} was read; choose another with `sheet` ({}).", error.detail(),
-                        quote(sheet), option)};
-  }
-  return error;
-}
 
 // The root of a tree of steps.
 class ReadStep final : public Step {
@@ -115,6 +93,7 @@ class StepForest {
   std::map<std::pair<const Step*, std::string>, Step*> known_;
 };
 
+// First loads the lists and right sides, and then streams each source through its sections.
 class Run {
  public:
   Run(const Job& job, Storage& storage) : job_(job), storage_(storage), sources_(storage, job) {}
@@ -128,7 +107,7 @@ class Run {
       sources_.check_types(section);
     }
     load(needed);
-    for (const size_t number : numbers) refuse_broken_keys(job_.sections[number]);
+    for (const size_t number : numbers) broken_cells_.refuse_in_joins(job_.sections[number]);
     StepForest forest;
     std::vector<StepForest::Chain> chains;
     for (const size_t number : numbers) {
@@ -140,6 +119,8 @@ class Run {
     forest.run();
     std::vector<Report> reports(chains.size());
     std::ranges::transform(chains, reports.begin(), StepForest::report_of);
+    for (size_t i = 0; i < numbers.size(); ++i)
+      broken_cells_.warn_of_output(job_.sections[numbers[i]], reports[i]);
     return reports;
   }
 
@@ -181,32 +162,13 @@ class Run {
     for (const auto& [loaded, chain] : chains) loaded->report = StepForest::report_of(chain);
   }
 
-  void refuse_broken_keys(const Section& section) {
-    for (size_t i = 0; i < section.joins.size(); ++i) {
-      const JoinSpec& join = section.joins[i];
-      refuse_broken_cells(join.with, join.key_columns(Side::right));
-      // A join's left side has the columns of the section's source, and then those of the joins before it.
-      for (const std::string& name : join.key_columns(Side::left)) {
-        const Selection* owner = &section.source;
-        for (size_t before = 0; before < i && !find_loosely(sources_.open(owner->source).names(), name);
-             ++before)
-          owner = &section.joins[before].with;
-        refuse_broken_cells(*owner, {name});
-      }
-    }
-  }
-
-  void refuse_broken_cells(const Selection& selection, const std::vector<std::string>& names) {
-    if (selection.source.kind != SourceKind::excel) return;
-    const SourceReader& reader = sources_.open(selection.source);
-    const std::vector<size_t> columns = columns_with_broken_cells(reader, names);
-    if (columns.empty()) return;
+  // Runs a selection once more, for BrokenCellChecks.
+  void run_marked(const Selection& selection, const std::vector<size_t>& marked_columns, StepPtr last) {
     StepForest forest;
-    forest.add(plan_selection(selection, path_of), make_broken_cell_check(selection.source),
+    forest.add(plan_selection(selection, path_of), std::move(last),
                [&](const PlannedStep& planned) -> StepPtr {
-                 if (planned.op == Operator::read)
-                   return std::make_unique<ReadStep>(reader, storage_, columns);
-                 return make_step(planned);
+                 if (planned.op != Operator::read) return make_step(planned);
+                 return std::make_unique<ReadStep>(sources_.open(selection.source), storage_, marked_columns);
                });
     forest.run();
   }
@@ -248,7 +210,7 @@ class Run {
     auto& keys = key_sets_[&column];
     if (!keys) {
       require_text_form(column);
-      refuse_broken_cells(*reindex.list, {column.name});
+      broken_cells_.refuse(*reindex.list, {column.name});
       keys = std::make_shared<KeySet>(to_text(column));
     }
     return keys;
@@ -288,6 +250,7 @@ class Run {
   const Job& job_;
   Storage& storage_;
   Sources sources_;
+  BrokenCellChecks broken_cells_{sources_, std::bind_front(&Run::run_marked, this)};
   std::map<std::string, Loaded> loaded_;
   std::map<const Column*, std::shared_ptr<const KeySet>> key_sets_;
 };
@@ -305,8 +268,8 @@ std::vector<Report> run_sections(const Job& job, std::span<const size_t> numbers
     return Run(job, storage).sections(numbers);
   } catch (const Error& error) {
     for (const size_t number : numbers) {
-      const Error advised = with_sheet_advice(error, job.sections.at(number), storage);
-      if (advised.detail() != error.detail()) throw Error(advised);
+      if (const auto advised = with_sheet_advice(error, job.sections.at(number), storage))
+        throw Error(*advised);
     }
     throw;
   }

@@ -5,6 +5,7 @@ import json
 import zipfile
 from pathlib import Path
 
+import condjoin as cj
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -62,15 +63,16 @@ def test_broken_cell_is_an_error_only_where_a_join_needs_it(cell, named, put, cl
     refused = cli(RANGE_JOIN)
     assert refused.status == 1 and all(word in refused.err for word in ("[cell-broken]", "B3", named))
 
-    def join_without(rate, **selection):
+    def join_without(rate):
         entries = [{"name": "rate", "comparison": "antijoin", "comparator": rate}]
-        right = {"local": "r.xlsx", "header": True, "reindex": entries, **selection}
+        right = {"local": "r.xlsx", "header": True, "reindex": entries}
         join = {"with": right, "on": "l.t between r.lo and r.hi"}
         return run_section({"local": "l.csv", "header": True}, joins=[join])
 
     with pytest.raises(ValueError, match="B4"):
         join_without(["b"])
-    assert "3 cell(s) without a value" in join_without(["b", "c"]).notes[0]
+    with pytest.warns(cj.CondjoinWarning, match="D2"):
+        assert "3 cell(s) without a value" in join_without(["b", "c"]).notes[0]
     assert Path("out.csv").read_text() == "t,lo,hi,rate,note\n5,0,10,a,\n"
     assert "[cell-broken]" in cli("filter l.csv --column t --not-in r.xlsx --list-column hi").err
 

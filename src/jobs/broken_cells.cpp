@@ -35,12 +35,6 @@ class FirstMarkStep final : public Step {
   std::string& first_;
 };
 
-// The columns of one side whose values a join compares or aggregates, and does not only carry.
-std::vector<std::string> used_columns(JoinSpec join, Side side) {
-  join.left_columns = join.right_columns = std::nullopt;
-  return join.columns(side);
-}
-
 }  // namespace
 
 BrokenCells::BrokenCells(const SourceReader& reader, std::vector<size_t> marked_columns)
@@ -106,9 +100,9 @@ void BrokenCellChecks::refuse(const Selection& selection, const std::vector<std:
 void BrokenCellChecks::refuse_in_joins(const Section& section) const {
   for (size_t i = 0; i < section.joins.size(); ++i) {
     const JoinSpec& join = section.joins[i];
-    refuse(join.with, used_columns(join, Side::right));
+    refuse(join.with, join.key_columns(Side::right));
     // A join's left side has the columns of the section's source, and then those of the joins before it.
-    for (const std::string& name : used_columns(join, Side::left)) {
+    for (const std::string& name : join.key_columns(Side::left)) {
       const Selection* owner = &section.source;
       for (size_t before = 0; before < i && !find_loosely(sources_.open(owner->source).names(), name);
            ++before)
@@ -119,7 +113,8 @@ void BrokenCellChecks::refuse_in_joins(const Section& section) const {
 }
 
 void BrokenCellChecks::warn_of_output(const Section& section, Report& report) const {
-  const auto warn = [&](const Selection& selection, const std::optional<std::vector<std::string>>& written) {
+  const auto warn = [&](const Selection& selection, const ColumnNames& written) {
+    if (selection.source.kind != SourceKind::excel) return;
     const std::string cell = find(selection, written.value_or(sources_.open(selection.source).names()));
     if (cell.empty()) return;
     report.warnings.push_back(
@@ -129,8 +124,8 @@ void BrokenCellChecks::warn_of_output(const Section& section, Report& report) co
   };
   warn(section.source, section.select);
   for (const JoinSpec& join : section.joins) {
-    if (join.aggregates.empty() && !join.options.left_only())
-      warn(join.with, section.select ? section.select : join.right_columns);
+    const ColumnNames carried = join.carried_columns(Side::right);
+    if (!carried || !carried->empty()) warn(join.with, section.select ? section.select : carried);
   }
 }
 

@@ -13,7 +13,7 @@ namespace {
 using Operator = PlannedStep::Operator;
 
 // Raise an operator's version whenever its result for some input changes.
-constexpr std::array kOperators{"read@2", "slice@1", "rows@1", "reindex@1", "join@1", "select@1", "write@2"};
+constexpr std::array kOperators{"read@2", "slice@1", "rows@1", "reindex@1", "join@2", "select@1", "write@2"};
 
 // Values carry their lengths, so no two lists of options have the same spelling.
 class Spelling {

@@ -77,9 +77,9 @@ def test_unusable_cache_does_not_stop_a_run(run_section, monkeypatch):
 
 
 PINNED = {
-    "5dda542dd1c030f32eafd052f27a18e9": {"source": "a.csv"},
-    "cbf24d8a13c1f452c0724dc827b989f7": {"source": {**SOURCE, "row_slice": [1, "auto"]}, "output": "o.csv"},
-    "2bb6bca00ec62c624d651e6a774ae77e": {
+    "a1799545e4f30f61af61cd502309d513": {"source": "a.csv"},
+    "e47c4c938b6b5b35bb9da2a3331d4ae4": {"source": {**SOURCE, "row_slice": [1, "auto"]}, "output": "o.csv"},
+    "e1a95e2cf6eeafee95a14be6903b9131": {
         "source": "a.csv",
         "joins": [{"with": "a.csv", "on": "l.B < r.B", "keep": "first"}],
         "select": "A",

@@ -19,7 +19,7 @@ from pathlib import Path
 from benchmarks import fixed, harness, migration, report, results, scale, shapes
 from benchmarks.cliffs import CLIFFS
 from benchmarks.engines import DROP_IN, ENGINES, OURS
-from benchmarks.workloads import WORKLOADS
+from benchmarks.suites import WORKLOADS
 
 INTERFACES = ("pyarrow", "polars", "pandas")
 
@@ -30,7 +30,7 @@ class Session:
     def __init__(self, options):
         self.options, self.problems = options, []
         headline = options.command in ("workloads", "report", "setup")
-        usual = [name for name, e in ENGINES.items() if e.by_default and (headline or not e.pinned)]
+        usual = [name for name, e in ENGINES.items() if e.by_default]
         self.engines = options.engines or usual
         cap = options.cap or {"cliffs": 2, "shapes": 2, "scale": 60}.get(options.command, 6)
         self.settings = harness.Settings(
@@ -76,6 +76,9 @@ def run_workloads(session):
     data["bandwidth"] = max(harness.bandwidth(), data.get("bandwidth", 0))
     records = {w.name: session.measure(w, variants) for w in session.select(WORKLOADS)}
     print(report.markdown(records, data) if records else "Nothing matches --only.")
+    for name, record in records.items():
+        if (ratio := results.speed_up(record, results.ours(record)) or 0) < record["target"]:
+            print(f"below its target: {name}, {ratio:.2f}x against {record['target']:g}x", file=sys.stderr)
     if session.is_whole():
         run_report(session)
 

@@ -17,7 +17,7 @@ import psutil
 import pyarrow as pa
 
 from benchmarks.engines import ENGINES, ENVIRONMENTS, OURS, ROOT
-from benchmarks.queries import Join
+from benchmarks.queries import Filter, Question
 
 MIB = 2**20
 CORES = len(os.sched_getaffinity(0))
@@ -120,7 +120,13 @@ def _isolate_peak(engine, folder, job, memory, runs):
 
 
 def _sizes(query, left, right):
-    if not isinstance(query, Join):
+    if isinstance(query, Question):
+        return {
+            "input_rows": len(left) + len(right),
+            "input_bytes": left.nbytes + right.nbytes,
+            "terms": query.terms,
+        }
+    if isinstance(query, Filter):
         return {
             "input_rows": len(left) + len(right),
             "input_bytes": left.nbytes + right["listed"].nbytes,
@@ -143,7 +149,7 @@ def run(workload, engines, variants, settings):
     """
     random = np.random.default_rng([settings.seed, zlib.crc32(workload.name.encode())])
     left, right = workload.tables(random, settings.scale)
-    record = {"about": workload.about, "target": workload.target, "least": workload.least, "engines": {}}
+    record = {"about": workload.about, "target": workload.target, "engines": {}}
     record |= _sizes(workload.query, left, right)
     with tempfile.TemporaryDirectory() as name:
         folder, fastest = Path(name), settings.cap
@@ -155,7 +161,7 @@ def run(workload, engines, variants, settings):
             job = {
                 "query": workload.query,
                 "settings": {"variants": variants} if ours else {},
-                "cap": 2 * settings.cap if engine.pinned else min(settings.cap, max(3, 3 * fastest)),
+                "cap": min(settings.cap, max(3, 3 * fastest)),
                 "slow": min(1, max(0.2, 2 * fastest)),  # a longer call is timed once
                 "budget": settings.budget,
                 "start": 0,

@@ -13,7 +13,7 @@ from benchmarks.queries import Join, Workload, where
 from benchmarks.workloads import POINT, THREE, TWO, WINDOW, scaled, sides
 
 PAGE = ROOT / "docs" / "migration.md"
-PEERS = ("pyjanitor", "pyjanitor-0.32.20")
+PEERS = ("pyjanitor",)
 LEAST_SPEED_UP = 3
 PEAK_NOISE = MIB  # resident memory includes code pages and thread stacks
 
@@ -119,7 +119,7 @@ def _runs(record):
 
 def misses(record):
     ours, *peers = _runs(record)
-    ratio = results.speed_up(record, ours, PEERS)
+    ratio = results.speed_up(record, ours)
     if ratio and ratio < LEAST_SPEED_UP:
         yield f"{ratio:.1f}x, under {LEAST_SPEED_UP}x"
     if any(ours.get("peak", 0) > peer["peak"] + PEAK_NOISE for peer in peers if "peak" in peer):
@@ -131,8 +131,8 @@ def markdown(records, machine):
     rows = []
     for record in records:
         runs = _runs(record)
-        ratio = results.speed_up(record, runs[0], PEERS)
+        ratio = results.speed_up(record, runs[0])
         row = {"Join": record["about"]}
-        row |= zip(("condjoin", f"pyjanitor {newest}", "pyjanitor 0.32.20"), map(_cell, runs), strict=True)
+        row |= zip(("condjoin", f"pyjanitor {newest}"), map(_cell, runs), strict=True)
         rows.append(row | {"Speed-up": f"{report.number(ratio)}x" if ratio else "-"})
     return f"{report.table(rows)}\n\nMeasured on {machine}."

@@ -79,15 +79,30 @@ class Filter:
 
 
 @dataclass(frozen=True)
-class Workload:
-    """`tables(random, scale)` gives two pyarrow tables.
+class Question:
+    """A query that is written out for each engine, as an expert would, in top-level functions.
 
-    `least` is the speed-up required over the fastest peer, and `target` that over the pinned peers.
+    `ours(left, right, **options)` calls condjoin. `polars(left, right)` takes polars frames, and yields
+    (name, a function that gives a frame). `scipy(left, right)` takes dicts of NumPy arrays, and yields
+    (name, a function that gives such a dict). `sql` is DuckDB's, over the tables `l` and `r`.
+
+    The `compared` columns must agree between engines, in any row order, floats to about six digits.
     """
+
+    ours: Callable
+    compared: tuple
+    polars: Callable | None = None
+    scipy: Callable | None = None
+    sql: str | None = None
+    terms: int = 3  # conditions and aggregates, for the memory allowance
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`tables(random, scale)` gives two pyarrow tables. `target` is the wanted speed-up over the peers."""
 
     name: str
     about: str
     tables: Callable
-    query: Join | Filter
+    query: Join | Filter | Question
     target: float = 1
-    least: float = 1

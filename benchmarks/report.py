@@ -14,10 +14,8 @@ def number(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def milliseconds(run):
-    return (
-        number(run["seconds"] * 1000) if "seconds" in run else re.split(r":| \(", run.get("failure", "-"))[0]
-    )
+def milliseconds(run, field="seconds"):
+    return number(run[field] * 1000) if field in run else re.split(r":| \(", run.get("failure", "-"))[0]
 
 
 def mebibytes(run):
@@ -44,7 +42,7 @@ def table(rows):
 def summary(name, record, bandwidth):
     run, single = results.ours(record), results.ours(record, ONE_THREAD)
     row = {"Workload": name, "condjoin, ms": milliseconds(run), **against_peer(record, run)}
-    row |= {"Target": results.verdict(record), "1 thread, ms": milliseconds(single)}
+    row |= {"First call, ms": milliseconds(run, "first"), "1 thread, ms": milliseconds(single)}
     row |= dict.fromkeys(("Floor, ms", "Peak, MiB", "Allowed, MiB"), "-")
     if "seconds" in run:
         allowed, floor = results.allowance(record), results.floor(record, bandwidth)
@@ -76,9 +74,7 @@ def markdown(records, data):
     versions = {
         e: run["version"] for e in engines for r in records.values() if "version" in (run := _run(r, e))
     }
-    releases = ", ".join(
-        name if ENGINES[name].pinned else f"{name} {version}" for name, version in versions.items()
-    )
+    releases = ", ".join(f"{name} {version}" for name, version in versions.items())
     return "\n\n".join(
         [
             table([summary(name, record, data["bandwidth"]) for name, record in records.items()]),

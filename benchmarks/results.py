@@ -1,6 +1,7 @@
 """Stored records, and the figures that follow from one."""
 
 import json
+import math
 import platform
 import re
 from collections import Counter
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.engines import ENGINES, OURS, ROOT
+from benchmarks.engines import OURS, ROOT
 from benchmarks.harness import CORES, MIB
 
 FOLDER = ROOT / "benchmarks" / "results"
@@ -55,34 +56,18 @@ def ours(record, variant=None):
     return runs.get(variant, {}) if variant else next(iter(runs.values()), {})
 
 
-def fastest_peer(record, names=ENGINES):
+def fastest_peer(record):
     """(name, seconds, exact). If every peer ran out of time, the seconds are a lower bound."""
-    peers = {
-        name: best(runs)
-        for name, runs in record["engines"].items()
-        if not name.startswith(OURS) and name in names
-    }
+    peers = {name: best(runs) for name, runs in record["engines"].items() if not name.startswith(OURS)}
     for field in ("seconds", "over"):
         if times := [(run[field], name) for name, run in peers.items() if field in run]:
             return min(times)[1], min(times)[0], field == "seconds"
     return None, None, False
 
 
-def speed_up(record, run, names=ENGINES):
-    seconds = fastest_peer(record, names)[1]
+def speed_up(record, run):
+    seconds = fastest_peer(record)[1]
     return seconds / run["seconds"] if seconds and "seconds" in run else None
-
-
-def verdict(record):
-    """The target refers to the pinned releases. The newest stands in for one that was not measured."""
-    if (ratio := speed_up(record, ours(record))) is None:
-        return "-"
-    pinned = [name for name, engine in ENGINES.items() if engine.pinned]
-    peers = [name if name in record["engines"] else name.rpartition("-")[0] for name in pinned]
-    against_pinned = speed_up(record, ours(record), peers) or ratio
-    if ratio < record["least"]:
-        return f"missed {record['least']:g}x"
-    return f"{'met' if against_pinned >= record['target'] else 'missed'} {record['target']:g}x"
 
 
 def allowance(record):
@@ -105,6 +90,12 @@ def problems(record):
         for usual, _ in Counter(answers.values()).most_common(1)
         for name, answer in answers.items()
         if answer != usual
+    ]
+    sums = [(name, run["sums"]) for name, run in runs.items() if "sums" in run]
+    found += [
+        f"{name} has the sums {own}, and {sums[0][0]} {sums[0][1]}"
+        for name, own in sums
+        if not all(math.isclose(a, b, rel_tol=1e-6) for a, b in zip(own, sums[0][1], strict=True))
     ]
     failed = {name: run for name, run in runs.items() if name.startswith(OURS) and "failure" in run}
     return found + [f"{name}: {run['failure']}" for name, run in failed.items() if "over" not in run]

@@ -56,8 +56,30 @@ def _first_call(call, limit):
     return result, seconds, max(0, _memory("VmHWM") - held)
 
 
+def _question_answer(result):
+    """Floats may differ in their last digits, so they are compared by sums that are weighted by row."""
+    is_float = [pa.types.is_floating(field.type) for field in result.schema]
+    exact = [column for column, inexact in zip(result.columns, is_float, strict=True) if not inexact]
+    mixed = _mix([column.cast("int64").fill_null(-1).to_numpy() for column in exact], len(result))
+    weights = 1 + (mixed >> np.uint64(40)) / 2**24
+    floats = [column for column, inexact in zip(result.columns, is_float, strict=True) if inexact]
+    sums = [float(np.nansum(column.to_numpy() * weights)) for column in floats]
+    return {"rows": len(result), "checksum": int(mixed.sum()), "sums": sums}
+
+
+def _mix(columns, rows):
+    """A hash of each row."""
+    mixed = np.zeros(rows, "uint64")
+    for column in columns:
+        mixed = (mixed + column.view("uint64")) * np.uint64(0x9E3779B97F4A7C15)
+        mixed ^= mixed >> np.uint64(29)
+    return mixed
+
+
 def answer(result, query, right):
     """The row count and a checksum that ignores row order, and whatever engines may settle differently."""
+    if hasattr(query, "compared"):
+        return _question_answer(result.select(list(query.compared)))
     keep = getattr(query, "keep", "all")
     names = (
         ["lid"]
@@ -74,22 +96,19 @@ def answer(result, query, right):
         cells = [np.from_dlpack(column.fill_null(-1) if column.null_count else column) for column in cells]
         if "n" in names:  # rows without matches are optional
             cells = [column[cells[1] > 0] for column in cells]
-        mixed = np.zeros(len(cells[0]), "uint64")
-        for column in cells:
-            mixed = (mixed + column.view("uint64")) * np.uint64(0x9E3779B97F4A7C15)
-            mixed ^= mixed >> np.uint64(29)
+        mixed = _mix(cells, len(cells[0]))
         rows, checksum = rows + len(mixed), (checksum + int(mixed.sum())) % 2**64
     return {"rows": rows, "checksum": checksum}
 
 
 def _measure(engine, call, job, right):
     result, seconds, peak = _first_call(call, time_limit(job["cap"], job["best"]))
-    result = engine.export(result)
+    result, first = engine.export(result), seconds
     if isinstance(result, pa.Table):
         result = answer(result, job["query"], right) | {"result_bytes": result.nbytes}
     if seconds < job["slow"] and (job["best"] is None or seconds < BEHIND * job["best"] + 0.05):
         seconds = median_time(call, job["budget"])
-    return {"seconds": seconds, "peak": peak, **result}
+    return {"seconds": seconds, "first": first, "peak": peak, **result}
 
 
 def main(folder):

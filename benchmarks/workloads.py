@@ -13,9 +13,9 @@ WORKLOADS = []
 DAY = 86_400 * 10**6  # in microseconds
 
 
-def workload(name, about, query, target, least=3, **arguments):
+def workload(name, about, query, target, **arguments):
     def register(draw):
-        WORKLOADS.append(Workload(name, about, partial(draw, **arguments), query, target, least))
+        WORKLOADS.append(Workload(name, about, partial(draw, **arguments), query, target))
         return draw
 
     return register
@@ -44,7 +44,7 @@ def times(microseconds):
 POINT = Join(where("x <= end, x >= start"), intervals=True)
 
 
-@workload("point_in_interval", "2M points, 200k intervals", POINT, 3, sizes=(2e6, 2e5))
+@workload("point_in_interval", "2M points, 200k intervals", POINT, 8, sizes=(2e6, 2e5))
 def points_and_intervals(random, scale, sizes):
     n, m = scaled(scale, *sizes)
     start = random.integers(0, 500 * m, m)
@@ -56,7 +56,7 @@ def points_and_intervals(random, scale, sizes):
     "genome_overlap",
     "1M x 1M intervals, 24 string keys",
     Join(where("chrom == contig, start < stop, end > begin"), intervals=True),
-    4,
+    8,
 )
 def genome(random, scale):
     (n,) = scaled(scale, 1e6)
@@ -75,7 +75,7 @@ def genome(random, scale):
     "sessions",
     "4M events, 500k sessions, 50k string users",
     Join(where("visitor == account, ts <= end, ts >= start"), intervals=True),
-    5,
+    6,
 )
 def sessions(random, scale):
     n, m, users = scaled(scale, 4e6, 5e5, 5e4)
@@ -91,7 +91,7 @@ def sessions(random, scale):
 
 
 @workload(
-    "as_of", "2M x 1M, 1,000 keys, latest earlier row", Join(where("k == j, t >= u"), keep="largest"), 3
+    "as_of", "2M x 1M, 1,000 keys, latest earlier row", Join(where("k == j, t >= u"), keep="largest"), 6
 )
 def trades_and_quotes(random, scale):
     n, m = scaled(scale, 2e6, 1e6)
@@ -102,7 +102,7 @@ def trades_and_quotes(random, scale):
 
 
 @workload(
-    "salary_tax", "self-join of 2M, nearly parallel columns", Join(where("salary < pay, tax > levy")), 5
+    "salary_tax", "self-join of 2M, nearly parallel columns", Join(where("salary < pay, tax > levy")), 6
 )
 def salaries(random, scale):
     (n,) = scaled(scale, 2e6)
@@ -111,9 +111,7 @@ def salaries(random, scale):
     return sides({"salary": salary, "tax": tax}, {"pay": salary, "levy": tax})
 
 
-@workload(
-    "point_in_box", "500k points, 50k rectangles", Join(where("x >= x0, x <= x1, y >= y0, y <= y1")), 20
-)
+@workload("point_in_box", "500k points, 50k rectangles", Join(where("x >= x0, x <= x1, y >= y0, y <= y1")), 6)
 def boxes(random, scale):
     n, m = scaled(scale, 5e5, 5e4)
     (x0, y0), (width, height) = random.random((2, m)), random.random((2, m)) * 2 * (2.2 / m) ** 0.5
@@ -121,19 +119,21 @@ def boxes(random, scale):
     return sides({"x": random.random(n), "y": random.random(n)}, right)
 
 
-@workload("equal_not_equal", "self-join of 1M in groups of 10", Join(where("k == j, a != b")), 3)
+@workload("equal_not_equal", "self-join of 1M in groups of 10", Join(where("k == j, a != b")), 6)
 def groups_of_ten(random, scale):
     (n,) = scaled(scale, 1e6)
     group, value = random.integers(0, max(1, n // 10), n), random.integers(0, 20, n)
     return sides({"k": group, "a": value}, {"j": group, "b": value})
 
 
-def uniform(random, scale, size, near_sum=False):
+def uniform(random, scale, size, near_sum=False, value_type=float):
     (n,) = scaled(scale, size)
     a, b, c, x, y, z = random.integers(0, 10**9, (6, n))
     if near_sum:
         c, z = a + b, x + y - 14_300_000
-    return sides({"a": a, "b": b, "c": c}, {"x": x, "y": y, "z": z, "value": amounts(random, n)})
+    return sides(
+        {"a": a, "b": b, "c": c}, {"x": x, "y": y, "z": z, "value": amounts(random, n).astype(value_type)}
+    )
 
 
 def amounts(random, n):
@@ -142,19 +142,15 @@ def amounts(random, n):
 
 
 TWO, THREE = where("a < x, b < y"), where("a < x, b < y, c > z")
-workload("dense_output", "10k x 10k, one inequality", Join(TWO[:1]), 4, size=1e4)(uniform)
-workload("broad_selective", "40k x 40k, three inequalities", Join(THREE), 150, size=4e4, near_sum=True)(
+workload("dense_output", "10k x 10k, one inequality", Join(TWO[:1]), 6, size=1e4)(uniform)
+workload("broad_selective", "40k x 40k, three inequalities", Join(THREE), 6, size=4e4, near_sum=True)(uniform)
+workload("broad_first", "30k x 30k, three inequalities, first", Join(THREE, keep="first"), 6, size=3e4)(
     uniform
 )
-workload("broad_first", "30k x 30k, three inequalities, first", Join(THREE, keep="first"), 200, size=3e4)(
-    uniform
-)
-workload("broad_semi", "30k x 30k, two inequalities, semi join", Join(TWO, how="semi"), 500, size=3e4)(
-    uniform
-)
-workload("broad_agg", "30k x 30k, two inequalities, count and sum", Join(TWO, aggregate=True), 200, size=3e4)(
-    uniform
-)
+workload("broad_semi", "30k x 30k, two inequalities, semi join", Join(TWO, how="semi"), 6, size=3e4)(uniform)
+for name, kind in (("broad_agg", float), ("broad_agg_int", int)):
+    about = f"30k x 30k, two inequalities, count and {kind.__name__} sum"
+    workload(name, about, Join(TWO, aggregate=True), 6, size=3e4, value_type=kind)(uniform)
 
 WINDOW = (*where("k == j, t >= u"), Condition("t", "<", "u", timedelta(days=30)))
 
@@ -163,7 +159,7 @@ WINDOW = (*where("k == j, t >= u"), Condition("t", "<", "u", timedelta(days=30))
     "rolling_agg",
     "self-join of 1M, 2,000 keys, 30 of 365 days",
     Join(WINDOW, aggregate=True, rolling=True),
-    3,
+    6,
 )
 def transactions(random, scale):
     n, keys = scaled(scale, 1e6, 2000)
@@ -185,20 +181,18 @@ for verb, test, ratio in (("member", "in", 3), ("drop", "not in", 1)):
     ):
         for size, listed in (("10", 10), ("1k", 1000), ("100k", 100_000)):
             name = f"{verb}_{size}{suffix}"
-            workload(name, about.format(listed), Filter(test), ratio, ratio, listed=listed, **kinds)(
-                identifiers
-            )
+            workload(name, about.format(listed), Filter(test), ratio, listed=listed, **kinds)(identifiers)
 
 workload(
     "member_100k_int",
     "1M int64, a list of 100,000",
     Filter("in"),
-    4,
+    3,
     listed=100_000,
     column="int",
     members="int",
 )(identifiers)
-workload("filter_less", "1M int64, below a number", Filter("lt", 50_000), 1, 1, column="int")(identifiers)
-workload("filter_equal", "1M strings, equal to one", Filter("eq", "HGNC:77"), 1, 1)(identifiers)
-workload("filter_regex", "1M strings, a pattern", Filter("regex", "^HGNC:[1-4].*7$"), 1, 1)(identifiers)
-workload("tiny", "1,000 points, 100 intervals", POINT, 2, 2, sizes=(1000, 100))(points_and_intervals)
+workload("filter_less", "1M int64, below a number", Filter("lt", 50_000), 1, column="int")(identifiers)
+workload("filter_equal", "1M strings, equal to one", Filter("eq", "HGNC:77"), 1)(identifiers)
+workload("filter_regex", "1M strings, a pattern", Filter("regex", "^HGNC:[1-4].*7$"), 1)(identifiers)
+workload("tiny", "1,000 points, 100 intervals", POINT, 2, sizes=(1000, 100))(points_and_intervals)

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.queries import Join
+from benchmarks.queries import Join, Question
 
 ROOT = Path(__file__).parents[2]
 ENVIRONMENTS = Path(os.environ.get("CONDJOIN_BENCH_ENVS", ROOT / ".venv-peers"))
@@ -22,19 +22,23 @@ DROP_IN = "condjoin.janitor"
 
 @dataclass(frozen=True)
 class Engine:
-    """With `requirements`, it has its own environment. `pinned` marks the releases that targets refer to."""
+    """With `requirements`, it has its own environment."""
 
     name: str
     module: str
     applies: Callable = lambda query: True
     requirements: tuple = ()
     least_python: str = "3.11"
-    pinned: bool = False
+
     by_default: bool = True
 
     @property
     def python(self):
         return ENVIRONMENTS / self.name / "bin" / "python" if self.requirements else Path(sys.executable)
+
+
+def _unless_unwritten(field):
+    return lambda query: not isinstance(query, Question) or getattr(query, field) is not None
 
 
 def _suits_janitor(query):
@@ -56,20 +60,11 @@ def _suits_genomics(query):
 _ALL = [
     Engine(OURS, "ours"),
     Engine(DROP_IN, "drop_in", _suits_janitor, by_default=False),
-    Engine("polars", "with_polars"),
+    Engine("polars", "with_polars", _unless_unwritten("polars")),
+    Engine("scipy", "with_scipy", lambda query: isinstance(query, Question) and query.scipy is not None),
     Engine("pyjanitor", "with_janitor", _suits_janitor),
-    Engine("duckdb", "with_duckdb"),
+    Engine("duckdb", "with_duckdb", _unless_unwritten("sql")),
     Engine("polars-bio", "with_polars_bio", _suits_genomics, ("polars-bio",)),
     Engine("pyranges1", "with_pyranges", _suits_genomics, ("pyranges1>=1",), "3.12"),
-    # Later releases of janitor-rs lack kernels that this pyjanitor calls.
-    Engine(
-        "pyjanitor-0.32.20",
-        "with_janitor",
-        _suits_janitor,
-        ("pyjanitor==0.32.20", "janitor-rs==0.6.1"),
-        pinned=True,
-    ),
-    Engine("polars-1.44.2", "with_polars", requirements=("polars==1.44.2",), pinned=True, by_default=False),
-    Engine("duckdb-1.5.1", "with_duckdb", requirements=("duckdb==1.5.1",), pinned=True, by_default=False),
 ]
 ENGINES = {engine.name: engine for engine in _ALL}

@@ -5,7 +5,7 @@ from functools import partial
 import condjoin as cj
 import pyarrow as pa
 
-from benchmarks.queries import Filter
+from benchmarks.queries import Filter, Question
 
 VERSION = cj.__version__
 
@@ -31,6 +31,10 @@ def _filter(query, outputs, left, right, **options):
     return partial(
         cj.filter_rows, left, [{"name": "key", "comparator": query.value, **comparison}], **options
     )
+
+
+def _question(query, outputs, left, right, **options):
+    return partial(query.ours, left, right, **options)
 
 
 def _refusal(join):
@@ -81,7 +85,10 @@ def _forcing(strategy, call):
 
 
 def formulations(query, left, right, variants):
-    build, outputs = (_filter, None) if isinstance(query, Filter) else (_join, query.outputs(left, right))
+    if isinstance(query, Question):
+        build, outputs = _question, None
+    else:
+        build, outputs = (_filter, None) if isinstance(query, Filter) else (_join, query.outputs(left, right))
     for name, variant in variants.items():
         frames = (convert(table, variant.get("interface")) for table in (left, right))
         call = build(query, outputs, *frames, threads=variant.get("threads"))

@@ -4,7 +4,7 @@ from functools import partial
 
 import duckdb
 
-from benchmarks.queries import Filter
+from benchmarks.queries import Filter, Question
 
 VERSION = duckdb.__version__
 MOST_KEYS = 32  # for a join per key
@@ -65,12 +65,18 @@ def _joins(query, left, right):
     yield "join", _select(query, columns, query.on)
 
 
+def _selects(query, left, right):
+    if isinstance(query, Question):
+        return [("sql", query.sql)]
+    return _filters(query, right) if isinstance(query, Filter) else _joins(query, left, right)
+
+
 def formulations(query, left, right):
     database = duckdb.connect(config={"preserve_insertion_order": False, "temp_directory": ""})
     database.execute("SET enable_progress_bar = false")
     database.from_arrow(left).create("l")
     database.from_arrow(right).create("r")
-    for name, select in _filters(query, right) if isinstance(query, Filter) else _joins(query, left, right):
+    for name, select in _selects(query, left, right):
         yield name, partial(database.execute, f"CREATE OR REPLACE TEMP TABLE result AS {select}")
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from benchmarks.queries import Filter
+from benchmarks.queries import Filter, Question
 
 VERSION = pl.__version__
 MOST_KEYS = 32  # for a join per key
@@ -127,14 +127,15 @@ def _joins(query, left, right, outputs):
 
 def formulations(query, left, right):
     frames = [pl.from_arrow(table, rechunk=False) for table in (left, right)]
-    plans = (
-        _filters(query, *frames)
-        if isinstance(query, Filter)
-        else _joins(query, *frames, query.outputs(left, right))
-    )
+    if isinstance(query, Question):
+        plans = query.polars(*frames)
+    elif isinstance(query, Filter):
+        plans = _filters(query, *frames)
+    else:
+        plans = _joins(query, *frames, query.outputs(left, right))
     for name, plan in plans:
         for engine in ("streaming", "in-memory"):
-            yield f"{name}, {engine}", lambda plan=plan, engine=engine: plan().collect(engine=engine)
+            yield f"{name}, {engine}", lambda plan=plan, engine=engine: plan().lazy().collect(engine=engine)
 
 
 def export(result):

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "aggregate/block_fold.hpp"
-#include "expr/condition.hpp"
+#include "expr/keep.hpp"
 
 namespace condjoin {
 

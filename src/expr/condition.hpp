@@ -1,4 +1,4 @@
-// What a join asks of a pair of rows, and which of a row's matches it keeps, before any type is known.
+// What a join asks of a pair of rows, before any type is known.
 #pragma once
 
 #include <string>
@@ -35,26 +35,5 @@ Expr compare_columns(std::string left, std::string right, std::string_view op,
 
 // Adds the conditions in `text`; a bare column name goes to `by`. Throws `condition-syntax`.
 void parse_conditions(std::string_view text, Conditions& into, const Parameters& parameters = {});
-
-// Which of a left row's matches are kept.
-struct Keep {
-  enum class Rule { all, any, first, last, smallest, largest, nearest };
-  Rule rule = Rule::all;
-  std::string left_column;   // of nearest
-  std::string right_column;  // of smallest, largest and nearest
-
-  bool ranks_by_value() const { return rule == Rule::smallest || rule == Rule::largest; }
-  std::vector<std::string> columns(Side side) const {
-    if (side == Side::left)
-      return rule == Rule::nearest ? std::vector{left_column} : std::vector<std::string>();
-    return rule == Rule::nearest || ranks_by_value() ? std::vector{right_column} : std::vector<std::string>();
-  }
-  void rename(const std::function<void(Side, std::string&)>& change) {
-    if (!columns(Side::left).empty()) change(Side::left, left_column);
-    if (!columns(Side::right).empty()) change(Side::right, right_column);
-  }
-};
-
-Keep parse_keep(std::string_view text);
 
 }  // namespace condjoin

@@ -2,6 +2,7 @@
 
 #include "arrow/column.hpp"
 #include "expr/condition.hpp"
+#include "expr/keep.hpp"
 
 namespace condjoin {
 

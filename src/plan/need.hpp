@@ -2,6 +2,7 @@
 #pragma once
 
 #include "expr/condition.hpp"
+#include "expr/keep.hpp"
 #include "keys/dimensions.hpp"
 
 namespace condjoin {

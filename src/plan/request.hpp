@@ -4,6 +4,7 @@
 #include "aggregate/aggregate.hpp"
 #include "condjoin/options.hpp"
 #include "expr/condition.hpp"
+#include "expr/keep.hpp"
 
 namespace condjoin {
 

@@ -22,6 +22,7 @@ namespace condjoin::python {
 namespace nb = nanobind;
 using namespace nb::literals;
 
+void bind_context(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_jobs(nb::module_& module);
 void bind_cells(nb::module_& module);
@@ -61,6 +62,7 @@ class GilHeld {
 
  private:
   PyGILState_STATE state_{};
+  bool before_exit_ = false;
 };
 
 // A context of `threads` threads (0: the default) that Ctrl-C stops, whose warnings are Python's, and that

@@ -14,12 +14,16 @@ std::string forced_strategy_name;
 // Once the interpreter is exiting, Python ends a daemon thread that asks for the GIL by unwinding its stack.
 // That aborts the process if it meets a destructor or a catch (...), so the thread stops here for good, as
 // Python's own do from 3.14.
+[[noreturn]] void park() {
+  while (true) std::this_thread::sleep_for(std::chrono::hours(1));
+}
+
 template <class Call>
 void call_or_park(const Call& call) {
   struct Parking {
     bool unwinding = true;
     ~Parking() {
-      while (unwinding) std::this_thread::sleep_for(std::chrono::hours(1));
+      if (unwinding) park();
     }
   } parking;
   call();
@@ -42,15 +46,42 @@ void issue_warning(const Warning& warning) {
   call_or_park([&] { PyEval_RestoreThread(thread); });
 }
 
+// For a generator that another library's C++ drives, such as pyarrow's, which would abort if Python unwound
+// it.
+struct ExitSafeIterator {
+  nb::iterator inner;
+
+  nb::object next() const {
+    PyObject* item = nullptr;
+    call_or_park([&] { item = PyIter_Next(inner.ptr()); });
+    if (item) return nb::steal(item);
+    if (PyErr_Occurred()) throw nb::python_error();
+    throw nb::stop_iteration();
+  }
+};
+
 }  // namespace
+
+void bind_context(nb::module_& module) {
+  nb::class_<ExitSafeIterator>(module, "ExitSafeIterator")
+      .def(nb::init<nb::iterator>(), nb::sig("def __init__(self, inner: object, /) -> None"))
+      .def("__iter__", [](nb::handle self) { return self; })
+      .def("__next__", &ExitSafeIterator::next);
+}
 
 GilReleased::GilReleased() : thread_(PyEval_SaveThread()) {}
 GilReleased::~GilReleased() { restore_thread(thread_); }
 
 GilHeld::GilHeld() {
   call_or_park([&] { state_ = PyGILState_Ensure(); });
+  before_exit_ = Py_IsInitialized();
 }
-GilHeld::~GilHeld() { PyGILState_Release(state_); }
+
+GilHeld::~GilHeld() {
+  // If the exit began meanwhile, the Python code that ran here lost the GIL, and this is its unwinding.
+  if (before_exit_ && !Py_IsInitialized()) park();
+  PyGILState_Release(state_);
+}
 
 Context python_context(size_t threads) {
   return {.threads = threads > 0 ? threads : default_threads(),

@@ -46,6 +46,7 @@ NB_MODULE(_core, module) {
   module.def("use_baseline_instructions", use_baseline_instructions);
   module.def("instruction_set", instruction_set);
   module.def("held_bytes", held_bytes);
+  bind_context(module);
   bind_tables(module);
   bind_filters(module);
   bind_requests(module);

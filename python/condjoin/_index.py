@@ -107,7 +107,7 @@ class Index:
                 stream.finish()
                 yield from drain(shape)
 
-        return pa.RecordBatchReader.from_batches(schema, batches())
+        return pa.RecordBatchReader.from_batches(schema, _core.ExitSafeIterator(batches()))
 
     @coding_memory_errors()
     def count(self, left: Any, *, threads: int | None = None) -> int:

@@ -1,7 +1,7 @@
 #include "kernels/integer_table.hpp"
 
 #include "base/parallel.hpp"
-#include "keys/key_kernels.hpp"
+#include "kernels/extent.hpp"
 
 namespace condjoin {
 namespace {

@@ -7,7 +7,8 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
-#include <numeric>
+#include <algorithm>
+#include <vector>
 
 #include "base/block.hpp"
 #include "kernels/row_packing.hpp"
@@ -149,29 +150,6 @@ class RowSorter : RowPacking {
 }  // namespace
 
 Buffer<Row> sort_rows(const SortKeys& by) { return RowSorter(by).sort(); }
-
-Buffer<uint32_t> count_group_starts(std::span<const uint32_t> groups, size_t count) {
-  const size_t rows = groups.size();
-  Buffer<uint32_t> group_starts(count + 1, 0);
-  if (count == 1) {
-    group_starts[1] = rows - std::ranges::count(groups, kNoGroup);
-    return group_starts;
-  }
-  // Each thread counts a share of the rows. Group g is counted at g + 1, which wraps to 0 for kNoGroup.
-  const size_t shares = std::clamp<size_t>(rows / std::max(kLightGrain, count), 1, thread_count());
-  std::vector<Buffer<uint32_t>> tallies(shares);
-  parallel_tasks(shares, [&](size_t share, size_t) {
-    if (share > 0) tallies[share] = Buffer<uint32_t>(count + 1, 0);
-    uint32_t* tally = share > 0 ? tallies[share].data() : group_starts.data();
-    const size_t begin = share * rows / shares, end = (share + 1) * rows / shares;
-    for (const uint32_t group : groups.subspan(begin, end - begin)) ++tally[group + 1];
-  });
-  for (const Buffer<uint32_t>& tally : tallies)
-    std::transform(tally.begin(), tally.end(), group_starts.begin(), group_starts.begin(), std::plus());
-  group_starts[0] = 0;
-  std::partial_sum(group_starts.begin(), group_starts.end(), group_starts.begin());
-  return group_starts;
-}
 
 void sort_numbers(std::span<uint64_t> numbers) {
   sorter()(numbers.data(), numbers.size(), hwy::SortAscending());

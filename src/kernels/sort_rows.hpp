@@ -36,9 +36,6 @@ struct SortKeys {
 // The rows in order of group, key and row. About 4 ns a row, in parallel.
 Buffer<Row> sort_rows(const SortKeys& by);
 
-// Where each of `count` groups starts in that order, and then the number of rows.
-Buffer<uint32_t> count_group_starts(std::span<const uint32_t> groups, size_t count);
-
 // values[rows[0]], values[rows[1]], ... in parallel.
 template <class T>
 void permute(const T* values, std::span<const Row> rows, T* out) {

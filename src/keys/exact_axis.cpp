@@ -2,6 +2,7 @@
 // more than 64 bits, the rank among them.
 #include <mutex>
 
+#include "kernels/extent.hpp"
 #include "keys/axis.hpp"
 #include "keys/key_kernels.hpp"
 #include "keys/values.hpp"

@@ -12,23 +12,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
-Extent ExtentOf(const int64_t* values, const uint8_t* states, size_t count) {
-  int64_t least = INT64_MAX, most = INT64_MIN;
-  if (states) {
-    for (size_t i = 0; i < count; ++i) {
-      const int64_t skip = -int64_t{states[i] != 0}, kept = values[i] & ~skip;
-      least = std::min(least, kept | (skip & INT64_MAX));
-      most = std::max(most, kept | (skip & INT64_MIN));
-    }
-  } else {
-    for (size_t i = 0; i < count; ++i) {
-      least = std::min(least, values[i]);
-      most = std::max(most, values[i]);
-    }
-  }
-  return {least, most};
-}
-
 void PlaceOnLine(const int64_t* HWY_RESTRICT values, const uint8_t* HWY_RESTRICT states, size_t count,
                  const KeyLine line, Places& out) {
   uint64_t* HWY_RESTRICT below = out.below;
@@ -142,7 +125,6 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace condjoin {
 
-HWY_EXPORT(ExtentOf);
 HWY_EXPORT(PlaceOnLine);
 HWY_EXPORT(FloatOrdinals);
 HWY_EXPORT(PlaceIds);
@@ -153,10 +135,6 @@ HWY_EXPORT(FinishRanges);
 HWY_EXPORT(ExcludeKeys);
 HWY_EXPORT(CountFalls);
 HWY_EXPORT(StoreKeys);
-
-Extent extent_of(const int64_t* values, const uint8_t* states, size_t count) {
-  return HWY_DYNAMIC_DISPATCH(ExtentOf)(values, states, count);
-}
 
 void place_on_line(const int64_t* values, const uint8_t* states, size_t count, const KeyLine& line,
                    Places& out) {

@@ -11,14 +11,6 @@
 
 namespace condjoin {
 
-struct Extent {
-  int64_t least = INT64_MAX;
-  int64_t most = INT64_MIN;
-};
-
-// Of the values whose state is 0. `states` may be null.
-Extent extent_of(const int64_t* values, const uint8_t* states, size_t count);
-
 // A value x in [least, most] has the key x * factor + shift, modulo 2^64; the rest lie before or after all
 // keys.
 struct KeyLine {

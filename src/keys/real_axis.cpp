@@ -1,6 +1,7 @@
 // Floats. A key is the number of doubles between the least value and this one.
 #include <mutex>
 
+#include "kernels/extent.hpp"
 #include "keys/axis.hpp"
 #include "keys/float_order.hpp"
 #include "keys/key_kernels.hpp"

@@ -246,3 +246,41 @@ def test_filter_in(column, values, anti):
         got = cjd.filter_in(SIDES[2], column, values, anti=anti).compute()
     pd.testing.assert_frame_equal(got, cj.filter_in(LEFT, column, values, anti=anti))
     assert code_of(lambda: cjd.filter_in(never_read(LEFT), "nope", values)) == "column-missing"
+
+
+@pytest.mark.parametrize("plan", [{"broadcast": True}, {"npartitions": 3}], ids=["broadcast", "shuffle"])
+@pytest.mark.parametrize(
+    "options",
+    [{"how": "left", "keep": "last"}, {"how": "left", "validate": "m:1"}, {"how": "outer"}],
+    ids=str,
+)
+def test_the_index_is_kept_or_becomes_a_column_as_in_a_local_join(plan, options):
+    left = pd.DataFrame({"k": [3, 1, 2, 9]}, index=pd.Index([10, 20, 30, 40], name="order"))
+    right = pd.DataFrame({"k": [1, 2, 3, 4], "v": [0.1, 0.2, 0.3, 0.4]}, pd.Index([5, 6, 7, 8], name="rate"))
+    lazy = cjd.join(
+        *(dd.from_pandas(side, npartitions=2) for side in (left, right)), by="k", **options, **plan
+    )
+    got, expected = lazy.compute(), cj.join(left, right, by="k", **options)
+    assert lazy.known_divisions == (options["how"] == "left")
+    if options["how"] == "outer":
+        got, expected = (rows.sort_values("k", ignore_index=True) for rows in (got, expected))
+    pd.testing.assert_frame_equal(got, expected)
+
+
+@pytest.mark.parametrize("keys", [list("abcd"), [1, 2, 3, 4]], ids=["text", "numbers"])
+@pytest.mark.parametrize("right_is_categorical", [False, True])
+def test_an_outer_join_by_unknown_categories(keys, right_is_categorical):
+    left, right = (dd.from_pandas(pd.DataFrame({"k": k}), npartitions=2) for k in (keys[:3], keys[1:]))
+    right = right.astype("category") if right_is_categorical else right
+    assert sorted(cjd.join(left.astype("category"), right, by="k", how="outer").compute()["k"]) == keys
+
+
+def test_an_outer_join_by_text_that_is_stored_otherwise_than_the_meta_says():
+    def side(keys):
+        rows = pd.DataFrame({"k": pd.array(keys, "string[python]")})
+        with dask.config.set({"dataframe.convert-string": False}):
+            lazy = dd.from_pandas(rows, npartitions=2)
+        return lazy.map_partitions(lambda part: part, meta={"k": "string[pyarrow]"}, enforce_metadata=False)
+
+    joined = cjd.join(side(["a", "b"]), side(["b", "c"]), by="k", how="outer")
+    assert sorted(joined.compute()["k"]) == ["a", "b", "c"]

@@ -2,6 +2,7 @@
 
 import gc
 import signal
+import threading
 import time
 from contextlib import contextmanager
 from functools import cache
@@ -9,6 +10,7 @@ from functools import cache
 import condjoin as cj
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from condjoin import _core
 from condjoin.testing import STRATEGIES, forced
@@ -40,21 +42,62 @@ def table(rows):
 def test_ctrl_c_stops_an_endless_join_and_leaves_its_index_usable(threads):
     rows = table(400_000)
     gc.collect()
-    before, start = _core.held_bytes(), time.process_time()
+    before = _core.held_bytes()
     index = cj.Index(rows, "l.x < r.x and l.y < r.y and l.z < r.z", threads=threads)
-
-    def press():
-        if time.process_time() > start + 0.2:
-            signal.setitimer(signal.ITIMER_PROF, 0)
-            signal.raise_signal(signal.SIGINT)
-
-    with forced("scan"), pytest.raises(KeyboardInterrupt), ticking(press):
+    with forced("scan"), pytest.raises(KeyboardInterrupt), interrupt_after(0.2):
         index.join_agg(rows, {"total": ("x", "sum")})
     beaten = np.all([rows[name].to_numpy() > rows[name][0].as_py() for name in "xyz"], axis=0)
     assert index.count(rows.slice(0, 1)) == beaten.sum()
     del index
     gc.collect()
     assert _core.held_bytes() == before
+
+
+def interrupt_after(seconds):
+    """Presses Ctrl-C once the process has worked for that long."""
+    start = time.process_time()
+
+    def press():
+        if time.process_time() > start + seconds:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            signal.raise_signal(signal.SIGINT)
+
+    return ticking(press)
+
+
+JOB = """
+template:
+  source: t.parquet
+  joins:
+    - with: t.parquet
+      on: l.x < r.x and l.y < r.y and l.z < r.z
+      aggs: {total: sum(x)}
+      threads: 2
+"""
+
+
+def test_ctrl_c_stops_a_job_that_sets_its_threads(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pq.write_table(table(400_000).select(["x", "y", "z"]), "t.parquet")
+    (tmp_path / "job.yaml").write_text(JOB)
+    start = time.process_time()
+    with forced("scan"), pytest.raises(KeyboardInterrupt), interrupt_after(1):
+        cj.run("job.yaml", cache=False)
+    assert time.process_time() - start < 3
+
+
+def test_ctrl_c_stops_a_call_that_waits_for_another_thread_to_build_the_index():
+    rows = table(3_000_000)
+    index, few = cj.Index(rows, BOX, threads=1), rows.slice(0, 1)
+    builder = threading.Thread(target=index.count, args=(few,))
+    start = time.process_time()
+    builder.start()
+    while time.process_time() < start + 0.03:
+        time.sleep(0.001)
+    with pytest.raises(KeyboardInterrupt), interrupt_after(0.01):
+        index.count(few)
+    assert builder.is_alive()
+    builder.join()
 
 
 class Enough(Exception):

@@ -97,6 +97,11 @@ POLARS_PAYLOADS = [
     pl.Series([None] * 3),
     pl.Series([{1}, "a", 2.5], dtype=pl.Object),
 ]
+if hasattr(pl, "Extension"):
+    POLARS_PAYLOADS += [
+        series.ext.to(pl.Extension("example.point", series.dtype))
+        for series in (pl.Series([{"x": 1, "y": 2}, None, {"x": 3, "y": 4}]), pl.Series([1, None, 2]))
+    ]
 
 
 @pytest.mark.parametrize("payload", POLARS_PAYLOADS, ids=lambda series: str(series.dtype))
@@ -260,8 +265,44 @@ def test_a_polars_input_is_not_rechunked():
         (pd.DataFrame({"a": [1]}), pl.DataFrame({"a": pl.Series([1], dtype=pl.Int128)}).with_columns(b="a")),
         (pl.DataFrame({"a": [1]}), pa.table({"a": [1], "b": pa.array([3], pa.decimal256(50, 0))})),
         (pl.DataFrame({"a": [1]}), pd.DataFrame([[1, 2, 3]], columns=["a", "b", "b"])),
+        (
+            pl.DataFrame({"a": [1]}),
+            pa.table({"a": [1], "b": pa.array([[3]], pa.list_(pa.decimal256(50, 0)))}),
+        ),
+        (pl.DataFrame({"a": [1]}), pa.table({"a": [1], "b": pa.array([300], pa.decimal128(5, -2))})),
+        (pl.DataFrame({"a": [1]}), pa.table({"a": [1], "b": pa.array([2**62], pa.timestamp("s"))})),
+        (pd.DataFrame({"a": [1]}), pa.table({"a": [1], "b": pa.array([0], pa.timestamp("s", "No/Where"))})),
+        (pa.table({"a": [1]}), pl.DataFrame({"a": [1], "b": pl.Series([[1]], dtype=pl.List(pl.Int128))})),
     ],
 )
 def test_a_column_that_the_result_cannot_hold_has_a_code(left, right):
     with pytest.raises(cj.Error, match="type-unsupported"):
         cj.join(left, right, by="a")
+
+
+def test_an_arrow_filter_keeps_the_metadata_of_the_table_and_its_columns():
+    schema = pa.schema([pa.field("k", pa.int64(), metadata={"unit": "kg"})], metadata={"source": "scale"})
+    table = pa.table({"k": [1, 2]}, schema)
+    for source in (table, table.to_reader()):
+        assert cj.filter_in(source, "k", [2]).equals(table[1:], check_metadata=True)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda array: pa.table({"k": array}),
+        lambda array: pl.DataFrame({"k": array}),
+        lambda array: pd.DataFrame({"k": array}, copy=False),
+        lambda array: pd.DataFrame({"k": pd.arrays.ArrowExtensionArray(pa.array(array))}),
+        lambda array: pd.DataFrame(index=pd.Index(array, name="k", copy=False)),
+    ],
+    ids=["pyarrow", "polars", "pandas", "pandas over Arrow", "pandas index"],
+)
+@pytest.mark.parametrize("built_first", [False, True])
+def test_an_index_does_not_see_changes_to_an_array_that_its_table_shares(wrap, built_first):
+    array, left = np.arange(100), pa.table({"x": [7]})
+    index = cj.Index(wrap(array), "l.x == r.k")
+    if built_first:
+        assert index.count(left) == 1
+    array += 1000
+    assert index.join(left).to_pydict() == {"x": [7], "k": [7]}

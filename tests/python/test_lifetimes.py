@@ -2,6 +2,7 @@
 
 import gc
 import multiprocessing
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ import psutil
 import pyarrow as pa
 import pytest
 from condjoin import _core
+from condjoin.janitor import conditional_join
 
 ON = "l.x between r.lo and r.hi"
 
@@ -80,6 +82,88 @@ def test_calls_work_after_a_fork_even_while_another_thread_is_joining():
         finally:
             done.set()
         busy.result()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_child_forked_while_another_thread_builds_an_index_can_use_it():
+    left, right = tables(70_000)
+    left, right = left.select(["x"]), right.select(["lo", "hi"])
+    pairs, latest, done = pairs_by_search(left, right), [cj.Index(right, ON)], threading.Event()
+
+    def keep_building():
+        while not done.is_set():
+            latest[0] = cj.Index(right, ON)
+            latest[0].count(left[:1])
+
+    with ThreadPoolExecutor(1) as pool:
+        busy = pool.submit(keep_building)
+        try:
+            for _ in range(10):
+                process = multiprocessing.get_context("fork").Process(
+                    target=lambda: sys.exit(latest[0].count(left) != pairs)
+                )
+                process.start()
+                process.join(30)
+                process.kill()
+                assert process.exitcode == 0
+        finally:
+            done.set()
+        busy.result()
+
+
+EXITING = """
+import sys, threading, time
+import condjoin as cj, numpy as np, pyarrow as pa
+
+table = pa.table({name: np.random.default_rng(ord(name)).integers(0, 999, 100_000) for name in "abcdef"})
+differ = " and ".join(f"l.{name} != r.{name}" for name in "abcdef")
+
+def work():
+    while True:
+        CALL
+
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.2)
+"""
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "cj.count(table, table, differ)",
+        "cj.join(table[:999], table[:999], by='a')",
+        "cj.join_batches(table, table[:999], by='a', batch_rows=99).read_all()",
+    ],
+)
+def test_python_exits_cleanly_while_a_daemon_thread_is_in_a_call(call):
+    done = subprocess.run(
+        [sys.executable, "-c", EXITING.replace("CALL", call)], capture_output=True, timeout=60
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [MemoryError(), pa.ArrowMemoryError("malloc failed"), RuntimeError("can't start new thread")],
+    ids=repr,
+)
+def test_an_allocation_that_fails_in_a_library_has_a_code(failure, monkeypatch):
+    def fail(*arguments, **options):
+        raise failure
+
+    frame = pd.DataFrame({"k": [1]})
+    monkeypatch.setattr(pa, "array", fail)
+    for call in (
+        lambda: cj.join(frame, frame, by="k"),
+        lambda: cj.join_batches(frame, frame, by="k"),
+        lambda: cj.Index(frame, by="k").count(frame),
+        lambda: cj.filter_in(frame, "k", np.array([1])),
+        lambda: cj.KeySet(frame["k"]),
+        lambda: conditional_join(frame, frame, ("k", "k", "<")),
+    ):
+        with pytest.raises(MemoryError, match="out-of-memory") as caught:
+            call()
+        assert isinstance(caught.value, cj.Error)
 
 
 def cut_short(table):

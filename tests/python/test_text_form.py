@@ -71,7 +71,12 @@ def garble(text, rng):
 @pytest.mark.parametrize("column", list(columns()), ids=lambda column: str(column.type))
 def test_matches_where_polars_writes_the_same_text(column):
     rng = random.Random(1)
-    forms = pl.Series(column).cast(pl.String).to_list()
+    texts = pl.Series(column).cast(pl.String)
+    if pa.types.is_floating(column.type):
+        texts = texts.str.replace(
+            r"e(\d)", "e+$1"
+        )  # older versions of polars leave out an exponent's plus sign
+    forms = texts.to_list()
     assert kept(column, forms) == list(range(len(column)))
     for listed in (forms[::3], forms[-2:], [garble(form, rng) for form in forms * 4]):
         members = set(listed)

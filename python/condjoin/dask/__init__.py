@@ -68,9 +68,9 @@ def join(
         positions=positions,
         **job.options,
     ).iloc[:0]
-    job.meta = _as_meta(job.meta)
     is_outer = request.keeps_unmatched(LEFT) and request.keeps_unmatched(RIGHT)
     merged = _merged_columns(job, call.conditions) if is_outer else []
+    job.meta = _as_meta(job.meta)
     graph = call.graph(job, broadcast, npartitions, positions or options.get("validate") is not None)
     return graph.join(request, positions, options.get("max_rows"), merged)
 

@@ -9,7 +9,8 @@ import dask.dataframe as dd
 
 from condjoin import _core
 from condjoin.dask._exchange import Tasks
-from condjoin.dask._tasks import Broadcast, Job, first_ids, limit, stack, validate
+from condjoin.dask._stack import stack
+from condjoin.dask._tasks import Broadcast, Job, first_ids, limit, validate
 
 
 class Graph(Tasks):

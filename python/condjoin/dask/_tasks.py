@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from dask.dataframe.dispatch import concat
 from dask.dataframe.utils import has_known_categories
 from dask.sizeof import sizeof
 from pandas.api.types import is_string_dtype
@@ -19,6 +18,7 @@ from pandas.api.types import is_string_dtype
 from condjoin import _core, _request
 from condjoin._index import Index, OneCall, OneStream, left_input
 from condjoin.dask._exchange import pack, runs, unpack
+from condjoin.dask._stack import stack
 from condjoin.errors import InvalidTypeError, NumericOverflowError, TooLargeError
 from condjoin.frames import adapt
 from condjoin.frames.arrow import read, to_pyarrow
@@ -29,11 +29,6 @@ _MEET_ONCE = f"l.{_REPEATED} <= 1 - r.{_REPEATED}"
 
 # An input partition, the first id of each partition and then the total (or None: ids start at 0), its number.
 Home = list[Any]
-
-
-def stack(frames: Sequence[Any], empty: Any) -> Any:
-    filled = [frame for frame in frames if len(frame)]
-    return concat(filled, uniform=True, ignore_index=True) if filled else empty
 
 
 def first_ids(lengths: Sequence[int]) -> Any:

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from condjoin import _core
-from condjoin.errors import NumericOverflowError
+from condjoin.errors import InvalidTypeError, NumericOverflowError
 from condjoin.frames.arrow import column_of, read
 from condjoin.frames.pandas_columns import MASKED, is_plain, to_dense, unwrap
 
@@ -93,7 +93,13 @@ def _has_pandas_dtype(column: Any) -> bool:
 def _to_series(values: Any, name: str) -> Any:
     if pa.types.is_string_view(values.type):
         values = values.cast(pa.large_string())
-    series = values.to_pandas()
+    try:
+        series = values.to_pandas()
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, KeyError) as error:  # KeyError: an unknown zone
+        raise InvalidTypeError(
+            "type-unsupported",
+            f"No pandas type holds column '{name}' ({values.type}). Cast it or leave it out.",
+        ) from error
     if series.dtype.kind in "mM" and series.isna().sum() > values.null_count:
         raise NumericOverflowError(
             "aggregate-overflow",
@@ -131,7 +137,7 @@ def from_key(like: Any, result: _core.Table, at: int) -> Any:
     if isinstance(like, pd.Categorical):
         return _with_categories_of(like, array)
     if isinstance(like.dtype, pd.PeriodDtype):
-        return unwrap(_as_periods(pd.DatetimeIndex(array), like.dtype))
+        return unwrap(_as_periods(pd.DatetimeIndex(array), like.dtype)).copy()
     if isinstance(array, MASKED) and isinstance(like.dtype, np.dtype | pd.SparseDtype):
         if array.isna().any():
             return array

@@ -17,8 +17,17 @@ _PRIVATE_FORMATS = {"_pli128", "_plu128"}
 
 
 def _polars_lacks(arrow_format: str) -> bool:
-    """Whether importing this type would make polars panic, where it could raise."""
-    return arrow_format.startswith("d:") and arrow_format.endswith(",256")
+    """Decimals of 256 bits or with a negative scale, on which polars panics or raises no error of its own."""
+    return arrow_format.startswith("d:") and (arrow_format.endswith(",256") or ",-" in arrow_format)
+
+
+def _overflows_milliseconds(result: _core.Table, at: int) -> bool:
+    """For a column in seconds. polars has no such unit, and lets the product wrap."""
+    seconds = result.values(at).view("i8")
+    if (nulls := result.nulls(at)) is not None:
+        seconds = seconds[nulls == 0]
+    most = (2**63 - 1) // 1000
+    return bool(seconds.max(initial=0) > most or seconds.min(initial=0) < -most)
 
 
 def _export(series: pl.Series) -> _core.Table:
@@ -104,14 +113,15 @@ class PolarsFrame(Frame):
         return super().where(selection, threads)
 
     def build(self, result: _core.Table, sides: Sequence[Frame]) -> Any:
-        for name, formats in zip(result.names, result.formats_within, strict=True):
-            if any(map(_polars_lacks, formats)):
+        for at, (name, formats) in enumerate(zip(result.names, result.formats_within, strict=True)):
+            in_seconds = formats[0].startswith(("tss", "tDs"))
+            if any(map(_polars_lacks, formats)) or (in_seconds and _overflows_milliseconds(result, at)):
                 raise InvalidTypeError(
-                    "type-unsupported", f"polars has no type for column '{name}'. Cast it or leave it out."
+                    "type-unsupported", f"No polars type holds column '{name}'. Cast it or leave it out."
                 )
         try:
             frame = pl.DataFrame(result)
-        except pl.exceptions.PolarsError as error:
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             raise InvalidTypeError(
                 "type-unsupported", f"polars cannot hold the result: {error}. Leave that column out."
             ) from error

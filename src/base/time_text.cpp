@@ -19,7 +19,7 @@ constexpr std::string_view kNarrowSpace = "\u202f";  // newer systems print it b
 // Later years overflow 64-bit seconds.
 constexpr int64_t kLastYear = 292'000'000'000;
 constexpr int kMostYearDigits = 12;
-constexpr int kMostHourDigits = 6;  // of a duration: more would overflow 64-bit nanoseconds
+constexpr int kMostHourDigits = 6;  // of a duration
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -165,6 +165,29 @@ std::optional<Moment> on_day(int64_t year, int64_t month, int64_t day, Moment ti
   return time;
 }
 
+// What follows the P of an ISO 8601 duration. Months and years have no fixed length, and are not read.
+std::optional<Seconds> take_iso_duration(Scanner& text) {
+  constexpr int kMostDigits = 12;
+  Seconds length;
+  bool has_part = false;
+  const auto take_part = [&](char unit, int64_t seconds) {
+    Scanner ahead = text;
+    const Part count = ahead.number(kMostDigits);
+    const std::string_view fraction = unit == 'S' && ahead.take('.') ? ahead.digits() : "";
+    if (!count || !ahead.take(unit)) return;
+    length = {length.whole + count.value * seconds, fraction};
+    has_part = true;
+    text = ahead;
+  };
+  take_part('D', kSecondsInDay);
+  if (text.take('T')) {
+    take_part('H', 3600);
+    take_part('M', 60);
+    take_part('S', 1);
+  }
+  return has_part && text.done() ? std::optional(length) : std::nullopt;
+}
+
 Part take_date_part(Scanner& text) {
   const Part number = text.number(4);
   if (!number) return text.name(kMonths);
@@ -268,6 +291,10 @@ std::optional<Duration> read_duration(std::string_view text) {
   constexpr int kMostDayDigits = 4;
   Scanner scanner(text);
   const bool negative = scanner.take('-');
+  if (scanner.take('P')) {
+    const std::optional<Seconds> length = take_iso_duration(scanner);
+    return length ? std::optional(Duration{negative, *length}) : std::nullopt;
+  }
   int64_t days = 0;
   // In "-1 days +23:00:00" the sign is that of the days alone, so days are read only without one.
   Scanner ahead = scanner;
@@ -313,7 +340,7 @@ std::optional<WrittenMoment> WrittenMoment::read(std::string_view text) {
   if (!is_digit(scanner.peek()) && scanner.name(kWeekdays)) take_date_separator(scanner);
   const Part first = take_date_part(scanner);
   if (!first) return std::nullopt;
-  WrittenMoment written;
+  WrittenMoment written{.is_year_first = first.digits == 4};
   if (first.digits == 4 && is_digit(scanner.peek()))
     return take_compact_moment(scanner, first, written) ? std::optional(written) : std::nullopt;
   if (!take_date(scanner, first, written)) return std::nullopt;

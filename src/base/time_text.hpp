@@ -29,7 +29,7 @@ struct Duration {
 };
 
 // Hours of any number, then minutes and perhaps seconds: 24:00, 28:00:00 or -1:30. Also with the days that
-// Python and pandas print: "1 day, 4:00:00" and "1 days 04:00:00".
+// Python and pandas print: "1 day, 4:00:00" and "1 days 04:00:00". Also ISO 8601's PT1.5S and P1DT2H30M.
 std::optional<Duration> read_duration(std::string_view text);
 
 // Z, UTC, +02, +0200 or -03:30, in seconds east of UTC.
@@ -68,6 +68,7 @@ struct WrittenMoment {
   bool has_short_year = false;  // of two digits
   bool has_open_order = false;  // day and month are both numbers, and come before the year
   bool is_dotted = false;       // as in 31.01.2024, where by custom the day comes first
+  bool is_year_first = false;
   bool is_iso = false;
   // It is as likely a code, a version or a number: 20240131, 2024-01, 10-11-12, 1.2.24 or Jan-24.
   bool may_be_code = false;

@@ -1,67 +1,43 @@
-// Numbers, dates and times as people write them in a cell.
+// The small readings of one cell: missing values, booleans, infinities and addresses. Amounts are in
+// io/amount.hpp, and dates and times in base/time_text.hpp.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
 #include "base/number_text.hpp"
-#include "base/time_text.hpp"
 
 namespace condjoin {
 
+// Without the spaces, tabs and no-break spaces around it.
 std::string_view trim_spaces(std::string_view text);
 
-// The usual ways to write "no value": blank, NA, N/A, #N/A, null, none, NaN, "-", "." and \N.
+// The usual ways to write "no value": blank, NA, N/A, #N/A, null, none, NaN, NaT, "-", "." and \N.
 bool means_missing(std::string_view cell);
 
-std::optional<bool> read_boolean(std::string_view cell);
-
-// A whole number of up to 18 digits, spelled as it would be printed: no plus sign, padding or "-0".
-inline std::optional<int64_t> read_plain_integer(std::string_view cell) {
-  return cell.size() - cell.starts_with('-') > 18 ? std::nullopt : read_printed_integer<int64_t>(cell);
+// A dash as accounting formats print zero: one space before it, and more after.
+inline bool is_accounting_dash(std::string_view cell) {
+  return cell.starts_with(" -  ") && cell.find_first_not_of(' ', 2) == std::string_view::npos;
 }
 
-enum class DecimalMark { point, comma };
+// true or false, in any letter case.
+std::optional<bool> read_boolean(std::string_view cell);
 
-// A number without its spaces and group separators, and with a decimal point.
-class Number {
- public:
-  // Digits may be grouped in threes by the other mark, a space or an apostrophe.
-  static std::optional<Number> read(std::string_view cell, DecimalMark mark);
+// 1 for inf or infinity, and -1 for their negatives.
+std::optional<int> read_infinity(std::string_view cell);
 
-  std::string_view text() const { return {text_.data(), size_}; }
-  double to_double() const;
-  // The value times 10^scale, if that is whole and has at most 38 digits.
-  std::optional<Int128> scaled(int scale) const;
+inline std::optional<int64_t> read_plain_integer(std::string_view cell) {
+  return read_printed_integer<int64_t>(cell);
+}
 
-  int whole_digits = 0;     // without leading zeros
-  int fraction_digits = 0;  // with trailing zeros
-  bool scientific = false;  // it has an exponent, or is infinite
+// An IPv4 or IPv6 address as a number. IPv4 lies where IPv6 maps it, in ::ffff:0:0/96.
+struct Address {
+  UInt128 bits = 0;
 
- private:
-  void push(char c) { text_[size_++] = c; }
-  bool take_whole(std::string_view& rest, DecimalMark mark);
-  int take_digits(std::string_view& rest);
-
-  std::array<char, 128> text_;
-  size_t size_ = 0;
+  static std::optional<Address> read(std::string_view cell);
+  bool is_ipv4() const { return bits >> 32 == 0xFFFF; }
+  uint32_t ipv4() const { return static_cast<uint32_t>(bits); }
 };
-
-struct CellMoment {
-  int64_t seconds = 0;  // since 1970; in UTC if `zoned`
-  int64_t nanoseconds = 0;
-  bool has_clock = false;
-  bool zoned = false;
-  bool operator==(const CellMoment&) const = default;
-};
-
-// 2024-01-15, 2024/1/15, 15.01.2024, 15/01/24, 15-Jan-2024 or January 15, 2024, with an optional time and
-// UTC offset. `order` matters only where day and month are both numbers, come first, and have / or - between.
-std::optional<CellMoment> read_moment(std::string_view cell, DayOrder order);
-
-// 9:30, 09:30:15.25 or 9:30 PM, in nanoseconds since midnight.
-std::optional<int64_t> read_clock(std::string_view cell);
 
 }  // namespace condjoin

@@ -52,7 +52,7 @@ class DelimitedReader::Piece {
         scanner = std::make_shared<RecordScanner>(text, layout.dialect);
         if (!scanner->counts().is_ascii) check_utf8(text);
       }
-      split_rows(layout.names.size(), layout.has_header);
+      split_rows(layout);
     } catch (const MalformedText& malformed) {
       fault = malformed;
     }
@@ -63,7 +63,9 @@ class DelimitedReader::Piece {
   bool ready = false;
   std::vector<Chunk> chunks;
   size_t rows = 0;
-  size_t widest_row = 0;
+  LineCounts counts;
+  size_t first_padded_at = 0;  // in `text`
+  bool ends_table = false;
   std::optional<MalformedText> fault;
 
  private:
@@ -73,6 +75,7 @@ class DelimitedReader::Piece {
     std::shared_ptr<const void> block, scanner;
   };
 
+  // A short cell is loaded as twelve bytes and masked, which the padding of a Buffer makes safe.
   StringView view_of(std::string_view cell) const {
     const auto size = static_cast<uint32_t>(cell.size());
     const auto word = [&](size_t i) { return load_at<uint32_t>(cell.data(), i); };
@@ -85,20 +88,33 @@ class DelimitedReader::Piece {
     return {size, word(0), !in_text, static_cast<uint32_t>(cell.data() - base)};
   }
 
-  void split_rows(size_t width, bool has_header) {
+  // The views of a column lie together: that of `row` and `column` is at column * capacity + row.
+  void split_rows(const TextLayout& layout) {
+    const size_t width = layout.names.size();
+    // An odd capacity keeps the columns from falling into the same cache sets.
     const size_t capacity = std::min(scanner->counts().lines, kMostCells / std::max<size_t>(width, 1)) | 1;
+    const bool has_comments = layout.has_comments, has_row_names = layout.has_row_names;
     Buffer<StringView> views(capacity * width);
     std::vector<uint8_t> has_nulls(width);
     RecordScanner& records = *scanner;
     size_t row = 0;
     while (row < capacity && !records.done()) {
       const size_t start = records.position();
+      if (has_comments && is_comment(text.substr(start))) [[unlikely]] {
+        // In GFF3, sequences follow the table.
+        ends_table = text.substr(start).starts_with("##FASTA");
+        if (ends_table) break;
+        records.next([](size_t, std::string_view) {});
+        ++counts.comments;
+        continue;
+      }
       StringView* first = views.data() + row;
       size_t filled = 0;
       const size_t cells = records.next([&](size_t column, std::string_view cell) {
         if (column >= width) [[unlikely]] {
-          if (has_header && !trim_spaces(cell).empty())
-            throw MalformedText{MalformedText::Cause::long_row, start};
+          if (trim_spaces(cell).empty()) return;
+          if (layout.has_header) throw MalformedText{MalformedText::Cause::long_row, start};
+          counts.widest_filled_row = std::max(counts.widest_filled_row, column + 1);
         } else if (cell.data()) {
           first[column * capacity] = view_of(cell);
           ++filled;
@@ -107,11 +123,13 @@ class DelimitedReader::Piece {
           has_nulls[column] = true;
         }
       });
-      widest_row = std::max(widest_row, cells);
-      if (has_header && (filled == 0 || (width > 1 && is_blank(start, records.position(), cells)))) continue;
-      for (size_t column = cells; column < width; ++column) {
-        first[column * capacity] = kNullMarker;
-        has_nulls[column] = true;
+      counts.widest_row = std::max(counts.widest_row, cells);
+      if (filled < width || cells != width || has_row_names) [[unlikely]] {
+        if (!keeps_odd_row(layout, start, cells, filled)) continue;
+        for (size_t column = cells; column < width; ++column) {
+          first[column * capacity] = kNullMarker;
+          has_nulls[column] = true;
+        }
       }
       ++row;
     }
@@ -119,6 +137,21 @@ class DelimitedReader::Piece {
     make_chunks(std::move(views), capacity, has_nulls);
   }
 
+  // Judges and counts the record from `start`, which was just split. `filled` of its cells are not null.
+  bool keeps_odd_row(const TextLayout& layout, size_t start, size_t cells, size_t filled) {
+    const size_t width = layout.names.size();
+    if (layout.drops_blank_rows &&
+        (filled == 0 || (width > 1 && is_blank(start, scanner->position(), cells)))) {
+      ++counts.blank;
+      return false;
+    }
+    if (layout.has_row_names && (cells != width || text[start] != '"'))
+      throw MalformedText{MalformedText::Cause::long_row, start};
+    if (cells < width && layout.has_header && counts.padded++ == 0) first_padded_at = start;
+    return true;
+  }
+
+  // A line of spaces, or of DOS's end-of-file mark.
   bool is_blank(size_t start, size_t end, size_t cells) const {
     return cells == 1 &&
            text.substr(start, end - start).find_first_not_of(" \t\r\n\x1a") == std::string_view::npos;
@@ -133,6 +166,7 @@ class DelimitedReader::Piece {
     chunks.assign(has_nulls.size(), {.length = rows, .owners = {cells}});
     for (size_t column = 0; column < chunks.size(); ++column) {
       StringView* views = &cells->views[column * capacity];
+      // It also turns the marker into a valid, empty view.
       const auto settle = [&](size_t i) {
         return views[i].size > 0 || std::exchange(views[i].offset, 0) != kNullMarker.offset;
       };
@@ -147,32 +181,47 @@ class DelimitedReader::Piece {
   std::shared_ptr<const Buffer<char>> block_;
 };
 
+bool is_comment(std::string_view line) {
+  return line.starts_with('#') || line.starts_with("track ") || line.starts_with("browser ");
+}
+
 size_t read_fully(const ReadBytes& read, std::span<char> into) {
   size_t size = 0;
-  for (size_t count = 1; count > 0 && size < into.size(); size += count) count = read(into.subspan(size));
+  while (size < into.size()) {
+    const size_t count = read(into.subspan(size));
+    if (count == 0) break;
+    size += count;
+  }
   return size;
 }
 
-void fail_malformed(MalformedText::Cause cause, std::string_view file, size_t line) {
+void fail_malformed(MalformedText::Cause cause, const FileLabel& file, size_t line) {
   if (cause == MalformedText::Cause::not_utf8) {
     fail(ErrorKind::value, "text-encoding",
-         "Line {} of {} is not UTF-8 text. Name its encoding, such as cp1252 or utf-16, with `encoding` "
-         "(--encoding), or its kind with `kind` (--kind).",
-         line, file);
+         "Line {} of {} is not UTF-8 text. If it is in another encoding, such as cp1252 or utf-16, name that "
+         "with {}. If it is compressed, set {} to gzip or zstd. If it is no text file, set {}.",
+         line, file.name, file.option("encoding"), file.option("compression"), file.option("kind"));
   }
   if (cause == MalformedText::Cause::open_quote) {
     fail(ErrorKind::value, "text-quote-unclosed",
          "A cell on line {} of {} starts with a quote that is not closed at the end of a cell. Close it, "
-         "write a quote inside a quoted cell twice, or check `delimiter` (--delimiter).",
-         line, file);
+         "write a quote inside a quoted cell twice, or check {}. If the file never quotes cells, set {} to "
+         "none.",
+         line, file.name, file.option("delimiter"), file.option("quote"));
+  }
+  if (cause == MalformedText::Cause::quote_spans_rows) {
+    fail(ErrorKind::value, "text-quote-ambiguous",
+         "A quote on line {} of {} is closed only after a tab and a line break, so it may swallow rows. Set "
+         "{} to none if quotes are part of the cells, or to double if they enclose cells.",
+         line, file.name, file.option("quote"));
   }
   fail(ErrorKind::value, "text-row-too-long",
-       "Line {} of {} has more cells than the header. Quote cells that hold the delimiter, or set "
-       "`delimiter` (--delimiter) or the number of rows above the header, `skip` (--skip).",
-       line, file);
+       "Line {} of {} has more cells than the header. Quote cells that hold the delimiter, or set {} or the "
+       "number of rows above the header, {}.",
+       line, file.name, file.option("delimiter"), file.option("skip"));
 }
 
-DelimitedReader::DelimitedReader(ReadBytes read, TextLayout layout, std::string file, size_t piece_bytes)
+DelimitedReader::DelimitedReader(ReadBytes read, TextLayout layout, FileLabel file, size_t piece_bytes)
     : read_(std::move(read)),
       layout_(std::move(layout)),
       file_(std::move(file)),
@@ -196,7 +245,7 @@ void DelimitedReader::read_block() {
   if (unsplit_.size() > kMaxRowBytes) {
     fail(ErrorKind::value, "limit-exceeded",
          "The row at or after line {} of {} is longer than {}. Look for a quote that is never closed.",
-         lines_before_ + 1, file_, byte_size(kMaxRowBytes));
+         lines_before_ + 1, file_.name, byte_size(kMaxRowBytes));
   }
   const size_t capacity = std::max(kPiecesInBlock * piece_bytes_, 2 * unsplit_.size());
   auto block = std::make_shared<Buffer<char>>(capacity);
@@ -216,6 +265,22 @@ void DelimitedReader::read_block() {
   block_ = std::move(block);
 }
 
+size_t DelimitedReader::line_at(const Piece& piece, size_t position) const {
+  const RecordScanner above(piece.text.substr(0, position), layout_.dialect);
+  return lines_before_ + above.counts().lines + 1;
+}
+
+void DelimitedReader::count_lines_of(Piece& piece) {
+  const LineCounts more = std::exchange(piece.counts, {});
+  if (counts_.padded == 0 && more.padded > 0)
+    counts_.first_padded_line = line_at(piece, piece.first_padded_at);
+  counts_.padded += more.padded;
+  counts_.blank += more.blank;
+  counts_.comments += more.comments;
+  counts_.widest_row = std::max(counts_.widest_row, more.widest_row);
+  counts_.widest_filled_row = std::max(counts_.widest_filled_row, more.widest_filled_row);
+}
+
 std::optional<Table> DelimitedReader::next() {
   while (pieces_.empty() && !exhausted_) read_block();
   if (pieces_.empty()) return {};
@@ -224,13 +289,16 @@ std::optional<Table> DelimitedReader::next() {
   size_t rows = 0;
   for (; !pieces_.empty(); pieces_.pop_front()) {
     Piece& piece = *pieces_.front();
-    if (piece.fault) {
-      const RecordScanner above(piece.text.substr(0, piece.fault->at), layout_.dialect);
-      fail_malformed(piece.fault->cause, file_, lines_before_ + above.counts().lines + 1);
-    }
+    if (piece.fault) fail_malformed(piece.fault->cause, file_, line_at(piece, piece.fault->at));
     for (size_t i = 0; i < chunks.size(); ++i) chunks[i].push_back(std::move(piece.chunks[i]));
     rows += piece.rows;
-    widest_row_ = std::max(widest_row_, piece.widest_row);
+    count_lines_of(piece);
+    if (piece.ends_table) {
+      exhausted_ = true;
+      pieces_.clear();
+      break;
+    }
+    // A piece with too many cells for one batch goes on in the next.
     piece.ready = false;
     if (!piece.scanner->done()) break;
     lines_before_ += piece.scanner->counts().lines;

@@ -12,7 +12,7 @@ namespace condjoin::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-MarkCounts find_marks_kernel(std::string_view text, char delimiter, uint64_t* bits) {
+MarkCounts find_marks_kernel(std::string_view text, char delimiter, char quote, uint64_t* bits) {
   const hn::CappedTag<int8_t, 64> tag;
   MarkCounts counts;
   uint64_t ended_in_cr = 0, high_bits = 0;
@@ -24,7 +24,8 @@ MarkCounts find_marks_kernel(std::string_view text, char delimiter, uint64_t* bi
       auto* found_bytes = reinterpret_cast<uint8_t*>(found);
       hn::StoreMaskBits(tag, hn::Eq(bytes, hn::Set(tag, '\n')), found_bytes);
       hn::StoreMaskBits(tag, hn::Eq(bytes, hn::Set(tag, '\r')), found_bytes + 8);
-      hn::StoreMaskBits(tag, hn::Or(hn::Eq(bytes, hn::Set(tag, '"')), hn::Eq(bytes, hn::Set(tag, delimiter))),
+      hn::StoreMaskBits(tag,
+                        hn::Or(hn::Eq(bytes, hn::Set(tag, quote)), hn::Eq(bytes, hn::Set(tag, delimiter))),
                         found_bytes + 16);
       hn::StoreMaskBits(tag, hn::Lt(bytes, hn::Zero(tag)), found_bytes + 24);
       lf |= found[0] << lane;
@@ -35,6 +36,7 @@ MarkCounts find_marks_kernel(std::string_view text, char delimiter, uint64_t* bi
     const uint64_t inside = low_bits(text.size() - block);
     bits[block / 64] = (lf | cr | others) & inside;
     counts.marks += std::popcount(bits[block / 64]);
+    // An LF that follows a CR ends no line of its own.
     counts.lines += std::popcount((cr | (lf & ~(cr << 1 | ended_in_cr))) & inside);
     ended_in_cr = cr >> 63;
     high_bits |= high & inside;
@@ -51,8 +53,8 @@ namespace condjoin {
 
 HWY_EXPORT(find_marks_kernel);
 
-MarkCounts find_marks(std::string_view text, char delimiter, uint64_t* bits) {
-  return HWY_DYNAMIC_DISPATCH(find_marks_kernel)(text, delimiter, bits);
+MarkCounts find_marks(std::string_view text, char delimiter, bool has_quotes, uint64_t* bits) {
+  return HWY_DYNAMIC_DISPATCH(find_marks_kernel)(text, delimiter, has_quotes ? '"' : delimiter, bits);
 }
 
 }  // namespace condjoin

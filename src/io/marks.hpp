@@ -1,3 +1,5 @@
+// Finds the bytes that give delimited text its structure, 64 at a time with SIMD, as simdjson's first stage
+// does. io/record_scanner.hpp then jumps from one to the next.
 #pragma once
 
 #include <cstddef>
@@ -12,8 +14,8 @@ struct MarkCounts {
   bool is_ascii = true;
 };
 
-// Sets a bit in `bits` for each delimiter, double quote, CR and LF of `text`, which must lie in a Buffer:
-// whole blocks of 64 bytes are read.
-MarkCounts find_marks(std::string_view text, char delimiter, uint64_t* bits);
+// Sets a bit in `bits` for each delimiter, CR and LF of `text`, and if `has_quotes` for each double quote.
+// `text` must lie in a Buffer, since whole blocks of 64 bytes are read.
+MarkCounts find_marks(std::string_view text, char delimiter, bool has_quotes, uint64_t* bits);
 
 }  // namespace condjoin

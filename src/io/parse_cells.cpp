@@ -1,89 +1,112 @@
 #include "io/parse_cells.hpp"
 
+#include <cmath>
+
 #include "base/error.hpp"
-#include "base/quote.hpp"
+#include "io/cell_spelling.hpp"
 #include "io/text_blocks.hpp"
 
 namespace condjoin {
 namespace {
 
-constexpr int kFloatDigits = 15;
+// A decimal of 256 bits that is not negative and fits 128.
+struct Decimal256 {
+  UInt128 low = 0;
+  UInt128 high = 0;
+};
 
-// The reading that the evidence alone allows, if there is exactly one.
-std::optional<size_t> shown_by(const Evidence& evidence) {
-  if (evidence.only[0].empty() == evidence.only[1].empty()) return {};
-  return evidence.only[0].empty() ? 1 : 0;
+template <class T>
+std::optional<T> narrowed(std::optional<Int128> value) {
+  return value && *value == static_cast<T>(*value) ? std::optional<T>(*value) : std::nullopt;
 }
 
-size_t settle(const Evidence& own, const Evidence& file, const std::optional<size_t>& usual,
-              std::string_view column, std::string_view doubt, std::string_view fix) {
-  if (const auto shown = shown_by(own)) return *shown;
-  if (!own.only[0].empty()) {
-    fail(ErrorKind::value, "cell-ambiguous", "The cells {} and {} in {} disagree on {}. Spell them alike.",
-         quote(own.only[0]), quote(own.only[1]), column, doubt);
+// The value of each cell under one format, or nothing. Exact values are counted in the type's own unit.
+class CellReader {
+ public:
+  explicit CellReader(const CellFormat& format) : format_(format), type_(*format.type) {}
+
+  std::optional<Int128> exact_number(std::string_view cell) const {
+    if (format_.mark == DecimalMark::point) {
+      if (const auto plain = NumberText::read(cell)) return plain->scaled(type_.scale);
+    }
+    const std::optional<Amount> amount = Amount::read(cell, format_.mark);
+    return amount ? amount->number().scaled(type_.scale) : open_end(cell);
   }
-  if (own.either.empty()) return 0;
-  if (const auto shown = shown_by(file)) return *shown;
-  if (usual) return *usual;
-  fail(ErrorKind::value, "cell-ambiguous",
-       "The cell {} in {} does not show {}, and no other cell does. Set {}.", quote(own.either), column,
-       doubt, fix);
-}
 
-DecimalMark choose_mark(const ColumnProfile& profile, const FileSpelling& file, std::string_view column) {
-  if (file.mark) return *file.mark;
-  // Spreadsheets separate by semicolons where the comma is the decimal mark.
-  const bool has_comma = profile.marks.either.find(',') != std::string::npos;
-  std::optional<size_t> usual = has_comma;
-  if (has_comma != (file.delimiter == ';')) usual.reset();
-  return static_cast<DecimalMark>(settle(profile.marks, file.marks, usual, column,
-                                         "which mark is the decimal one",
-                                         "`decimal` (--decimal) to point or comma"));
-}
+  std::optional<double> real_number(std::string_view cell) const {
+    double value = 0;
+    // parse_number reads "nan" too, which is missing here.
+    if (format_.mark == DecimalMark::point && parse_number(cell, value) && !std::isnan(value)) return value;
+    if (const auto amount = Amount::read(cell, format_.mark)) return parse_number(amount->text());
+    const std::optional<int> sign = read_infinity(cell);
+    return sign ? std::optional(*sign * HUGE_VAL) : std::nullopt;
+  }
 
-DayOrder choose_order(const ColumnProfile& profile, const FileSpelling& file, std::string_view column) {
-  if (file.order) return *file.order;
-  return static_cast<DayOrder>(settle(profile.orders, file.orders, {}, column,
-                                      "whether day or month comes first",
-                                      "`dates` (--dates) to day-first or month-first"));
-}
+  std::optional<Int128> moment(std::string_view cell) const {
+    const auto written = WrittenMoment::read(trim_spaces(cell));
+    if (!written) return open_end(cell);
+    const std::optional<Moment> moment = written->resolve(format_.order, format_.first_year);
+    if (!moment || moment->offset.has_value() == type_.zone.empty()) return std::nullopt;
+    if (type_.kind != Kind::date) return ticks(moment->seconds(), moment->local.nanoseconds());
+    if (moment->seconds() % kSecondsInDay != 0 || moment->local.nanoseconds() != 0) return std::nullopt;
+    return moment->seconds() / kSecondsInDay;
+  }
 
-std::string number_format(CellType wanted, const ColumnProfile::Digits& digits) {
-  const bool is_whole = digits.fraction == 0 && !digits.scientific;
-  if (wanted == CellType::integer || (wanted == CellType::number && is_whole && !digits.beyond_int64))
-    return "l";
-  const bool needs_decimal =
-      digits.whole > kFloatDigits && !digits.scientific && digits.whole + digits.fraction <= kMostExactDigits;
-  if (wanted == CellType::real || (wanted == CellType::number && !needs_decimal)) return "g";
-  return fmt::format("d:{},{}", kMostExactDigits, std::min(digits.fraction, kMostExactDigits));
-}
+  // A time of day is the duration since midnight.
+  std::optional<Int128> clock(std::string_view cell) const {
+    const std::string_view text = trim_spaces(cell);
+    if (const auto time = read_time_of_day(text)) return ticks(time->whole, time->nanoseconds());
+    const std::optional<Duration> duration = read_duration(text);
+    if (!duration) return open_end(cell);
+    const Int128 size = ticks(duration->length.whole, duration->length.nanoseconds());
+    return duration->negative ? -size : size;
+  }
 
+ private:
+  Int128 ticks(int64_t seconds, int64_t nanoseconds) const {
+    return Int128{seconds} * (kNanosecondsInSecond / type_.tick_ns) + nanoseconds / type_.tick_ns;
+  }
+
+  std::optional<Int128> open_end(std::string_view cell) const {
+    const std::optional<int> sign = format_.open_end ? read_infinity(cell) : std::nullopt;
+    return sign ? std::optional(*sign * format_.open_end.value_or(0)) : std::nullopt;
+  }
+
+  const CellFormat& format_;
+  const Type& type_;
+};
+
+// Builds the typed column in parallel. A cell for which `parse` gives nothing becomes null.
 template <class T, class Parse>
-Column parse_each(const Column& text, const TypePtr& type, const Parse& parse) {
+Column parse_each(const Column& text, const TypePtr& type, OnUnparsable on_unparsable, const Parse& parse) {
+  struct Outcome {
+    bool has_nulls = false;
+    size_t first_unparsable = SIZE_MAX;
+  };
   Buffer<T> values(text.size());
   Buffer<uint64_t> validity(ceil_div(text.size(), 64), ~uint64_t{0});
-  // For each task, the first bad row and whether any is null.
-  std::vector<std::pair<size_t, bool>> outcomes(ceil_div(text.size(), kTextTaskRows), {SIZE_MAX, false});
+  std::vector<Outcome> outcomes(ceil_div(text.size(), kTextTaskRows));
   parallel_ranges(text.size(), kTextTaskRows, [&](size_t begin, size_t end) {
-    auto& outcome = outcomes[begin / kTextTaskRows];
+    Outcome& outcome = outcomes[begin / kTextTaskRows];
     for_each_text_block(text, begin, end, [&](size_t row, auto cells) {
       for (const std::string_view cell : cells) {
         const std::optional<T> value = parse(cell);
         values[row] = value.value_or(T{});
         if (!value) {
           validity[row / 64] &= ~(uint64_t{1} << row % 64);
-          outcome = {means_missing(cell) ? outcome.first : std::min(outcome.first, row), true};
+          outcome.has_nulls = true;
+          if (!means_missing(cell)) outcome.first_unparsable = std::min(outcome.first_unparsable, row);
         }
         ++row;
       }
     });
   });
   bool has_nulls = false;
-  for (const auto& [bad_row, any_null] : outcomes) {
-    has_nulls |= any_null;
-    if (bad_row == SIZE_MAX) continue;
+  for (const Outcome& outcome : outcomes) {
+    has_nulls |= outcome.has_nulls;
+    if (outcome.first_unparsable == SIZE_MAX || on_unparsable == OnUnparsable::give_null) continue;
     std::string_view cell;
-    read_text(text, bad_row, 1, &cell);
+    read_text(text, outcome.first_unparsable, 1, &cell);
     throw UnparsableCell{std::string(cell)};
   }
   Chunk chunk{.length = text.size(), .fresh = true};
@@ -96,21 +119,17 @@ Column parse_each(const Column& text, const TypePtr& type, const Parse& parse) {
   return text.with_data(type, {std::move(chunk)});
 }
 
-template <class T>
-std::optional<T> narrowed(std::optional<Int128> value) {
-  return value && *value == static_cast<T>(*value) ? std::optional<T>(*value) : std::nullopt;
-}
-
-// In the ticks of a date or timestamp type, unless that would lose something.
-std::optional<Int128> moment_ticks(std::string_view cell, const CellFormat& format) {
-  const auto moment = read_moment(cell, format.order);
-  if (!moment || moment->zoned == format.type->zone.empty()) return {};
-  const int64_t tick = format.type->tick_ns;
-  if (tick > kNanosecondsInSecond) {
-    if (moment->seconds % (tick / kNanosecondsInSecond) != 0 || moment->nanoseconds != 0) return {};
-    return moment->seconds / (tick / kNanosecondsInSecond);
+Column parse_addresses(const Column& text, const TypePtr& type, OnUnparsable on_unparsable) {
+  if (type->kind == Kind::decimal) {
+    return parse_each<Decimal256>(text, type, on_unparsable, [](std::string_view cell) {
+      const std::optional<Address> address = Address::read(cell);
+      return address ? std::optional(Decimal256{.low = address->bits}) : std::nullopt;
+    });
   }
-  return Int128{moment->seconds} * (kNanosecondsInSecond / tick) + moment->nanoseconds / tick;
+  return parse_each<int64_t>(text, type, on_unparsable, [](std::string_view cell) {
+    const std::optional<Address> address = Address::read(cell);
+    return address && address->is_ipv4() ? std::optional<int64_t>(address->ipv4()) : std::nullopt;
+  });
 }
 
 // `change` edits some cells in place, and returns whatever holds their new text.
@@ -129,61 +148,56 @@ Column rewrite_text(const Column& text, const Change& change) {
 
 }  // namespace
 
-CellFormat choose_format(CellType wanted, const ColumnProfile& profile, const FileSpelling& file,
-                         std::string_view column) {
-  if (wanted == CellType::boolean) return {make_type("b")};
-  if (wanted == CellType::time) return {make_type("ttn")};
-  if (wanted < CellType::moment) {
-    const DecimalMark mark = choose_mark(profile, file, column);
-    return {make_type(number_format(wanted, profile.digits[static_cast<size_t>(mark)])), mark};
-  }
-  const bool is_date = wanted == CellType::date || (wanted == CellType::moment && !profile.has_clock);
-  const std::string timestamp =
-      fmt::format("ts{}:{}", profile.has_nanoseconds ? 'n' : 'u', profile.zoned ? "UTC" : "");
-  return {.type = make_type(is_date ? "tdD" : timestamp), .order = choose_order(profile, file, column)};
-}
-
-Column parse_cells(const Column& text, const CellFormat& format) {
-  const auto scaled = [&](std::string_view cell) {
-    const auto number = Number::read(cell, format.mark);
-    return number ? number->scaled(format.type->scale) : std::nullopt;
+Column parse_cells(const Column& text, const CellFormat& format, OnUnparsable on_unparsable) {
+  if (format.is_address) return parse_addresses(text, format.type, on_unparsable);
+  const CellReader read(format);
+  const auto each = [&](const auto& parse) {
+    using Value = typename decltype(parse(""))::value_type;
+    return parse_each<Value>(text, format.type, on_unparsable, parse);
   };
   switch (format.type->kind) {
     case Kind::signed_integer:
-      return parse_each<int64_t>(text, format.type, [&](std::string_view cell) {
-        const auto plain = read_plain_integer(cell);
-        return plain ? plain : narrowed<int64_t>(scaled(cell));
-      });
-    case Kind::floating:
-      return parse_each<double>(text, format.type, [&](std::string_view cell) {
-        const auto number = Number::read(cell, format.mark);
-        return number ? std::optional(number->to_double()) : std::nullopt;
+      return each([&](std::string_view cell) {
+        const std::optional<int64_t> plain = read_plain_integer(cell);
+        return plain ? plain : narrowed<int64_t>(read.exact_number(cell));
       });
     case Kind::decimal:
-      return parse_each<Int128>(text, format.type, scaled);
+      return each([&](std::string_view cell) { return read.exact_number(cell); });
+    case Kind::floating:
+      if (format.type->width == sizeof(float))
+        return each([&](std::string_view cell) { return std::optional<float>(read.real_number(cell)); });
+      return each([&](std::string_view cell) { return read.real_number(cell); });
     case Kind::boolean:
-      return parse_each<bool>(text, format.type, read_boolean);
+      return each([](std::string_view cell) { return read_boolean(cell); });
     case Kind::time:
-      return parse_each<int64_t>(text, format.type, read_clock);
+    case Kind::duration:
+      return each([&](std::string_view cell) { return narrowed<int64_t>(read.clock(cell)); });
     case Kind::date:
-      return parse_each<int32_t>(text, format.type, [&](std::string_view cell) {
-        return narrowed<int32_t>(moment_ticks(cell, format));
-      });
+      return each([&](std::string_view cell) { return narrowed<int32_t>(read.moment(cell)); });
     default:
-      return parse_each<int64_t>(text, format.type, [&](std::string_view cell) {
-        return narrowed<int64_t>(moment_ticks(cell, format));
-      });
+      return each([&](std::string_view cell) { return narrowed<int64_t>(read.moment(cell)); });
   }
 }
 
 Column undress_numbers(const Column& text, DecimalMark mark) {
   return rewrite_text(text, [&](std::span<std::string_view> cells) {
-    std::vector<Number> numbers;
-    numbers.reserve(cells.size());
+    std::vector<Amount> amounts;
+    amounts.reserve(cells.size());
     for (std::string_view& cell : cells) {
-      if (const auto number = Number::read(cell, mark)) cell = numbers.emplace_back(*number).text();
+      if (const auto amount = Amount::read(cell, mark)) cell = amounts.emplace_back(*amount).text();
     }
-    return numbers;
+    return amounts;
+  });
+}
+
+Column fold_text(const Column& text) {
+  return rewrite_text(text, [](std::span<std::string_view> cells) {
+    std::vector<std::string> folded;
+    folded.reserve(cells.size());
+    for (std::string_view& cell : cells) {
+      if (cell.data()) cell = folded.emplace_back(lowercase(trim_spaces(cell)));
+    }
+    return folded;
   });
 }
 

@@ -2,6 +2,8 @@
 
 #include <boost/locale/utf.hpp>
 
+#include "io/cell_spelling.hpp"
+
 namespace condjoin {
 namespace {
 
@@ -20,11 +22,13 @@ size_t closing_quote(std::string_view text, size_t opening) {
 
 }  // namespace
 
+// It jumps from quote to quote, and looks for line ends only between quoted cells, once in each `spacing`.
 std::vector<size_t> find_record_ends(std::string_view text, Dialect dialect, size_t spacing) {
   std::vector<size_t> ends;
   size_t next = spacing;
   for (size_t outside = 0; outside < text.size();) {
-    const size_t quote = std::min(text.find('"', outside), text.size());
+    const size_t quote =
+        dialect.quoting == Quoting::none ? text.size() : std::min(text.find('"', outside), text.size());
     // The last byte is never an end, because an LF may follow a CR.
     for (next = std::max(next, outside); next < std::min(quote, text.size() - 1); ++next) {
       if (!is_line_end(text[next]) || (text[next] == '\r' && text[next + 1] == '\n')) continue;
@@ -53,8 +57,16 @@ void check_utf8(std::string_view text) {
 RecordScanner::RecordScanner(std::string_view text, Dialect dialect)
     : text_(text), dialect_(dialect), marks_(text.size() / 64 + 1) {
   marks_[0] = 0;
-  counts_ = find_marks(text, dialect.delimiter, marks_.data());
+  counts_ = find_marks(text, dialect.delimiter, dialect.quoting != Quoting::none, marks_.data());
   cursor_ = {marks_.data(), marks_[0]};
+}
+
+size_t RecordScanner::after_padding(size_t start) const {
+  // The spaces of an accounting zero are what tells it from a missing value.
+  const size_t end = text_.find_first_not_of(" -", start);
+  const bool ends_cell = text_[end] == dialect_.delimiter || is_line_end(text_[end]);
+  if (ends_cell && is_accounting_dash(text_.substr(start, end - start))) return start;
+  return text_.find_first_not_of(' ', start);
 }
 
 std::string_view RecordScanner::cell_with_quotes(size_t first_quote) {
@@ -81,7 +93,13 @@ std::string_view RecordScanner::cell_with_quotes(size_t first_quote) {
     if (has_separator) throw MalformedText{MalformedText::Cause::open_quote, start};
     return text_.substr(start, end - start);
   }
-  if (!has_doubled) return text_.substr(start + 1, closing - start - 1);
+  const std::string_view inside = text_.substr(start + 1, closing - start - 1);
+  if (has_separator && dialect_.delimiter == '\t' && dialect_.quoting == Quoting::usual &&
+      inside.find('\t') != kNowhere && inside.find_first_of("\r\n") != kNowhere) {
+    throw MalformedText{MalformedText::Cause::quote_spans_rows, start};
+  }
+  if (!has_doubled) return inside;
+  // The cell is copied to the same place in a second buffer, so that copies never overlap.
   unescaped_.grow(text_.size());
   size_t size = 0;
   for (size_t at = start + 1; at < closing; at += text_[at] == '"' ? 2 : 1)

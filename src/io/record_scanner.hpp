@@ -1,5 +1,6 @@
 // Delimited text as in RFC 4180, and as it is really written: any line end, rows of any length, and a quote
-// that is not at the start of a cell is an ordinary character.
+// that is not at the start of a cell is an ordinary character. It is written here, and not taken from a
+// library, because it carries the speed: cells are views of the text, found from a bitmap of its marks.
 #pragma once
 
 #include <string_view>
@@ -12,14 +13,19 @@ namespace condjoin {
 
 inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
+// `none`: a quote is a character like any other. `usual` is `always`, except that between tabs a quoted cell
+// may not hold both a tab and a line break: such quotes are more often two ditto or inch marks.
+enum class Quoting { usual, always, none };
+
 struct Dialect {
   char delimiter = ',';
   bool padded = false;  // spaces after a delimiter are not part of the cell
+  Quoting quoting = Quoting::usual;
 };
 
 // Text that cannot be split. Whoever knows the file's name and line turns it into an Error.
 struct MalformedText {
-  enum class Cause { open_quote, not_utf8, long_row };
+  enum class Cause { open_quote, quote_spans_rows, not_utf8, long_row };
   Cause cause;
   size_t at;
 };
@@ -51,7 +57,8 @@ class RecordScanner {
     const char* text = text_.data();
     const Dialect dialect = dialect_;
     for (size_t column = 0;; ++column) {
-      while (dialect.padded && text[cursor.start] == ' ') ++cursor.start;
+      if (dialect.padded) [[unlikely]]
+        cursor.start = after_padding(cursor.start);
       size_t end = cursor.next_mark();
       std::string_view cell(end > cursor.start ? text + cursor.start : nullptr, end - cursor.start);
       if (text[end] == '"') [[unlikely]] {
@@ -72,6 +79,7 @@ class RecordScanner {
   }
 
  private:
+  // Walks the set bits of the marks. `bits` are those of the word at `base` that are still to come.
   struct Cursor {
     const uint64_t* words;
     uint64_t bits;
@@ -87,6 +95,7 @@ class RecordScanner {
     }
   };
 
+  size_t after_padding(size_t start) const;
   // Leaves the cursor's mark on the delimiter or line end after the cell.
   std::string_view cell_with_quotes(size_t first_quote);
 

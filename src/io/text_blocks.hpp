@@ -1,3 +1,4 @@
+// Loops over the cells of a text column, a block of views at a time.
 #pragma once
 
 #include "arrow/read.hpp"

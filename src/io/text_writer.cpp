@@ -101,7 +101,7 @@ bool append_unquoted(const CellGrid grid, char delimiter, TextBlock& block) {
     out[-1] = '\n';
   }
   Buffer<uint64_t> marks(size / 64 + 1);
-  if (find_marks({out - size, size}, delimiter, marks.data()).marks != grid.cells.size()) return false;
+  if (find_marks({out - size, size}, delimiter, true, marks.data()).marks != grid.cells.size()) return false;
   block.size += size;
   return true;
 }

@@ -44,6 +44,19 @@ std::vector<const Selection*> Section::selections() const {
   return all;
 }
 
+FileLabel Job::label_of(const Source& source) const {
+  bool is_left = false, is_right = false;
+  for (const Section& section : sections) {
+    for (const JoinSpec& join : section.joins) {
+      is_left |= section.source.source == source;
+      is_right |= join.with.source == source;
+    }
+  }
+  using enum FileLabel::Place;
+  if (is_left) return {source.label(), is_right ? both : left};
+  return {source.label(), is_right ? right : no_join};
+}
+
 std::vector<std::string> Job::names_asked_of(const Source& source) const {
   std::vector<std::string> names;
   for (const Section& section : sections) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "compat/entry.hpp"
+#include "io/genome_layout.hpp"
 #include "io/parse_cells.hpp"
 #include "jobs/output_format.hpp"
 #include "plan/request.hpp"
@@ -17,6 +18,8 @@ inline constexpr std::string_view kStandardStream = "-";
 // `lines` is a list with one identifier a line.
 enum class SourceKind { text, excel, parquet, ipc, ndjson, lines };
 
+using ColumnTypes = std::map<std::string, CellType>;
+
 // A file, and how to read it.
 struct Source {
   std::string path;  // for a list, perhaps a URL
@@ -26,21 +29,26 @@ struct Source {
   std::string sha256;
   std::optional<char> delimiter;
   char usual_delimiter = ',';
+  Quoting quoting = Quoting::usual;
+  std::optional<GenomeFormat> genome_format;
   std::optional<std::string> sheet;
   bool header = false;
   std::optional<size_t> skip;
   std::optional<DecimalMark> decimal;
   std::optional<DayOrder> dates;
+  std::optional<int> first_year;
+  std::vector<std::string> missing;    // words that mean it, beyond the usual ones
+  std::vector<std::string> fill_down;  // columns
+  std::vector<std::string> where;      // conditions that must all hold
+  ColumnTypes where_types;             // the section's `types`, if there is a `where`
 
   bool operator==(const Source&) const = default;
   bool is_columnar() const { return kind == SourceKind::parquet || kind == SourceKind::ipc; }
-  bool has_names() const { return header || is_columnar() || kind == SourceKind::ndjson; }
+  bool has_names() const { return header || genome_format || is_columnar() || kind == SourceKind::ndjson; }
   bool is_url() const;
   // For messages. A URL's password and query are left out.
   std::string label() const;
 };
-
-using ColumnTypes = std::map<std::string, CellType>;
 
 struct Selection;
 
@@ -86,7 +94,9 @@ struct Section {
   Destination output;
 
   // Whether text output gets a header.
-  bool has_names() const { return source.source.has_names(); }
+  bool has_names() const {
+    return source.source.genome_format ? source.source.header : source.source.has_names();
+  }
   // Its source, the right sides, and their lists.
   std::vector<const Selection*> selections() const;
 };
@@ -95,6 +105,8 @@ struct Job {
   std::vector<Section> sections;
   std::vector<std::string> ignored_keys;
 
+  // How messages name a source and its options.
+  FileLabel label_of(const Source& source) const;
   // The names that the job may look for among a source's columns.
   std::vector<std::string> names_asked_of(const Source& source) const;
 };

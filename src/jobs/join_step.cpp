@@ -82,6 +82,10 @@ class JoinStep final : public Step {
     report.include(loaded_.report);
     report.warnings.insert(report.warnings.end(), typing_->warnings().begin(), typing_->warnings().end());
     if (!plan_.empty()) report.notes.push_back(plan_);
+    if (const uint64_t unmatched = stream_->unmatched_left_rows(); unmatched > 0) {
+      report.notes.push_back(fmt::format("{} of {} left rows had no match.", with_commas(unmatched),
+                                         with_commas(stream_->left_rows())));
+    }
   }
 
  private:
@@ -98,6 +102,7 @@ class JoinStep final : public Step {
     const Table& right = loaded_.table;
     join_ = with_exact_names(join_, left, section_.source.source, right);
     typing_ = std::make_unique<KeyTyping>(sources_, section_, join_, left, right);
+    for (Expr& condition : join_.conditions.on) condition = typing_->for_keys(condition);
     right_ = {typing_->keys(Side::right, right), carried_from(right, join_, Side::right)};
     if (join_.aggregates.empty() && !join_.selects_left_rows()) {
       right_.payload = in_one_chunk(right_.payload);

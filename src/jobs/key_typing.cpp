@@ -1,252 +1,199 @@
 #include "jobs/key_typing.hpp"
 
-#include "base/error.hpp"
-#include "base/quote.hpp"
-#include "io/text_blocks.hpp"
+#include <algorithm>
+#include <map>
+
+#include "arrow/metadata.hpp"
+#include "io/cell_edits.hpp"
+#include "io/cell_spelling.hpp"
+#include "io/written_form.hpp"
+#include "jobs/key_group.hpp"
 #include "kernels/text_form.hpp"
 
 namespace condjoin {
 namespace {
 
-std::optional<CellType> type_of_cells(CellKind kind) {
-  constexpr std::array<std::optional<CellType>, 6> kTypes{std::nullopt,   CellType::number,  CellType::moment,
-                                                          CellType::time, CellType::boolean, std::nullopt};
-  return kTypes[static_cast<size_t>(kind)];
+Use use_of(ArgumentUse use) {
+  if (use == ArgumentUse::computed) return Use::summed;
+  return use == ArgumentUse::ordered ? Use::ordered : Use::carried;
 }
 
-std::optional<CellType> type_of_values(Kind kind) {
-  if (kind == Kind::boolean) return CellType::boolean;
-  if (kind == Kind::time) return CellType::time;
-  if (kind == Kind::date || kind == Kind::timestamp) return CellType::moment;
-  return kind > Kind::boolean && kind <= Kind::decimal ? std::optional(CellType::number) : std::nullopt;
-}
-
-// The same for all spellings of a number or a moment. It only serves a warning, so it settles doubt by
-// guessing.
-std::optional<std::string> value_identity(std::string_view cell) {
-  for (const DayOrder order : {DayOrder::day_first, DayOrder::month_first}) {
-    if (const auto moment = read_moment(cell, order))
-      return fmt::format("{}s{}", moment->seconds, moment->nanoseconds);
+ColumnUses uses_of(const JoinSpec& join) {
+  ColumnUses uses;
+  for (const Expr& condition : join.conditions.all()) uses.add_condition(condition);
+  const Keep& keep = join.keep;
+  const Expr ranked = Expr::column(Side::right, keep.right_column);
+  if (keep.rule == Keep::Rule::nearest) {
+    uses.add_value(Expr::call(syntax::kSubtract, {Expr::column(Side::left, keep.left_column), ranked}),
+                   Use::computed);
+  } else if (keep.rule == Keep::Rule::smallest || keep.rule == Keep::Rule::largest) {
+    uses.add_value(ranked, Use::ordered);
   }
-  auto number = Number::read(cell, DecimalMark::point);
-  if (!number) number = Number::read(cell, DecimalMark::comma);
-  if (!number) return {};
-  const auto exact = number->whole_digits > 15 ? number->scaled(0) : std::nullopt;
-  return exact ? fmt::format("{}", *exact) : fmt::format("{}", number->to_double() + 0.0);
+  for (const Aggregate& aggregate : join.aggregates) {
+    for (const auto& [side, name, use] : aggregate.uses())
+      uses.add_value(Expr::column(side, name), use_of(use));
+  }
+  return uses;
+}
+
+// A quoted address as the number that stands for it in a key of this format.
+std::optional<Expr> address_constant(const Expr& node, const CellFormat& format) {
+  const Literal* literal = node.as_literal();
+  if (!literal || literal->form != Literal::Form::text) return std::nullopt;
+  const std::optional<Address> address = Address::read(literal->text);
+  if (!address) return std::nullopt;
+  const bool is_narrow = format.type->kind != Kind::decimal && address->is_ipv4();
+  return Expr::literal(
+      {Literal::Form::integer, fmt::format("{}", is_narrow ? address->ipv4() : address->bits)});
 }
 
 }  // namespace
 
 KeyTyping::KeyTyping(const Sources& sources, const Section& section, const JoinSpec& join, const Table& left,
                      const Table& right)
-    : sources_(sources), section_(section) {
-  const std::vector<Expr> conditions = join.conditions.all();
-  for (const Expr& condition : conditions) read_condition(condition, left, right);
-  const Keep& keep = join.keep;
-  if (keep.rule == Keep::Rule::nearest) {
-    const Expr value = Expr::column(Side::left, keep.left_column),
-               target = Expr::column(Side::right, keep.right_column);
-    read_condition(Expr::call(syntax::kSubtract, {value, target}), left, right);
-  } else if (keep.rule > Keep::Rule::last) {
-    use(Side::right, keep.right_column, Use::ordered, right);
-  }
-  for (const Aggregate& aggregate : join.aggregates) {
-    for (const auto& [side, name, how] : aggregate.uses()) {
-      const Use own = how == ArgumentUse::computed  ? Use::computed
-                      : how == ArgumentUse::ordered ? Use::ordered
-                                                    : Use::carried;
-      use(side, name, own, side == Side::left ? left : right);
-    }
-  }
-  choose_formats();
-  for (const Expr& condition : conditions) start_watching(condition, right);
+    : sources_(sources) {
+  const AskedType asked = [&](const Column& column) { return sources.asked_type(column, section); };
+  choose_types(asked, uses_of(join), join.conditions.nulls_equal, left, right);
+  for (const Expr& condition : join.conditions.all())
+    condition.walk([&](const Expr& node) { start_watching(node, right); });
 }
 
-const KeyTyping::Key& KeyTyping::key(Side side, const std::string& name) const {
-  return *std::ranges::find_if(keys_,
-                               [&](const Key& key) { return key.side == side && key.column.name == name; });
+KeyTyping::KeyTyping(const Sources& sources, const AskedType& asked, const ColumnUses& uses,
+                     const Table& table)
+    : sources_(sources) {
+  choose_types(asked, uses, false, table, Table{});
 }
 
-size_t KeyTyping::use(Side side, const std::string& name, Use use, const Table& table) {
-  auto known = std::ranges::find_if(
+void KeyTyping::choose_types(const AskedType& asked, const ColumnUses& uses, bool nulls_equal,
+                             const Table& left, const Table& right) {
+  std::map<size_t, std::vector<Key>> members;
+  for (const auto& [ref, use, group] : uses.columns) {
+    const Column& column = (ref.side == Side::left ? left : right).column(ref.name, table_name(ref.side));
+    members[group].push_back(
+        {.side = ref.side, .column = column.slice(0, 0), .use = use, .asked = asked(column)});
+  }
+  std::vector<KeyGroup> groups;
+  std::vector<Column> to_survey;
+  for (auto& [number, keys] : members) {
+    groups.emplace_back(sources_, std::move(keys), uses.company[number], nulls_equal, right);
+    std::ranges::move(groups.back().columns_to_survey(), std::back_inserter(to_survey));
+  }
+  sources_.survey_cells(to_survey);
+  for (KeyGroup& group : groups) {
+    group.decide();
+    std::ranges::copy(group.keys(), std::back_inserter(keys_));
+    if (const std::optional<Warning>& warning = group.warning()) warnings_.push_back(*warning);
+  }
+  written_ = uses.written;
+}
+
+const Key* KeyTyping::find_key(Side side, const std::string& name) const {
+  const auto found = std::ranges::find_if(
       keys_, [&](const Key& key) { return key.side == side && key.column.name == name; });
-  if (known == keys_.end()) {
-    const Column& column = table.column(name, table_name(side));
-    known = keys_.insert(known, {.side = side,
-                                 .column = column.slice(0, 0),
-                                 .group = keys_.size(),
-                                 .asked = sources_.asked_type(column, section_)});
-  }
-  known->use = std::max(known->use, use);
-  return known - keys_.begin();
+  return found == keys_.end() ? nullptr : &*found;
 }
 
-void KeyTyping::read_condition(const Expr& condition, const Table& left, const Table& right) {
-  Use how = condition.comparison() && is_ordering(*condition.comparison()) ? Use::ordered : Use::matched;
-  bool meets_string = false, meets_date = false;
-  std::vector<const ColumnRef*> columns;
-  condition.walk([&](const Expr& node) {
-    if (node.as_column()) columns.push_back(node.as_column());
-    if (node.is_call(syntax::kAdd) || node.is_call(syntax::kSubtract)) how = Use::computed;
-    const Literal* literal = node.as_literal();
-    if (!literal || literal->form == Literal::Form::infinity) return;
-    if (literal->form != Literal::Form::text) {
-      how = Use::computed;
-    } else {
-      (read_moment(literal->text, DayOrder::day_first) || read_clock(literal->text) ? meets_date
-                                                                                    : meets_string) = true;
-    }
-  });
-  std::optional<size_t> group;
-  for (const ColumnRef* column : columns) {
-    Key& used = keys_[use(column->side, column->name, how, column->side == Side::left ? left : right)];
-    used.meets_string |= meets_string;
-    used.meets_date |= meets_date;
-    const size_t joined = used.group;
-    if (!group) group = joined;
-    for (Key& other : keys_) other.group = other.group == joined ? *group : other.group;
-  }
+std::string KeyTyping::name_as_written(const ColumnRef& column) const {
+  return find_key(column.side, column.name) ? column.name + " as written" : column.name;
 }
 
-bool KeyTyping::wants_parsing(size_t group) const {
-  bool is_text = false, must = false, is_ordered = false, is_loose = false;
-  for (const Key& key : keys_) {
-    if (key.group != group) continue;
-    is_text |= key.meets_string || key.asked == CellType::text;
-    must |= key.use == Use::computed || key.asked || type_of_values(key.column.type().values().kind);
-    is_ordered |= key.use != Use::matched || key.meets_date;
-    is_loose |= sources_.is_loose_text(key.column);
-  }
-  // Strings of Parquet and Arrow files are meant as strings, and are ordered by their bytes.
-  return !is_text && (must || (is_ordered && is_loose));
-}
-
-std::optional<CellType> KeyTyping::type_of_group(size_t group) const {
-  bool is_computed = false;
-  for (const Key& key : keys_) {
-    if (key.group != group) continue;
-    const auto type = !sources_.is_text(key.column) ? type_of_values(key.column.type().values().kind)
-                      : key.asked                   ? key.asked
-                                                    : type_of_cells(sources_.profile(key.column).kind());
-    if (type)
-      return *type < CellType::moment       ? CellType::number
-             : *type <= CellType::timestamp ? CellType::moment
-                                            : *type;
-    is_computed |= key.use == Use::computed;
-  }
-  return is_computed ? std::optional(CellType::number) : std::nullopt;
-}
-
-void KeyTyping::choose_formats() {
-  std::vector<Key*> candidates;
-  std::vector<Column> columns;
-  for (Key& key : keys_) {
-    if (!sources_.is_text(key.column) || key.asked == CellType::text) continue;
-    if (!key.asked && !wants_parsing(key.group)) continue;
-    candidates.push_back(&key);
-    columns.push_back(key.column);
-  }
-  sources_.survey_cells(columns);
-  for (Key* key : candidates) {
-    const ColumnProfile profile = sources_.profile(key->column);
-    std::optional<CellType> type = key->asked ? key->asked : type_of_cells(profile.kind());
-    // Parsing a column that is only counted or carried just finds its missing values.
-    if (key->use == Use::carried && !key->asked && (type != CellType::number || !profile.first_text.empty()))
-      continue;
-    if (!type) type = type_of_group(key->group);
-    if (!key->asked && profile.kind() == CellKind::none && (type || key->meets_date)) {
-      key->format = {make_type("n")};
-    } else if (type) {
-      key->format = sources_.format(key->column, *type, columns);
-    } else if (key->use == Use::ordered &&
-               (profile.count(CellKind::number) + profile.count(CellKind::moment) > 0 ||
-                profile.first_text.find_first_of("0123456789") != std::string::npos)) {
-      warnings_.push_back(
-          {"ordered-as-text",
-           fmt::format(
-               "Column {} is ordered as text, where 10 comes before 9, because cells such as {} "
-               "are neither numbers nor dates. If that is meant, say so with `types` (--type {}=text).",
-               quote(key->column.name), quote(profile.first_text), key->column.name)});
-    }
-  }
-}
-
-Table KeyTyping::keys(Side side, const Table& table) const {
+Table KeyTyping::keys(Side side, const Table& table, OnUnparsable on_unparsable) const {
   Table typed{.rows = table.rows};
   for (const Key& key : keys_) {
     if (key.side != side) continue;
     Column column = table.column(key.column.name, table_name(side));
+    if (!key.keeps_own_words) column = sources_.without_own_missing_words(column);
     if (key.format && key.format->type->kind == Kind::null) {
       column = column.with_data(key.format->type, {Chunk{.length = table.rows}});
+    } else if (key.format && on_unparsable == OnUnparsable::give_null) {
+      column = parse_cells(column, *key.format, on_unparsable);
     } else if (key.format) {
       column = sources_.parse(column, *key.format);
+    } else if (key.drops_missing_words) {
+      column = without_missing_words(column);
     } else if (key.asked == CellType::text) {
-      column = to_text(column);
+      column = is_uuid(column.type()) ? written_text(column) : to_text(column);
     }
     typed.columns.push_back(std::move(column));
+  }
+  for (const ColumnRef& written : written_) {
+    const std::string name = name_as_written(written);
+    if (written.side != side || std::ranges::count(typed.columns, name, &Column::name) > 0) continue;
+    typed.columns.emplace_back(table.column(written.name, table_name(side))).name = name;
   }
   return typed;
 }
 
-bool KeyTyping::respells(Side side, const std::string& name) const {
-  const Key& found = key(side, name);
-  if (!found.format) return found.asked == CellType::text && !is_string(found.column);
-  const ColumnProfile profile = sources_.profile(found.column);
-  return profile.kind() != CellKind::number || profile.has_other_numbers || profile.count(CellKind::none) > 0;
+Expr KeyTyping::for_keys(const Expr& expression) const {
+  return expression.rewritten([&](const Expr& node) -> std::optional<Expr> {
+    if (is_text_function(node))
+      return node.with_columns([&](const ColumnRef& column) {
+        return ColumnRef{column.side, name_as_written(column)};
+      });
+    if (!node.comparison() && !node.is_call(syntax::kIn)) return std::nullopt;
+    const CellFormat* addresses = nullptr;
+    for (const Expr& operand : node.arguments()) {
+      const ColumnRef* column = operand.is_call("coalesce") && !operand.arguments().empty()
+                                    ? operand[0].as_column()
+                                    : operand.as_column();
+      const Key* key = column ? find_key(column->side, column->name) : nullptr;
+      if (key && key->format && key->format->is_address) addresses = &*key->format;
+    }
+    if (!addresses) return std::nullopt;
+    return node.rewritten([&](const Expr& part) { return address_constant(part, *addresses); });
+  });
 }
 
-void KeyTyping::start_watching(const Expr& condition, const Table& right) {
-  if (condition.comparison() != Op::eq) return;
-  const ColumnRef *a = condition[0].as_column(), *b = condition[1].as_column();
+bool KeyTyping::respells(Side side, const std::string& name) const {
+  const Key& key = *find_key(side, name);
+  if (key.drops_missing_words || sources_.has_own_missing_words(key.column)) return true;
+  if (!key.format) return key.asked == CellType::text && !is_string(key.column);
+  const bool has_only_plain_integers = key.profile.count(CellKind::number) == key.profile.present() &&
+                                       !key.profile.numbers.has_others &&
+                                       key.profile.count(CellKind::none) == 0;
+  return !has_only_plain_integers || key.format->type->kind != Kind::signed_integer;
+}
+
+void KeyTyping::start_watching(const Expr& comparison, const Table& right) {
+  if (comparison.comparison() != Op::eq && comparison.comparison() != Op::ne) return;
+  const ColumnRef *a = comparison[0].as_column(), *b = comparison[1].as_column();
   if (!a || !b || a->side == b->side) return;
-  const Key& on_left = key(Side::left, (a->side == Side::left ? a : b)->name);
-  const Key& on_right = key(Side::right, (a->side == Side::left ? b : a)->name);
-  if (!sources_.is_loose_text(on_left.column) && !sources_.is_loose_text(on_right.column)) return;
+  const Key* on_left = find_key(Side::left, (a->side == Side::left ? a : b)->name);
+  const Key* on_right = find_key(Side::right, (a->side == Side::left ? b : a)->name);
+  const auto is_unparsed_text = [&](const Key* key) {
+    return key && !key->format && sources_.is_text(key->column);
+  };
+  if (!is_unparsed_text(on_left) || !is_unparsed_text(on_right)) return;
+  if (!sources_.is_loose_text(on_left->column) && !sources_.is_loose_text(on_right->column)) return;
+
+  const Column& right_cells = right.column(on_right->column.name, table_name(Side::right));
+  Watch& watch = watches_.emplace_back(Watch{on_left->column.name});
+  watch.near_matches.emplace(right_cells);
+  // The right side goes first: if it has only words, the left needs no survey.
   bool has_other_spellings = false;
-  for (const Key* side : {&on_right, &on_left}) {
-    if (side->format || side->asked || !sources_.is_text(side->column)) return;
-    sources_.survey_cells({&side->column, 1});
-    const ColumnProfile profile = sources_.profile(side->column);
-    if (profile.count(CellKind::number) + profile.count(CellKind::moment) == 0) return;
-    has_other_spellings |= profile.has_other_numbers || profile.has_other_moments;
+  for (const Key* key : {on_right, on_left}) {
+    if (key->asked) return;
+    sources_.survey_cells({&key->column, 1});
+    const ColumnProfile profile = sources_.profile(key->column);
+    if (profile.count(CellKind::text) + profile.count(CellKind::boolean) == profile.present()) return;
+    has_other_spellings |= profile.numbers.has_others || profile.moments.has_others || profile.has_ipv6 ||
+                           profile.count(CellKind::clock) > 0;
   }
-  if (!has_other_spellings) return;
-  Watch& watch = watches_.emplace_back(Watch{on_left.column.name});
-  for_each_text_block(right.column(on_right.column.name, table_name(Side::right)), 0, right.rows,
-                      [&](size_t, auto cells) {
-                        check_interrupt();
-                        for (const std::string_view cell : cells) {
-                          const auto number = value_identity(cell);
-                          if (!number) continue;
-                          std::string& spelling = watch.spellings.try_emplace(*number, cell).first->second;
-                          if (spelling != cell) spelling.clear();
-                        }
-                      });
+  if (has_other_spellings) watch.spellings.emplace(right_cells);
 }
 
 void KeyTyping::watch(const Table& left) {
-  struct Miss {
-    const Watch* watch;
-    std::string cell;
-    void add_cell(std::string_view text) {
-      const auto number = cell.empty() ? value_identity(text) : std::nullopt;
-      const auto found = number ? watch->spellings.find(*number) : watch->spellings.end();
-      if (found != watch->spellings.end() && found->second != text) cell = text;
-    }
-    void merge(const Miss& later) { cell = cell.empty() ? later.cell : cell; }
-  };
-  std::erase_if(watches_, [&](const Watch& watch) {
-    Miss miss{&watch};
-    summarize_text(left.column(watch.left_name, table_name(Side::left)), miss, miss);
-    if (miss.cell.empty()) return false;
-    warnings_.push_back(
-        {"keys-matched-as-text",
-         fmt::format(
-             "Column {} was matched as text. As numbers or dates, more rows would match: the right side "
-             "spells {} in another way. Choose with `types` (--type {}=number, =date or =text).",
-             quote(watch.left_name), quote(miss.cell), watch.left_name)});
-    return true;
-  });
+  for (Watch& watch : watches_) {
+    const Column& cells = left.column(watch.left_name, table_name(Side::left));
+    const auto check_once = [&](auto& watcher) {
+      const std::optional<Warning> warning = watcher ? watcher->check(cells) : std::nullopt;
+      if (!warning) return;
+      warnings_.push_back(*warning);
+      watcher.reset();
+    };
+    check_once(watch.near_matches);
+    check_once(watch.spellings);
+  }
 }
 
 }  // namespace condjoin

@@ -86,6 +86,7 @@ class JobParser {
       throw YamlFault{map.line, "limit-exceeded", fmt::format("A section has over {} joins.", kMaxJoins)};
     }
     for (const YamlNodePtr& join : joins) parse_join(config_, *join, section);
+    share_types_with_where(section);
     section.select = config_.names(map, "select");
     if (section.select && section.select->empty() && map.find("select")->items.empty()) {
       config_.report_wrong(*map.find("select"), "select", "one column or more");

@@ -6,6 +6,8 @@
 
 #include "base/error.hpp"
 #include "base/quote.hpp"
+#include "io/cell_spelling.hpp"
+#include "jobs/where.hpp"
 
 namespace condjoin {
 namespace {
@@ -58,16 +60,28 @@ std::optional<Enum> as_enum(std::optional<size_t> position) {
   return position ? std::optional(static_cast<Enum>(*position)) : std::nullopt;
 }
 
+std::optional<Quoting> parse_quoting(ConfigReader& config, const YamlNode& map) {
+  const std::optional<size_t> choice = config.choice(map, "quote", {"none", "double", "\""});
+  if (!choice) return {};
+  return *choice == 0 ? Quoting::none : Quoting::always;
+}
+
 // Options that do not apply to the source's kind are dropped, since a template may set them for others.
-void parse_reading(ConfigReader& config, const YamlNode& map, Source& source) {
+void parse_layout(ConfigReader& config, const YamlNode& map, Source& source, std::string_view extension) {
   const auto delimiter = parse_delimiter(config, map);
+  const auto quoting = parse_quoting(config, map);
   const auto sheet = config.text(map, "sheet");
   const auto header = config.flag(map, "header");
   const auto skip = config.count(map, "skip");
-  if (source.kind == SourceKind::text) source.delimiter = delimiter;
+  if (source.kind == SourceKind::text) {
+    source.delimiter = delimiter;
+    // With `skip`, the user says where a header is, so the file is an ordinary table.
+    if (!skip) source.genome_format = genome_format_of(extension);
+    source.quoting = quoting.value_or(source.genome_format ? Quoting::none : Quoting::usual);
+  }
   if (source.kind == SourceKind::excel) source.sheet = sheet;
-  if (source.kind <= SourceKind::excel) {
-    source.header = header.value_or(false);
+  if (source.kind == SourceKind::text || source.kind == SourceKind::excel) {
+    source.header = header.value_or(source.genome_format == GenomeFormat::vcf);
     source.skip = skip;
     if (skip && !source.header) {
       config.report(map.find("skip")->line, "config-value-invalid",
@@ -75,8 +89,26 @@ void parse_reading(ConfigReader& config, const YamlNode& map, Source& source) {
     }
   }
   source.encoding = lowercase(config.text(map, "encoding").value_or(source.encoding));
+  constexpr std::array kCompressions{"gzip", "zstd", ""};
+  if (const auto choice = config.choice(map, "compression", {"gzip", "zstd", "none"}))
+    source.compression = kCompressions[*choice];
+}
+
+void parse_spelling(ConfigReader& config, const YamlNode& map, Source& source) {
+  constexpr size_t kLatestFirstYear = 9900;
   source.decimal = as_enum<DecimalMark>(config.choice(map, "decimal", {"point", "comma"}));
   source.dates = as_enum<DayOrder>(config.choice(map, "dates", {"day-first", "month-first"}));
+  if (const std::optional<size_t> year = config.count(map, "first_year")) {
+    if (*year < 1000 || *year > kLatestFirstYear)
+      config.report_wrong(*map.find("first_year"), "first_year", "a year of four digits, such as 1930");
+    source.first_year = static_cast<int>(*year);
+  }
+  source.missing = config.names(map, "missing").value_or(source.missing);
+  for (std::string& word : source.missing) word = std::string(trim_spaces(word));
+  source.fill_down = config.names(map, "fill_down").value_or(source.fill_down);
+  source.where = config.names(map, "where").value_or(source.where);
+  for (const std::string& condition : source.where)
+    config.attempt(map.find("where")->line, [&] { parse_where(condition); });
 }
 
 void parse_rows(ConfigReader& config, const YamlNode& map, Selection& selection) {
@@ -161,13 +193,16 @@ Reindex parse_entry(ConfigReader& config, const YamlNode& map, const Source& sou
 
 void check_keys(ConfigReader& config, const YamlNode& node, bool is_list) {
   if (is_list) {
-    config.expect_map(node, "comparator_file",
-                      {"local", "url", "sha256", "column", "name", "kind", "delimiter", "sheet", "header",
-                       "skip", "encoding", "decimal", "dates", "row_slice", "rows", "reindex"});
+    config.expect_map(
+        node, "comparator_file",
+        {"local",   "url",       "sha256",    "column",      "name",  "kind",    "delimiter", "sheet",
+         "header",  "skip",      "encoding",  "compression", "quote", "decimal", "dates",     "first_year",
+         "missing", "fill_down", "row_slice", "rows",        "where", "reindex"});
   } else {
     config.expect_map(node, "A source",
-                      {"local", "kind", "delimiter", "sheet", "header", "skip", "encoding", "decimal",
-                       "dates", "types", "row_slice", "rows", "reindex"},
+                      {"local", "kind", "delimiter", "sheet", "header", "skip", "encoding", "compression",
+                       "quote", "decimal", "dates", "first_year", "missing", "fill_down", "types",
+                       "row_slice", "rows", "where", "reindex"},
                       {"url"});
   }
 }
@@ -176,8 +211,9 @@ void check_keys(ConfigReader& config, const YamlNode& node, bool is_list) {
 // not part of an identifier.
 bool is_plain_list(const YamlNode& node, const Source& source, std::string_view extension) {
   return source.kind == SourceKind::text && extension != "csv" && extension != "tsv" &&
-         std::ranges::none_of(Words{"column", "name", "header", "delimiter", "rows", "row_slice", "reindex"},
-                              [&](std::string_view key) { return node.find(key); });
+         std::ranges::none_of(
+             Words{"column", "name", "header", "delimiter", "rows", "row_slice", "where", "reindex"},
+             [&](std::string_view key) { return node.find(key); });
 }
 
 Selection parse_any_selection(ConfigReader& config, const YamlNode& node, bool is_list) {
@@ -194,7 +230,8 @@ Selection parse_any_selection(ConfigReader& config, const YamlNode& node, bool i
   }
   const auto [extension, compression] = ending_of(source.label());
   source.compression = compression;
-  source.usual_delimiter = extension == "tsv" || extension == "tab" ? '\t' : ',';
+  source.usual_delimiter =
+      extension == "tsv" || extension == "tab" || genome_format_of(extension) ? '\t' : ',';
   source.kind =
       as_enum<SourceKind>(config.choice(node, "kind", {"text", "excel", "parquet", "ipc", "ndjson"}))
           .value_or(kind_by_extension(extension));
@@ -204,7 +241,8 @@ Selection parse_any_selection(ConfigReader& config, const YamlNode& node, bool i
                               source.sha256.find_first_not_of("0123456789abcdef") != std::string::npos)) {
     config.report_wrong(*node.find("sha256"), "sha256", "64 hexadecimal digits");
   }
-  parse_reading(config, node, source);
+  parse_layout(config, node, source, extension);
+  parse_spelling(config, node, source);
   parse_rows(config, node, selection);
   parse_types(config, node, selection.types);
   for (const YamlNodePtr& item : config.list(node, "reindex")) {
@@ -233,13 +271,23 @@ void parse_types(ConfigReader& config, const YamlNode& map, ColumnTypes& into) {
   if (types->form != Form::map) config.report_wrong(*types, "types", "a map such as {zip: text}");
   for (const YamlNode::Member& member : types->members) {
     using enum CellType;
-    constexpr std::array kTypes{text,      number, integer, real, decimal, date,
-                                timestamp, time,   boolean, text, integer};
+    constexpr std::array kTypes{text,      number, integer,  real,    decimal, date,
+                                timestamp, time,   duration, boolean, text,    integer};
     const auto type = config.as_choice(*member.value, "A type",
                                        {"text", "number", "integer", "float", "decimal", "date", "timestamp",
-                                        "time", "boolean", "string", "int"});
+                                        "time", "duration", "boolean", "string", "int"});
     if (type) into[member.key] = kTypes[*type];
   }
+}
+
+void share_types_with_where(Section& section) {
+  const auto share = [&](Selection& selection) {
+    if (selection.source.where.empty()) return;
+    selection.source.where_types = selection.types;
+    selection.source.where_types.insert(section.types.begin(), section.types.end());
+  };
+  share(section.source);
+  for (JoinSpec& join : section.joins) share(join.with);
 }
 
 Selection parse_selection(ConfigReader& config, const YamlNode& node) {

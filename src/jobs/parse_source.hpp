@@ -1,3 +1,4 @@
+// Reads the keys of a source, in a job or as a list, into a Selection.
 #pragma once
 
 #include "jobs/config_reader.hpp"
@@ -10,6 +11,9 @@ Selection parse_selection(ConfigReader& config, const YamlNode& node);
 
 // Adds the `types` of `map`.
 void parse_types(ConfigReader& config, const YamlNode& map, ColumnTypes& into);
+
+// Copies a section's `types` into those of its sources that have a `where`, which is typed by them too.
+void share_types_with_where(Section& section);
 
 struct FileEnding {
   std::string extension;    // in lower case, without the dot or the compression's

@@ -1,8 +1,11 @@
 // The steps that keep some rows or columns.
+#include <numeric>
+
 #include "base/error.hpp"
 #include "compat/row_filter.hpp"
 #include "io/layout.hpp"
 #include "jobs/step.hpp"
+#include "jobs/where.hpp"
 #include "kernels/gather.hpp"
 #include "kernels/row_mask.hpp"
 
@@ -15,6 +18,7 @@ Table compacted(Table table) {
   return table;
 }
 
+// `row_slice`.
 class SliceStep final : public Step {
  public:
   explicit SliceStep(const Selection& selection) : start_(selection.start), stop_(selection.stop) {}
@@ -29,6 +33,7 @@ class SliceStep final : public Step {
   size_t start_, stop_;
 };
 
+// `rows`. It holds the listed rows, to give them in the list's order at the end.
 class RowsStep final : public Step {
  public:
   explicit RowsStep(const Selection& selection) : selection_(selection), ascending_(selection.rows) {
@@ -65,6 +70,32 @@ class RowsStep final : public Step {
   std::vector<Table> parts_;
 };
 
+class WhereStep final : public Step {
+ public:
+  explicit WhereStep(const Where& where) : where_(where) {}
+
+  void push(const Batch& batch) override {
+    std::vector<size_t> numbers(batch.row_numbers.begin(), batch.row_numbers.end());
+    if (numbers.empty()) {
+      numbers.resize(batch.table.rows);
+      std::iota(numbers.begin(), numbers.end(), batch.first_row);
+    }
+    const Table kept = where_.filter(batch.table, OnUnparsable::raise, &numbers);
+    dropped_ += batch.table.rows - kept.rows;
+    emit({kept, 0, numbers});
+  }
+
+  void add_to(Report& report) const override {
+    std::ranges::copy(where_.warnings(), std::back_inserter(report.warnings));
+    if (dropped_ > 0)
+      report.notes.push_back(fmt::format("Dropped {} row(s) by `where`.", with_commas(dropped_)));
+  }
+
+ private:
+  const Where& where_;
+  size_t dropped_ = 0;
+};
+
 std::vector<Entry> entries_of(const Selection& selection, std::span<const LoadedList> lists) {
   std::vector<Entry> entries;
   for (size_t i = 0; i < lists.size(); ++i)
@@ -72,6 +103,7 @@ std::vector<Entry> entries_of(const Selection& selection, std::span<const Loaded
   return entries;
 }
 
+// `reindex`: the entries of compat/row_filter.hpp.
 class ReindexStep final : public Step {
  public:
   ReindexStep(Sources& sources, const Selection& selection, std::vector<LoadedList> lists)
@@ -83,8 +115,9 @@ class ReindexStep final : public Step {
   void push(const Batch& batch) override {
     if (tested_.empty()) bind(batch.table);
     Table cells{.rows = batch.table.rows};
-    for (const auto& [position, name, mark] : tested_) {
-      const Column& column = batch.table.columns[position];
+    for (const auto& [position, name, is_threshold, mark] : tested_) {
+      Column column = batch.table.columns[position];
+      if (is_threshold) column = sources_.without_own_missing_words(column);
       cells.columns.push_back(mark ? undress_numbers(column, *mark) : column);
     }
     emit({take_where(batch.table, filter_.select(cells, batch.first_row, batch.row_numbers))});
@@ -103,6 +136,7 @@ class ReindexStep final : public Step {
   struct Tested {
     size_t position;
     std::string name;
+    bool is_threshold;
     std::optional<DecimalMark> mark;  // of numbers that must be respelled for a threshold
   };
 
@@ -113,18 +147,18 @@ class ReindexStep final : public Step {
     for (const Reindex& reindex : selection_.reindex) {
       const size_t position = find_column_of(reindex.entry, table, source);
       const Column& column = table.columns[position];
+      const bool is_threshold = is_ordering(comparison_of(reindex.entry));
       // Without a header, nothing is guessed.
-      if (is_ordering(comparison_of(reindex.entry)) && sources_.is_text(column) &&
-          (source.header || source.decimal)) {
+      if (is_threshold && sources_.is_text(column) && (source.header || source.decimal)) {
         ordered.push_back(tested_.size());
         columns.push_back(column);
       }
-      tested_.push_back({position, column.name});
+      tested_.push_back({position, column.name, is_threshold});
     }
     sources_.survey_cells(columns);
     for (size_t i = 0; i < ordered.size(); ++i) {
-      const DecimalMark mark = sources_.format(columns[i], CellType::real, columns).mark;
-      if (mark == DecimalMark::comma || sources_.profile(columns[i]).has_dressed_numbers)
+      const DecimalMark mark = sources_.format(columns[i], CellType::real).mark;
+      if (mark == DecimalMark::comma || sources_.profile(columns[i]).numbers.has_dress)
         tested_[ordered[i]].mark = mark;
     }
   }
@@ -163,9 +197,11 @@ class SelectStep final : public Step {
   std::vector<size_t> positions_;
 };
 
+// Gathers a right side or a list in memory.
 class CollectStep final : public Step {
  public:
-  CollectStep(const Selection& selection, Table& into) : compacts_(!selection.reindex.empty()), into_(into) {}
+  CollectStep(const Selection& selection, Table& into)
+      : compacts_(!selection.reindex.empty() || !selection.source.where.empty()), into_(into) {}
 
   void push(const Batch& batch) override {
     parts_.push_back(compacts_ ? compacted(batch.table) : batch.table);
@@ -186,7 +222,8 @@ class CollectStep final : public Step {
 
 size_t find_column_of(const Entry& entry, const Table& table, const Source& source) {
   const std::vector<std::string> names = table.names();
-  if (const auto position = entry.name ? find_loosely(names, *entry.name) : std::nullopt) return *position;
+  if (const auto position = entry.name ? find_source_column(names, *entry.name, source) : std::nullopt)
+    return *position;
   try {
     return find_entry_column(entry, names);
   } catch (const Error& error) {
@@ -197,6 +234,10 @@ size_t find_column_of(const Entry& entry, const Table& table, const Source& sour
 StepPtr make_slice_step(const Selection& selection) { return std::make_unique<SliceStep>(selection); }
 
 StepPtr make_rows_step(const Selection& selection) { return std::make_unique<RowsStep>(selection); }
+
+StepPtr make_where_step(Sources& sources, const Selection& selection) {
+  return std::make_unique<WhereStep>(sources.where_of(selection.source));
+}
 
 StepPtr make_reindex_step(Sources& sources, const Selection& selection, std::vector<LoadedList> lists) {
   return std::make_unique<ReindexStep>(sources, selection, std::move(lists));

@@ -34,7 +34,7 @@ class ReadStep final : public Step {
 
   void push(const Batch& batch) override { emit(batch); }
   void finish() override {
-    reader_.scan([&](const Table& table) {
+    remarks_ = reader_.scan([&](const Table& table) {
       push({broken_cells_.to_nulls(table), std::exchange(rows_, rows_ + table.rows)});
     });
   }
@@ -43,15 +43,14 @@ class ReadStep final : public Step {
     if (!sheet_.empty())
       report.notes.push_back(fmt::format("Read the sheet {}, one of several.", quote(sheet_)));
     broken_cells_.add_to(report);
-    if (reader_.title_rows() == 0) return;
-    report.notes.push_back(fmt::format("Skipped {} row(s) above the header that starts with {}.",
-                                       reader_.title_rows(), quote(reader_.names().front())));
+    report.notes.insert(report.notes.end(), remarks_.begin(), remarks_.end());
   }
 
  private:
   const SourceReader& reader_;
   std::string sheet_;
   BrokenCells broken_cells_;
+  std::vector<std::string> remarks_;
   size_t rows_ = 0;
 };
 
@@ -123,6 +122,8 @@ class Run {
       broken_cells_.warn_of_output(job_.sections[numbers[i]], reports[i]);
     return reports;
   }
+
+  const Sources& sources() const { return sources_; }
 
   std::shared_ptr<const KeySet> list(const Reindex& reindex) {
     load(std::array{reindex.list.get()});
@@ -234,6 +235,8 @@ class Run {
         return make_slice_step(*planned.selection);
       case Operator::rows:
         return make_rows_step(*planned.selection);
+      case Operator::where:
+        return make_where_step(sources_, *planned.selection);
       case Operator::reindex: {
         std::vector<LoadedList> lists;
         for (const Reindex& reindex : planned.selection->reindex) lists.push_back(list_of(reindex));
@@ -264,9 +267,12 @@ void Report::include(const Report& other) {
 }
 
 std::vector<Report> run_sections(const Job& job, std::span<const size_t> numbers, Storage& storage) {
+  Run run(job, storage);
   try {
-    return Run(job, storage).sections(numbers);
+    return run.sections(numbers);
   } catch (const Error& error) {
+    const Error header_advised = run.sources().with_header_advice(error);
+    if (header_advised.detail() != error.detail()) throw Error(header_advised);
     for (const size_t number : numbers) {
       if (const auto advised = with_sheet_advice(error, job.sections.at(number), storage))
         throw Error(*advised);

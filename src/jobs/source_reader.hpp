@@ -1,59 +1,90 @@
+// One source of a running job: its batches, and answers about whole columns. A column's origin has the
+// reader's number and follows the column through the steps, so a step can ask about all of a column that it
+// sees only in batches. Each such question costs one pass over the file, and its answer is kept.
 #pragma once
 
 #include <map>
 
+#include "io/lossless_type.hpp"
 #include "jobs/storage.hpp"
 
 namespace condjoin {
 
-// One source of a running job. Its columns' origins have its `number`, and follow them through the
-// steps, so a step can ask about the whole of a column that it sees only in batches. Each such question
-// costs one pass over the file, and its answer is kept.
 class SourceReader {
  public:
-  // `wanted_names` help to find the header.
-  SourceReader(Storage& storage, Source source, std::vector<std::string> wanted_names, uint32_t number);
+  using Visit = std::function<void(const Table&)>;
+
+  SourceReader(Storage& storage, Source source, FileLabel label, uint32_t number);
 
   const Source& source() const { return source_; }
+  const FileLabel& label() const { return label_; }
   const std::vector<std::string>& names() const { return names_; }
-  // False if its columns are only known by their letters.
-  bool has_names() const { return source_.has_names(); }
-  size_t title_rows() const { return layout_.title_records; }
+  // False where the names are letters, or a format's standard ones.
+  bool has_header() const { return source_.kind != SourceKind::text || layout_.has_header; }
   // For messages: "column 'day' of sales.csv".
   std::string describe(size_t column) const;
+  // The columns, with no rows.
+  Table shape() const;
 
-  // Calls visit(batch) at least once.
-  void scan(const std::function<void(const Table&)>& visit) const;
+  // Calls visit(batch) at least once. Gives remarks on the lines that were skipped, padded or dropped.
+  std::vector<std::string> scan(const Visit& visit) const;
 
   // Whether the file gives this column no type of its own: it holds text that may stand for anything.
   bool is_untyped(size_t column) const;
   // The types of its cells, if the file is a workbook or JSON lines.
   std::optional<StoredTypes> stored_types(size_t column) const;
 
-  // Prepares profile() for some text columns and lossless_type() for others.
+  // From now on, questions are about the rows that `keep` leaves of each batch.
+  void survey_only(std::function<Table(const Table&)> keep);
+  // Prepares profile() for some text columns and lossless() for others.
   void survey(std::span<const size_t> to_profile, std::span<const size_t> to_type);
   const ColumnProfile& profile(size_t column) const { return profiles_.at(column); }
   const LosslessType& lossless(size_t column) const { return lossless_.at(column); }
-  // How a column is spelled. The profiled columns `beside` it give evidence where it has none itself.
-  FileSpelling spelling(size_t column, std::span<const size_t> beside) const;
+  // What the source's options and its other columns say about how a column is spelled.
+  FileSpelling spelling(size_t column);
 
   // The first row of a text column that holds `cell`. Takes a pass over the file.
   std::optional<size_t> find_row(size_t column, std::string_view cell) const;
+  // Advice on `skip`, if a row other than the header has one of `names` and the header does not.
+  std::string header_advice(std::span<const std::string> names) const;
 
  private:
-  void find_text_layout(std::vector<std::string> wanted_names);
-  bool has_stored_strings(size_t column) const;
+  // What the columns that hold only numbers, and those that hold only dates, show.
+  struct FileEvidence {
+    Evidence marks;
+    Evidence orders;
+  };
+
+  void find_text_layout();
+  LineCounts read_batches(const Visit& visit) const;
+  void scan_surveyed_rows(const Visit& visit) const;
+  bool stores(size_t column, Stored type) const;
+  const FileEvidence& file_evidence();
 
   Storage& storage_;
   Source source_;
+  FileLabel label_;
   uint32_t number_;
   std::vector<std::string> names_;
+  std::vector<size_t> filled_down_;
   TextLayout layout_;
   std::shared_ptr<const StoredCells> stored_;
+  std::function<Table(const Table&)> keep_;
   std::map<size_t, ColumnProfile> profiles_;
   std::map<size_t, LosslessType> lossless_;
+  std::optional<FileEvidence> file_evidence_;
 };
 
 inline bool is_string(const Column& column) { return column.type().values().kind == Kind::string; }
+
+// The position of a column that a job names, where case and surrounding spaces may be off. A genome table's
+// columns also go by their letters, and by the names that other tools give them.
+std::optional<size_t> find_source_column(std::span<const std::string> names, std::string_view name,
+                                         const Source& source);
+// The same, or an error.
+size_t find_named_column(std::span<const std::string> names, std::string_view name, const Source& source);
+inline size_t find_named_column(const Table& table, std::string_view name, const Source& source) {
+  return find_named_column(table.names(), name, source);
+}
 
 }  // namespace condjoin

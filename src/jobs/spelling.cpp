@@ -13,7 +13,8 @@ namespace {
 using Operator = PlannedStep::Operator;
 
 // Raise an operator's version whenever its result for some input changes.
-constexpr std::array kOperators{"read@2", "slice@1", "rows@1", "reindex@1", "join@2", "select@1", "write@2"};
+constexpr std::array kOperators{"read@3",    "slice@1", "rows@1",   "where@1",
+                                "reindex@2", "join@3",  "select@1", "write@2"};
 
 // Values carry their lengths, so no two lists of options have the same spelling.
 class Spelling {
@@ -68,6 +69,14 @@ std::string spell_read(const Source& source, const NameFile& name_file) {
       .add("skip", source.skip)
       .add("decimal", source.decimal)
       .add("dates", source.dates)
+      .add("first_year", source.first_year)
+      .add("quote", source.quoting, Quoting::usual)
+      .add("genome_format", source.genome_format)
+      .add("missing", source.missing, std::vector<std::string>())
+      .add("fill_down", source.fill_down, std::vector<std::string>())
+      // The rows that `where` keeps decide how columns are typed, so it is part of reading too.
+      .add("where", source.where, std::vector<std::string>())
+      .add("where_type", source.where_types)
       .text();
 }
 
@@ -121,6 +130,8 @@ std::string describe_selection(const Selection& selection, std::string_view inde
                         selection.stop == SIZE_MAX ? "the end" : fmt::format("before {}", selection.stop));
   }
   if (!selection.rows.empty()) text += fmt::format("{}pick {} rows\n", indent, selection.rows.size());
+  for (const std::string& condition : selection.source.where)
+    text += fmt::format("{}keep rows where {}\n", indent, condition);
   for (const Reindex& reindex : selection.reindex)
     text += fmt::format("{}filter {}\n", indent, describe_entry(reindex));
   return text;
@@ -152,6 +163,7 @@ std::vector<PlannedStep> plan_selection(const Selection& selection, const NameFi
   }
   if (!selection.rows.empty())
     add(Operator::rows, Spelling(Operator::rows).add("rows", selection.rows).text());
+  if (!selection.source.where.empty()) add(Operator::where, Spelling(Operator::where).text());
   if (!selection.reindex.empty()) add(Operator::reindex, spell_reindex(selection, name_file));
   return steps;
 }

@@ -24,7 +24,7 @@ class Digest {
 using NameFile = std::function<std::string(const Source&)>;
 
 struct PlannedStep {
-  enum class Operator { read, slice, rows, reindex, join, select, write };
+  enum class Operator { read, slice, rows, where, reindex, join, select, write };
   Operator op;
   // The operator's name and version, and those of its options that are not at their defaults. So equal
   // spellings give equal results, and a new operator or option changes no existing spelling.

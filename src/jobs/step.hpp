@@ -65,6 +65,7 @@ struct LoadedList {
 
 StepPtr make_slice_step(const Selection& selection);
 StepPtr make_rows_step(const Selection& selection);
+StepPtr make_where_step(Sources& sources, const Selection& selection);
 // `lists` has an element for each entry.
 StepPtr make_reindex_step(Sources& sources, const Selection& selection, std::vector<LoadedList> lists);
 StepPtr make_select_step(const Section& section);

@@ -37,10 +37,11 @@ std::string leading_comments(const ReadBytes& read, std::string_view mark) {
   }
 }
 
-// How a column gets its type in a format that has types. With neither member, it stays as it is.
+// How a column gets its type in a format that has types. With no format or types, it stays as it is.
 struct OutputColumn {
   std::optional<CellFormat> parsed_as;
   std::optional<StoredTypes> cell_types;  // where each cell keeps the type that its file gave it
+  bool is_asked = false;                  // by the job's `types`, so the source's `missing` applies
 };
 
 class WriteStep final : public Step {
@@ -63,9 +64,9 @@ class WriteStep final : public Step {
       case OutputFormat::table:
         return write_preview(table, is_first, rows_before);
       case OutputFormat::csv:
-        return write_delimited(table, TextStyle::csv, is_first && section_.has_names());
+        return write_delimited(table, TextStyle::csv, is_first && has_header());
       case OutputFormat::tsv:
-        return write_delimited(table, TextStyle::tsv, is_first && section_.has_names());
+        return write_delimited(table, TextStyle::tsv, is_first && has_header());
       case OutputFormat::features:
       case OutputFormat::vcf:
         if (is_first) write_genome_header(table.names());
@@ -82,6 +83,11 @@ class WriteStep final : public Step {
   void add_to(Report& report) const override { report.rows_out = rows_; }
 
  private:
+  // A genome table's standard names are not written.
+  bool has_header() const {
+    return section_.has_names() && sources_.open(section_.source.source).has_header();
+  }
+
   void write_delimited(const Table& table, TextStyle style, bool with_header) {
     std::vector<TextBlock> blocks = delimited_rows(table, style);
     if (with_header) blocks.insert(blocks.begin(), delimited_header(table.names(), style));
@@ -134,14 +140,14 @@ class WriteStep final : public Step {
     }
     sources_.survey_cells(to_parse);
     sources_.survey_types(to_infer);
-    for (const Column& column : table.columns) columns_.push_back(choose_type(column, to_parse));
+    for (const Column& column : table.columns) columns_.push_back(choose_type(column));
   }
 
-  OutputColumn choose_type(const Column& column, std::span<const Column> to_parse) const {
+  OutputColumn choose_type(const Column& column) const {
     if (!sources_.is_text(column)) return {};
     if (const std::optional<CellType> asked = sources_.asked_type(column, section_)) {
       if (asked == CellType::text) return {};
-      return {.parsed_as = sources_.format(column, *asked, to_parse)};
+      return {.parsed_as = sources_.format(column, *asked), .is_asked = true};
     }
     TypePtr type;
     if (std::optional<StoredTypes> stored = sources_.stored_types(column)) {
@@ -156,6 +162,7 @@ class WriteStep final : public Step {
 
   void write_typed(Table table) {
     for (size_t i = 0; i < columns_.size(); ++i) {
+      if (columns_[i].is_asked) table.columns[i] = sources_.without_own_missing_words(table.columns[i]);
       if (const auto& format = columns_[i].parsed_as)
         table.columns[i] = sources_.parse(table.columns[i], *format);
     }

@@ -14,10 +14,19 @@ READING = {
     "kind": ("KIND", "text, excel, parquet, ipc or ndjson (default: by extension)"),
     "delimiter": ("CHAR", "of a text file, such as ';' or tab (default: detected)"),
     "encoding": ("NAME", "of a text file, such as cp1252 or utf-16 (default: utf-8)"),
+    "compression": ("NAME", "gzip, zstd or none (default: by extension)"),
+    "quote": ("HOW", "none if quotes are part of the cells, or double if they enclose cells"),
     "sheet": ("NAME", "of a workbook (default: Sheet1, else the first that is visible)"),
     "skip": ("N", "rows above the header (default: detected)"),
     "decimal": ("MARK", "point or comma, where 1,234 could be either"),
     "dates": ("ORDER", "day-first or month-first, where 03/04/2024 could be either"),
+    "first_year": ("YEAR", "the earliest year that two digits stand for, such as 1930"),
+}
+# Those that may be repeated.
+READING_LISTS = {
+    "where": ("CONDITION", "keep only these rows, such as those with day != 'Total'"),
+    "missing": ("A,B", "more words that mean a missing value"),
+    "fill_down": ("A,B", "columns whose blank cells repeat the cell above"),
 }
 _FILE_NAMES = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}
 
@@ -166,9 +175,17 @@ def _file_arguments(parser: argparse.ArgumentParser, has_right: bool) -> None:
     output.add_argument("-q", "--quiet", action="store_true", help="print only warnings and errors")
     both = "These apply to both files. For one file, write --left-sheet, --right-dates and so on."
     reading = parser.add_argument_group("reading", both if has_right else None)
-    types = "text, number, integer, float, decimal, date, timestamp, time or boolean"
+    types = "text, number, integer, float, decimal, date, timestamp, time, duration or boolean"
     reading.add_argument("--type", action="append", metavar="COLUMN=TYPE", help=types)
-    for key, (metavar, summary) in READING.items():
-        reading.add_argument(f"--{key}", metavar=metavar, help=summary)
+
+    def add(key: str, summary: str, **options: Any) -> None:
+        flag = key.replace("_", "-")
+        reading.add_argument(f"--{flag}", help=summary, **options)
         for side in ("left", "right") if has_right else ():
-            reading.add_argument(f"--{side}-{key}", help=argparse.SUPPRESS)
+            reading.add_argument(f"--{side}-{flag}", help=argparse.SUPPRESS, **options)
+
+    add("no_header", "the first row is data, and the columns are A, B and so on", action="store_true")
+    for key, (metavar, summary) in READING.items():
+        add(key, summary, metavar=metavar)
+    for key, (metavar, summary) in READING_LISTS.items():
+        add(key, summary, metavar=metavar, action="append")

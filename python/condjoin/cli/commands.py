@@ -39,9 +39,22 @@ def _names(given: list[str] | None) -> list[str]:
 
 
 def _source(options: Namespace, side: str, types: dict[str, str]) -> dict[str, Any]:
-    reading = {key: getattr(options, f"{side}_{key}", None) or getattr(options, key) for key in READING}
-    own_types = {name[2:]: kind for name, kind in types.items() if name.startswith(f"{side[0]}.")}
-    return {"local": getattr(options, side), "header": True, "types": own_types, **reading}
+    def given(key: str) -> list[Any]:
+        """The values for this side alone, and then for both."""
+        return [getattr(options, name, None) for name in (f"{side}_{key}", key)]
+
+    def repeated(key: str) -> list[str]:
+        return [text for values in given(key) for text in values or []]
+
+    return {
+        "local": getattr(options, side),
+        "header": not any(given("no_header")),
+        "types": {name[2:]: kind for name, kind in types.items() if name.startswith(f"{side[0]}.")},
+        "where": repeated("where"),
+        "missing": _names(repeated("missing")),
+        "fill_down": _names(repeated("fill_down")),
+        **{key: next(filter(None, given(key)), None) for key in READING},
+    }
 
 
 def _section(options: Namespace) -> dict[str, Any]:
@@ -58,7 +71,7 @@ def _section(options: Namespace) -> dict[str, Any]:
         is_table = options.list_column is not None
         section["source"]["reindex"] = [
             {
-                "name": options.column,
+                "column" if options.no_header else "name": options.column,
                 "comparison": "join" if options.denied is None else "antijoin",
                 "comparator_file": {
                     "local": options.denied or options.allowed,

@@ -272,10 +272,10 @@ def test_joins_follow_each_other(put, run_section):
 
 
 def test_ordering_text_that_holds_digits_warns(put, run_section):
-    put("a.csv", "w\n9 kg\n10 kg\n")
+    put("a.csv", "w\nlot9\nlot10\n")
     with pytest.warns(cj.CondjoinWarning, match="ordered-as-text"):
         run_section(with_header("a.csv"), joins=[{"with": with_header("a.csv"), "on": "l.w < r.w"}])
-    assert read() == "w,w_right\n10 kg,9 kg\n"
+    assert read() == "w,w_right\nlot10,lot9\n"
 
 
 def job_with_comparators(*lines):

@@ -1,0 +1,85 @@
+#include "io/cell_edits.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "io/cell_spelling.hpp"
+#include "io/parse_cells.hpp"
+#include "io/text_blocks.hpp"
+#include "kernels/gather.hpp"
+#include "kernels/text_form.hpp"
+
+namespace condjoin {
+namespace {
+
+// `column`, with a null in each row whose cell of `text` passes `test`.
+template <class Test>
+Column null_where(const Column& column, const Column& text, const Test& test) {
+  Buffer<Row> rows(text.size());
+  parallel_ranges(text.size(), kTextTaskRows, [&](size_t begin, size_t end) {
+    for_each_text_block(text, begin, end, [&](size_t row, auto cells) {
+      for (const std::string_view cell : cells) {
+        rows[row] = cell.data() && test(cell) ? kNoRow : static_cast<Row>(row);
+        ++row;
+      }
+    });
+  });
+  return std::ranges::find(rows, kNoRow) == rows.end() ? column : take(column, rows, true);
+}
+
+}  // namespace
+
+Column without_words(const Column& column, std::span<const std::string> words) {
+  if (words.empty() || !has_text_form(column.type())) return column;
+  std::vector<ExactNumber> numbers;
+  for (const std::string& word : words) {
+    if (NumberText::read(word)) numbers.emplace_back(word);
+  }
+  return null_where(column, to_text(column), [&](std::string_view cell) {
+    cell = trim_spaces(cell);
+    if (std::ranges::find(words, cell) != words.end()) return true;
+    return !numbers.empty() && NumberText::read(cell) && std::ranges::count(numbers, ExactNumber(cell)) > 0;
+  });
+}
+
+bool has_missing_words(const Column& text) {
+  struct Finding {
+    bool found = false;
+    void add_cell(std::string_view cell) {
+      // No such word begins with a digit, and most keys do.
+      if (cell.empty() || cell[0] < '0' || cell[0] > '9') found |= means_missing(cell);
+    }
+    void merge(const Finding& later) { found |= later.found; }
+  };
+  Finding finding;
+  summarize_text(text, Finding{}, finding);
+  return finding.found;
+}
+
+Column without_missing_words(const Column& text) { return null_where(text, text, means_missing); }
+
+Column FillDown::fill(const Column& cells) {
+  if (cells.size() == 0) return cells;
+  // A view that is repeated would keep its whole block of the file alive.
+  const Column batch = compact_text(cells);
+  // The row above the batch goes first, so that every cell to repeat is in one column.
+  std::vector<Chunk> chunks = above_ ? above_->chunks() : std::vector<Chunk>();
+  chunks.insert(chunks.end(), batch.chunks().begin(), batch.chunks().end());
+  const Column all = batch.with_data(batch.type_ptr(), std::move(chunks));
+
+  std::vector<uint8_t> is_blank(all.size());
+  read_nulls(all, 0, all.size(), is_blank.data());
+  if (all.type().values().kind == Kind::string && !keeps_empty_strings_) {
+    for_each_text_block(all, 0, all.size(), [&](size_t row, auto block) {
+      for (const std::string_view cell : block) is_blank[row++] = trim_spaces(cell).empty();
+    });
+  }
+  std::vector<Row> rows(all.size());
+  for (Row row = 1; row < rows.size(); ++row) rows[row] = is_blank[row] ? rows[row - 1] : row;
+  Column filled = take(all, std::span(rows).last(batch.size()));
+  const Row last = filled.size() - 1;
+  above_ = take(filled, {&last, 1});
+  return filled;
+}
+
+}  // namespace condjoin

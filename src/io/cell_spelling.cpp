@@ -1,0 +1,68 @@
+#include "io/cell_spelling.hpp"
+
+#include <absl/strings/ascii.h>
+#include <arpa/inet.h>
+
+#include <algorithm>
+#include <array>
+
+namespace condjoin {
+namespace {
+
+constexpr std::string_view kNoBreakSpace = "\u00a0";
+
+// `words` are in lower case, and the cell in any.
+bool is_one_of(std::string_view cell, std::initializer_list<std::string_view> words) {
+  const auto same = [](char lower, char any) { return lower == absl::ascii_tolower(any); };
+  return std::ranges::any_of(words,
+                             [&](std::string_view word) { return std::ranges::equal(word, cell, same); });
+}
+
+}  // namespace
+
+std::string_view trim_spaces(std::string_view text) {
+  while (text.starts_with(' ') || text.starts_with('\t') || text.starts_with(kNoBreakSpace))
+    text.remove_prefix(text.starts_with(kNoBreakSpace) ? kNoBreakSpace.size() : 1);
+  while (text.ends_with(' ') || text.ends_with('\t') || text.ends_with(kNoBreakSpace))
+    text.remove_suffix(text.ends_with(kNoBreakSpace) ? kNoBreakSpace.size() : 1);
+  return text;
+}
+
+bool means_missing(std::string_view cell) {
+  constexpr size_t kLongestWord = 4;
+  const std::string_view word = trim_spaces(cell);
+  if (word.size() > kLongestWord || is_accounting_dash(cell)) return false;
+  return is_one_of(word, {"", "na", "n/a", "#n/a", "null", "none", "nan", "nat", "-", ".", "\\n"});
+}
+
+std::optional<bool> read_boolean(std::string_view cell) {
+  const std::string_view word = trim_spaces(cell);
+  if (is_one_of(word, {"true"})) return true;
+  if (is_one_of(word, {"false"})) return false;
+  return std::nullopt;
+}
+
+std::optional<int> read_infinity(std::string_view cell) {
+  std::string_view word = trim_spaces(cell);
+  const int sign = word.starts_with('-') ? -1 : 1;
+  if (word.starts_with('-') || word.starts_with('+')) word.remove_prefix(1);
+  return is_one_of(word, {"inf", "infinity", "\u221e"}) ? std::optional(sign) : std::nullopt;
+}
+
+std::optional<Address> Address::read(std::string_view cell) {
+  cell = trim_spaces(cell);
+  std::array<char, INET6_ADDRSTRLEN> text{};
+  if (cell.size() >= text.size() || cell.find('\0') != std::string_view::npos) return std::nullopt;
+  cell.copy(text.data(), cell.size());
+  std::array<uint8_t, 16> bytes{};
+  if (inet_pton(AF_INET, text.data(), &bytes[12]) == 1) {
+    bytes[10] = bytes[11] = 0xFF;
+  } else if (inet_pton(AF_INET6, text.data(), bytes.data()) != 1) {
+    return std::nullopt;
+  }
+  Address address;
+  for (const uint8_t byte : bytes) address.bits = address.bits << 8 | byte;
+  return address;
+}
+
+}  // namespace condjoin

@@ -1,0 +1,85 @@
+#include "jobs/where.hpp"
+
+#include <algorithm>
+
+#include "exec/join_operator.hpp"
+#include "expr/parser.hpp"
+
+namespace condjoin {
+namespace {
+
+// The rows that match a table of one row and no columns are those that pass.
+RowMask rows_passing(const Expr& condition, const Table& keys) {
+  const Table one_row{.rows = 1};
+  const JoinOperator join(JoinRequest({.on = condition.conjuncts()}), {one_row, one_row}, {});
+  const Buffer<uint32_t> counts = join.count(keys);
+  return make_bitmap(keys.rows, [&](size_t row) { return counts[row] > 0; });
+}
+
+// Whether the condition parses no cell, whatever its columns hold.
+bool is_text_test(const Expr& condition) {
+  ColumnUses uses;
+  uses.add_condition(condition);
+  return std::ranges::all_of(uses.columns, [&](const ColumnUses::Used& used) {
+    const Constants constants(uses.company[used.group].strings, false);
+    return used.use < Use::ordered && !constants.has_date && !constants.has_time_of_day;
+  });
+}
+
+}  // namespace
+
+Expr parse_where(std::string_view text) {
+  return parse_expression(text, {.bare_side = Side::left}).with_columns([](const ColumnRef& column) {
+    return ColumnRef{Side::left, column.name};
+  });
+}
+
+Where::Where(const Sources& sources, SourceReader& reader) {
+  const Source& source = reader.source();
+  const auto with_exact_name = [&](const ColumnRef& column) {
+    return ColumnRef{Side::left, reader.names()[find_named_column(reader.names(), column.name, source)]};
+  };
+  std::vector<Expr> text_tests, others;
+  for (const std::string& text : source.where) {
+    for (const Expr& part : parse_where(text).with_columns(with_exact_name).conjuncts())
+      (is_text_test(part) ? text_tests : others).push_back(part);
+  }
+  const auto asked = [&](const Column& column) {
+    return type_asked_in(source.where_types, reader, column.origin.position);
+  };
+  for (const std::vector<Expr>* parts : {&text_tests, &others}) {
+    if (parts->empty()) continue;
+    const Expr condition = Expr::all_of(*parts);
+    ColumnUses uses;
+    uses.add_condition(condition);
+    KeyTyping typing(sources, asked, uses, reader.shape());
+    const Expr for_keys = typing.for_keys(condition);
+    stages_.push_back({std::move(typing), for_keys});
+    // A survey covers rows that `row_slice` may leave out, so a cell that cannot be parsed only drops its
+    // row.
+    reader.survey_only([this](const Table& batch) { return filter(batch, OnUnparsable::give_null); });
+  }
+}
+
+Table Where::filter(Table batch, OnUnparsable on_unparsable, std::vector<size_t>* row_numbers) const {
+  for (const Stage& stage : stages_) {
+    const RowMask mask = rows_passing(stage.condition, stage.typing.keys(Side::left, batch, on_unparsable));
+    if (row_numbers) {
+      std::vector<size_t> kept;
+      for (size_t row = 0; row < batch.rows; ++row) {
+        if (bit_at(mask.data(), row)) kept.push_back((*row_numbers)[row]);
+      }
+      *row_numbers = std::move(kept);
+    }
+    batch = take_where(batch, mask);
+  }
+  return batch;
+}
+
+std::vector<Warning> Where::warnings() const {
+  std::vector<Warning> all;
+  for (const Stage& stage : stages_) std::ranges::copy(stage.typing.warnings(), std::back_inserter(all));
+  return all;
+}
+
+}  // namespace condjoin

@@ -77,9 +77,9 @@ def test_unusable_cache_does_not_stop_a_run(run_section, monkeypatch):
 
 
 PINNED = {
-    "a1799545e4f30f61af61cd502309d513": {"source": "a.csv"},
-    "e47c4c938b6b5b35bb9da2a3331d4ae4": {"source": {**SOURCE, "row_slice": [1, "auto"]}, "output": "o.csv"},
-    "e1a95e2cf6eeafee95a14be6903b9131": {
+    "e8e7564c222081ff73af98f2b6c06c8f": {"source": "a.csv"},
+    "03d214edb0dc8161f6988fbb920fcc88": {"source": {**SOURCE, "row_slice": [1, "auto"]}, "output": "o.csv"},
+    "a831178f7ea24990b97fee703fd8b70d": {
         "source": "a.csv",
         "joins": [{"with": "a.csv", "on": "l.B < r.B", "keep": "first"}],
         "select": "A",

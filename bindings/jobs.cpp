@@ -8,8 +8,25 @@
 namespace condjoin::python {
 namespace {
 
-constexpr std::array kKindNames{"text", "excel", "parquet", "ipc", "ndjson", "lines"};
+const char* kind_name(const Source& source) {
+  switch (source.kind) {
+    case SourceKind::text:
+      return "text";
+    case SourceKind::excel:
+      return "excel";
+    case SourceKind::parquet:
+      return "parquet";
+    case SourceKind::ipc:
+      return "ipc";
+    case SourceKind::ndjson:
+      return "ndjson";
+    case SourceKind::lines:
+      return "lines";
+  }
+  return "";
+}
 
+// Text on its way to Python's writing thread, without a copy.
 struct TextBlocks {
   std::shared_ptr<std::vector<TextBlock>> blocks;
 };
@@ -68,6 +85,7 @@ std::shared_ptr<nb::object> closing(nb::object opened) {
           }};
 }
 
+// `inputs` and `outputs` are the objects of files/inputs.py and files/outputs.py.
 class PythonStorage final : public Storage {
  public:
   PythonStorage(nb::handle inputs, nb::handle outputs) : inputs_(inputs), outputs_(outputs) {}
@@ -146,7 +164,7 @@ void bind_parts(nb::module_& module) {
   nb::class_<Source>(module, "Source")
       .def_prop_ro("path", [](const Source& source) { return to_path(source.path); })
       .def_prop_ro("label", [](const Source& source) { return to_path(source.label()); })
-      .def_prop_ro("kind", [](const Source& source) { return kKindNames[static_cast<size_t>(source.kind)]; })
+      .def_prop_ro("kind", kind_name)
       .def_prop_ro("is_url", &Source::is_url)
       .def_ro("compression", &Source::compression)
       .def_ro("encoding", &Source::encoding)

@@ -14,22 +14,27 @@ from condjoin.errors import InvalidTypeError, is_out_of_memory
 from condjoin.frames.arrow import read
 from condjoin.frames.time_objects import MixedZonesError, exact_times
 
+# How the missing values of Python, NumPy and pandas print.
 _MISSING = ("None", "nan", "<NA>", "NaT")
+_EXACT_IN_FLOAT = 2**53
 
 
 def is_collection(values: Any) -> bool:
+    """Whether it holds several values. A string or a NumPy scalar can be iterable, but is one."""
     if isinstance(values, (str, bytes, Mapping)) or getattr(values, "ndim", 1) == 0:
         return False
     return isinstance(values, Iterable)
 
 
 def read_identifiers(values: Any) -> _core.Table:
+    """From a list file's path, a series or array of any library, or any other collection."""
     if isinstance(values, os.PathLike):
         return read_list_file(values)
     if (pd := sys.modules.get("pandas")) and isinstance(
         values, (pd.Series, pd.Index, pd.api.extensions.ExtensionArray)
     ):
         return _from_pandas(values)
+    # A polars Object series would export the addresses of its objects.
     if hasattr(values, "__arrow_c_stream__") and str(getattr(values, "dtype", "")) != "Object":
         return read(values)
     if not is_collection(values):
@@ -60,7 +65,8 @@ def _from_pandas(values: Any) -> _core.Table:
 
 
 def _from_array(values: Any) -> _core.Table:
-    return _from_list(values.tolist()) if str(getattr(values, "dtype", "")) == "object" else _convert(values)
+    holds_objects = str(getattr(values, "dtype", "")) == "object"
+    return _from_list(values.tolist()) if holds_objects else _convert(values)
 
 
 def _convert(values: Any, times: bool = False) -> _core.Table:
@@ -101,19 +107,24 @@ def _from_list(values: list[Any]) -> _core.Table:
             return _convert(_all_of(time_class, values), times=True)
     if (np := sys.modules.get("numpy")) and kinds in ({np.datetime64}, {np.timedelta64}):
         return _convert(np.array(values))
-    if decimal.Decimal in kinds or (int in kinds and any(type(v) is int and abs(v) > 2**53 for v in values)):
-        values = [decimal.Decimal(v) if type(v) in (int, float) else v for v in values]
+    has_wide_integer = int in kinds and any(
+        type(value) is int and abs(value) > _EXACT_IN_FLOAT for value in values
+    )
+    if decimal.Decimal in kinds or has_wide_integer:
+        # Only a decimal holds all of them exactly.
+        values = [decimal.Decimal(value) if type(value) in (int, float) else value for value in values]
     return _convert(values)
 
 
 def _all_of(
     kind: type, values: list[Any], code: str = "type-unsupported", fix: str = "Give values of one type."
 ) -> list[Any]:
-    """The values other than missing ones."""
+    """The values other than missing ones, which must all be of this kind."""
     present = [value for value in values if isinstance(value, kind) or str(value) not in _MISSING]
     for value in present:
         if not isinstance(value, kind):
             raise InvalidTypeError(
                 code, f"The values are of type {kind.__name__}, except {value!r:.80}. {fix}"
             )
+    # pandas' NaT is a datetime, but does not equal itself.
     return [value for value in present if value == value]

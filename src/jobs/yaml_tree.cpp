@@ -40,8 +40,9 @@ YamlNodePtr merge_nodes(const YamlNodePtr& base, const YamlNodePtr& over) {
       continue;
     }
     YamlNode::Member& known = merged->members[place->second];
-    known = {member.key, member.line,
-             member.key == "row_slice" ? member.value : merge_nodes(known.value, member.value)};
+    const bool is_one_value = member.key == "row_slice";  // although it is written as a list
+    known.line = member.line;
+    known.value = is_one_value ? member.value : merge_nodes(known.value, member.value);
   }
   return merged;
 }

@@ -11,6 +11,7 @@ MIB = 1 << 20
 
 
 def setting(name: str, default: float) -> float:
+    """The number in that environment variable."""
     given = os.environ.get(name) or default
     try:
         if 0 <= float(given) < math.inf:

@@ -1,4 +1,4 @@
-"""Job files."""
+"""Runs job files. The rest of this package is imported only when one is run."""
 
 from __future__ import annotations
 

@@ -16,6 +16,7 @@ from condjoin.files.inputs import blocks_of
 from condjoin.files.pending import PendingFile
 from condjoin.files.settings import MIB, setting
 
+# The folder's name changes with the entries' layout.
 _LAYOUT = "runs-1"
 _DIGEST_BYTES = 32
 
@@ -45,7 +46,7 @@ class Cache:
                 stored, report = entry.read(_DIGEST_BYTES), entry.readline()
                 if _copy(key, report, entry, into) != stored:
                     return None
-                os.utime(entry.fileno())
+                os.utime(entry.fileno())  # marks its use
         except OSError:
             return None
         return json.loads(report)
@@ -77,8 +78,9 @@ class Cache:
         return sorted(found)
 
     def shrink_to(self, size: int) -> None:
+        """Deletes the entries that were used longest ago."""
         entries = self.entries()
-        total = sum(entry[1] for entry in entries)
+        total = sum(entry_size for _, entry_size, _ in entries)
         for _, entry_size, path in entries:
             if total > size or size == 0:
                 path.unlink(missing_ok=True)
@@ -86,6 +88,7 @@ class Cache:
 
 
 def _copy(key: str, report: bytes, source: IO[bytes], target: IO[bytes]) -> bytes:
+    """Copies an output, and returns the digest of the entry that it belongs to."""
     digest = _core.Digest()
     digest.update(key.encode() + report)
     for block in blocks_of(source):

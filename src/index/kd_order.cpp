@@ -7,6 +7,7 @@ constexpr size_t kPartsOfSplit = 4;
 constexpr size_t kQuantiles = 1024;
 constexpr size_t kSampledRows = 12;
 constexpr size_t kRowsOfTask = 8192;
+constexpr double kClearlyWider = 1.5;
 
 struct Stretch {
   size_t begin, end, depth;
@@ -15,18 +16,18 @@ struct Stretch {
 template <class Key>
 class KdSorter {
  public:
-  KdSorter(const RightKeys& right, std::span<const size_t> dimensions)
-      : rows_(right.sorted()), packed_(rows_.size()) {
-    for (const size_t d : dimensions) {
-      Along& along = dimensions_.emplace_back(Along{static_cast<const Key*>(right.keys()[d].data)});
+  KdSorter(Buffer<Row> rows, std::span<const uint32_t> group_starts, const KdSpace& space)
+      : rows_(std::move(rows)), packed_(rows_.size()), coordinate_of_(space.coordinate_of) {
+    for (const KeyArray& keys : space.keys) {
+      Along& along = dimensions_.emplace_back(Along{static_cast<const Key*>(keys.data)});
       const size_t count = std::min(kQuantiles, rows_.size() / 8);
       for (size_t i = 0; i < count; ++i)
         along.quantiles.push_back(along.keys[rows_[scattered(i, rows_.size())]]);
       sort_numbers(along.quantiles);
     }
     std::vector<Stretch> large;
-    for (size_t group = 0; group < right.group_count(); ++group)
-      add(right.group_starts()[group], right.group_starts()[group + 1], 0, large);
+    for (size_t group = 0; group + 1 < group_starts.size(); ++group)
+      add(group_starts[group], group_starts[group + 1], 0, large);
     // Large stretches are split a level at a time, until there are enough for all threads.
     while (!large.empty()) {
       const size_t grain = 1 + large.size() / 256;
@@ -61,11 +62,18 @@ class KdSorter {
     }
   }
 
-  // The dimension in which the stretch covers the most of the table, measured in quantiles, since units
-  // differ. Near ties go round, so that no dimension is starved.
+  // In quantiles, unless the dimensions have one unit.
+  double spread_of(const Along& along, Key least, Key most) const {
+    if (coordinate_of_) return coordinate_of_(most) - coordinate_of_(least);
+    return static_cast<double>(1 + (std::ranges::upper_bound(along.quantiles, most) -
+                                    std::ranges::lower_bound(along.quantiles, least)));
+  }
+
+  // The dimension in which the stretch covers the most of the table. Near ties go round, so that no dimension
+  // is starved.
   const Key* widest(const Stretch& stretch) const {
     const Key* best = dimensions_[stretch.depth % dimensions_.size()].keys;
-    size_t best_spread = 0;
+    double best_spread = 0;
     for (size_t turn = 0; turn < dimensions_.size(); ++turn) {
       const Along& along = dimensions_[(stretch.depth + turn) % dimensions_.size()];
       Key least = ~Key{0}, most = 0;
@@ -76,9 +84,8 @@ class KdSorter {
         most = std::max(most, key);
       }
       if (least == most) continue;
-      const size_t spread = 1 + (std::ranges::upper_bound(along.quantiles, most) -
-                                 std::ranges::lower_bound(along.quantiles, least));
-      if (2 * spread > 3 * best_spread) {
+      const double spread = spread_of(along, least, most);
+      if (spread > (coordinate_of_ ? 1 : kClearlyWider) * best_spread) {
         best = along.keys;
         best_spread = spread;
       }
@@ -114,14 +121,22 @@ class KdSorter {
 
   Buffer<Row> rows_;
   Buffer<uint64_t> packed_;
+  double (*coordinate_of_)(uint64_t);
   std::vector<Along> dimensions_;
 };
 
 }  // namespace
 
+Buffer<Row> kd_order(Buffer<Row> rows, std::span<const uint32_t> group_starts, const KdSpace& space) {
+  if (space.keys.empty()) return rows;
+  return space.keys[0].wide ? KdSorter<uint64_t>(std::move(rows), group_starts, space).take_rows()
+                            : KdSorter<uint32_t>(std::move(rows), group_starts, space).take_rows();
+}
+
 Buffer<Row> kd_order(const RightKeys& right, std::span<const size_t> dimensions) {
-  return right.wide ? KdSorter<uint64_t>(right, dimensions).take_rows()
-                    : KdSorter<uint32_t>(right, dimensions).take_rows();
+  KdSpace space;
+  for (const size_t d : dimensions) space.keys.push_back(right.keys()[d]);
+  return kd_order(right.sorted(), right.group_starts(), space);
 }
 
 }  // namespace condjoin

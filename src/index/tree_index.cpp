@@ -4,15 +4,6 @@
 namespace condjoin {
 namespace {
 
-// Calls summarize(node, first child, end of children) for each node over `children`.
-template <class Summarize>
-void for_each_node(size_t children, size_t fan_out, const Summarize& summarize) {
-  parallel_ranges(ceil_div(children, fan_out), kLightGrain / fan_out, [&](size_t begin, size_t end) {
-    for (size_t node = begin; node < end; ++node)
-      summarize(node, node * fan_out, std::min(children, (node + 1) * fan_out));
-  });
-}
-
 template <class Key>
 void add_level(Tree& tree, size_t children) {
   const Tree::Level* below = tree.levels.empty() ? nullptr : &tree.levels.back();
@@ -52,14 +43,8 @@ void add_level(Tree& tree, size_t children) {
 
 class TreeIndex final : public RightIndex {
  public:
-  TreeIndex(std::shared_ptr<const RightKeys> keys, std::span<const size_t> split_dimensions,
-            const Ranking* ranking)
-      : right_(std::move(keys)) {
-    const RightKeys& right = *right_;
-    Buffer<Row> rows = kd_order(right, split_dimensions);
-    tree_.keys = right.keys_at(rows);
-    if (ranking) tree_.ranks = permute<uint32_t>(ranking->ranks.data(), rows);
-    right.wide ? add_level<uint64_t>(tree_, rows.size()) : add_level<uint32_t>(tree_, rows.size());
+  TreeIndex(std::shared_ptr<const RightKeys> keys, Buffer<Row> rows, const Ranking* ranking)
+      : right_(std::move(keys)), tree_(*right_, rows, ranking) {
     order_ = std::make_shared<RowOrder>(std::move(rows), false);
   }
 
@@ -85,10 +70,21 @@ class TreeIndex final : public RightIndex {
 
 }  // namespace
 
+Tree::Tree(const RightKeys& right, std::span<const Row> rows, const Ranking* ranking)
+    : keys(right.keys_at(rows)) {
+  if (ranking) ranks = permute<uint32_t>(ranking->ranks.data(), rows);
+  right.wide ? add_level<uint64_t>(*this, rows.size()) : add_level<uint32_t>(*this, rows.size());
+}
+
 std::unique_ptr<RightIndex> make_tree_index(std::shared_ptr<const RightKeys> right,
                                             std::span<const size_t> split_dimensions,
                                             const Ranking* ranking) {
-  return std::make_unique<TreeIndex>(std::move(right), split_dimensions, ranking);
+  Buffer<Row> rows = kd_order(*right, split_dimensions);
+  return std::make_unique<TreeIndex>(std::move(right), std::move(rows), ranking);
+}
+
+std::unique_ptr<RightIndex> make_tree_index(std::shared_ptr<const RightKeys> right, Buffer<Row> rows) {
+  return std::make_unique<TreeIndex>(std::move(right), std::move(rows), nullptr);
 }
 
 }  // namespace condjoin

@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "index/tree_search.cpp"
 #include <hwy/foreach_target.h>
 
-#include "index/lanes-inl.hpp"
+#include "index/tree_box-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
@@ -13,46 +13,25 @@ constexpr size_t kWaitingPieces = 256;
 constexpr size_t kPrefetchAhead = 4;
 constexpr size_t kCachedBytes = size_t{1} << 20;
 
-// Whether a node's keys pass through `low` on their way from the least to the greatest.
-template <class Key>
-struct WrapsTest {
-  const Key *least, *most;
-  Key low;
-
-  template <class Tag>
-  HWY_INLINE auto operator()(Tag tag, size_t i) const {
-    return hn::Gt(hn::Sub(hn::LoadU(tag, least + i), hn::Set(tag, low)),
-                  hn::Sub(hn::LoadU(tag, most + i), hn::Set(tag, low)));
-  }
-};
-
 template <class Key>
 class TreeSearch {
  public:
-  explicit TreeSearch(const Tree& tree) : tree_(tree), dimensions_(tree.keys.size()) {
-    for (size_t d = 0; d < dimensions_; ++d) tests_[d].keys = static_cast<const Key*>(tree.keys[d].data);
-  }
+  explicit TreeSearch(const Tree& tree) : tree_(tree), box_(tree), dimensions_(tree.keys.size()) {}
 
   size_t run(const Boxes& boxes, const uint32_t* begins, const uint32_t* ends, Goal goal, Pieces& out) {
     for (size_t i = 0; i < boxes.count; ++i) {
       if (begins[i] == ends[i]) continue;
       if (i % 64 == 63) check_interrupt();
-      begin_ = begins[i];
-      end_ = ends[i];
+      box_.move_to(boxes, i, begins[i], ends[i]);
       row_ = out.first_row() + i;
-      for (size_t d = 0; d < dimensions_; ++d) {
-        tests_[d].low = boxes.low(d)[i];
-        tests_[d].width = boxes.width(d)[i];
-      }
-      size_t level = 0;
-      while (((end_ - 1) >> shift_of(level)) - (begin_ >> shift_of(level)) >= kFanOut) ++level;
+      const size_t level = box_.top_level(), first = box_.first_node(level);
       if (goal == Goal::all) {
-        all(level, begin_ >> shift_of(level));
+        all(level, first);
         if (waiting_ >= kWaitingPieces) test_waiting(boxes, out);
         continue;
       }
       best_rank_ = UINT32_MAX;
-      tree_.ranks.empty() ? any(level, begin_ >> shift_of(level)) : best(level, begin_ >> shift_of(level));
+      tree_.ranks.empty() ? any(level, first) : best(level, first);
       Piece* next = out.open(row_, 1);
       *next = Piece::run(row_, best_position_, 1);
       out.commit(next + (best_rank_ != UINT32_MAX));
@@ -62,47 +41,16 @@ class TreeSearch {
   }
 
  private:
-  struct Test {
-    const Key* keys;
-    Key low, width;
-  };
-  struct Nodes {
-    uint64_t inside, border;
-  };
+  using Nodes = typename BoxInTree<Key>::Nodes;
 
-  static size_t shift_of(size_t level) {
-    return std::countr_zero(kLeafRows) + level * std::countr_zero(kFanOut);
-  }
-
-  // Bits [from - first, to - first) of a word of `bits` bits.
-  static HWY_INLINE uint64_t window(int64_t from, int64_t to, int64_t first, int64_t bits) {
-    return ((uint64_t{1} << std::clamp<int64_t>(to - first, 0, bits)) - 1) &
-           ~uint64_t{0} << std::clamp<int64_t>(from - first, 0, bits);
-  }
-
-  // Of the 16 nodes from `first`. One that the group covers only in part is on the border.
   HWY_INLINE Nodes classify(size_t level, size_t first) {
     ++opened_;
-    const size_t shift = shift_of(level), stride = tree_.levels[level].stride,
-                 round_up = (size_t{1} << shift) - 1;
-    const Key* least = reinterpret_cast<const Key*>(tree_.levels[level].bounds.data()) + first;
-    uint64_t touched = window(begin_ >> shift, (end_ + round_up) >> shift, first, kFanOut);
-    uint64_t inside = window((begin_ + round_up) >> shift, end_ >> shift, first, kFanOut);
-    for (size_t d = 0; d < dimensions_; ++d, least += 2 * stride) {
-      const Test& test = tests_[d];
-      const uint64_t wraps = BitsOf<Key, kFanOut>(WrapsTest<Key>{least, least + stride, test.low});
-      touched &= wraps | ~Outside<kFanOut>(least, test.low, test.width);
-      inside &= ~(wraps | Outside<kFanOut>(least + stride, test.low, test.width));
-    }
-    return {inside, touched & ~inside};
+    return box_.classify(level, first);
   }
 
   HWY_INLINE uint64_t leaf_matches(size_t leaf) {
     ++opened_;
-    uint64_t bits = window(begin_, end_, leaf * kLeafRows, kLeafRows);
-    for (size_t d = 0; d < dimensions_; ++d)
-      bits &= ~Outside<kLeafRows>(tests_[d].keys + leaf * kLeafRows, tests_[d].low, tests_[d].width);
-    return bits;
+    return box_.leaf_matches(leaf);
   }
 
   // Lists the runs inside the box, and the leaves on its border as words that are yet to be tested.
@@ -117,8 +65,8 @@ class TreeSearch {
         *next++ = Piece::run(row_, (first + node) << shift_of(level), count << shift_of(level));
       }
       for (; level == 0 && border != 0; border &= border - 1) {
-        const size_t begin = (first + std::countr_zero(border)) * kLeafRows;
-        *next++ = Piece::word(row_, begin, window(begin_, end_, begin, kLeafRows));
+        const size_t leaf = first + std::countr_zero(border);
+        *next++ = Piece::word(row_, leaf * kLeafRows, box_.leaf_in_group(leaf));
       }
       waiting_ = next - pieces_.data();
     }
@@ -130,14 +78,13 @@ class TreeSearch {
     for (size_t p = 0; p < waiting_; ++p) {
       const size_t soon = pieces_[std::min(p + kPrefetchAhead, waiting_ - 1)].begin;
       for (size_t d = 0; prefetches_ && d < dimensions_; ++d) {
-        for (size_t i = 0; i < kLeafRows; i += 64 / sizeof(Key))
-          __builtin_prefetch(tests_[d].keys + soon + i);
+        for (size_t i = 0; i < kLeafRows; i += 64 / sizeof(Key)) __builtin_prefetch(box_.keys(d) + soon + i);
       }
       Piece piece = pieces_[p];
       const size_t box = piece.row() - out.first_row();
       for (size_t d = 0; !piece.is_run() && d < dimensions_; ++d)
         piece.content &=
-            ~Outside<kLeafRows>(tests_[d].keys + piece.begin, boxes.low(d)[box], boxes.width(d)[box]);
+            ~Outside<kLeafRows>(box_.keys(d) + piece.begin, boxes.low(d)[box], boxes.width(d)[box]);
       Piece* next = out.open(piece.row(), 1);
       *next = piece;
       out.commit(next + (piece.content != 0));
@@ -196,13 +143,13 @@ class TreeSearch {
   }
 
   const Tree& tree_;
+  BoxInTree<Key> box_;
   size_t dimensions_;
-  size_t begin_ = 0, end_ = 0, row_ = 0, best_position_ = 0;
+  size_t row_ = 0, best_position_ = 0;
   uint32_t best_rank_ = 0;
   bool prefetches_ = tree_.keys.arrays[0]->size() * dimensions_ > kCachedBytes;
   Buffer<Piece> pieces_{2 * kWaitingPieces};
   size_t waiting_ = 0, opened_ = 0;
-  Test tests_[kMaxDimensions];
 };
 
 size_t SearchTree(const Tree& tree, const Boxes& boxes, const uint32_t* begins, const uint32_t* ends,

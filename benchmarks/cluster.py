@@ -22,7 +22,7 @@ from benchmarks.report import number, rewrite, table
 from benchmarks.results import machine
 
 PAGE = ROOT / "docs" / "clusters.md"
-CELLS = (4, 16, 64, 256)
+SHARDS = (4, 16, 64, 256)
 PARTITIONS, WORKERS, SPAN = 4, 2, 10**10
 TOTALS = {"n": "count", "total": ("v", "sum")}
 WORKLOADS = {
@@ -53,15 +53,15 @@ def partition(seed, rows):
     )
 
 
-def cell_sizes(left, right, call, cells):
-    """The rows that the two sides send to each cell."""
+def shard_sizes(left, right, call, shards):
+    """The rows that the two sides send to each shard."""
     conditions = _request.conditions(call["on"], call.get("by"), False, list(right))
     sides = (left, conditions.columns(0)), (right, conditions.columns(1))
     samples = []
     for frame, names in sides:
-        rows = _core.rows_to_sample(len(frame), 1, cells)
+        rows = _core.rows_to_sample(len(frame), 1, shards)
         samples += [adapt(frame.take(rows)).keys(names), np.full(len(rows), len(frame) / len(rows))]
-    placement = _core.plan_placement(conditions, *samples, cells)
+    placement = _core.plan_placement(conditions, *samples, shards)
     return sum(
         np.diff(_core.route(conditions, *placement, side, adapt(frame).keys(names), 0, 0)[0])
         for side, (frame, names) in enumerate(sides)
@@ -71,10 +71,10 @@ def cell_sizes(left, right, call, cells):
 def copies(left, right):
     rows = []
     for name, call in WORKLOADS.items():
-        sizes = {cells: cell_sizes(left, right, call, cells) for cells in CELLS}
+        sizes = {shards: shard_sizes(left, right, call, shards) for shards in SHARDS}
         figures = {
-            f"{cells} cells": f"{size.sum() / (len(left) + len(right)):.2f} ({size.max() / size.mean():.2f})"
-            for cells, size in sizes.items()
+            f"{n} shards": f"{size.sum() / (len(left) + len(right)):.2f} ({size.max() / size.mean():.2f})"
+            for n, size in sizes.items()
         }
         rows.append({"Join": name, **figures})
     return table(rows)

@@ -1,5 +1,5 @@
+// What Dask's tasks need of the engine: placing rows in shards, and merging what the shards found.
 #include "bindings.hpp"
-
 #include "partition/partials.hpp"
 #include "partition/placement.hpp"
 #include "partition/tally.hpp"
@@ -17,9 +17,9 @@ std::span<const T> span_of(const Given<T>& array) {
 
 // A placement travels as its words and its two tables.
 auto plan(const Conditions& conditions, const Table& left, const Given<double>& left_weights,
-          const Table& right, const Given<double>& right_weights, size_t cells) {
+          const Table& right, const Given<double>& right_weights, size_t shards) {
   const Placement placement = run_released(1, [&] {
-    return plan_placement(conditions, {left, span_of(left_weights)}, {right, span_of(right_weights)}, cells);
+    return plan_placement(conditions, {left, span_of(left_weights)}, {right, span_of(right_weights)}, shards);
   });
   return std::tuple(to_numpy(Buffer<uint64_t>(placement.encode())), placement.left, placement.right);
 }
@@ -56,8 +56,8 @@ Table merge(const JoinOperator& join, const Input& left, int64_t first_id, const
 }  // namespace
 
 void bind_shards(nb::module_& module) {
-  module.def("rows_to_sample", [](size_t rows, size_t partitions, size_t cells) {
-    return to_numpy(rows_to_sample(rows, partitions, cells));
+  module.def("rows_to_sample", [](size_t rows, size_t partitions, size_t shards) {
+    return to_numpy(rows_to_sample(rows, partitions, shards));
   });
   module.def("plan_placement", plan);
   module.def("route", route_rows);

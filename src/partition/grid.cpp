@@ -14,6 +14,7 @@ std::optional<Grid> smallest_grid(Load load, double limit, size_t most_tiles) {
   std::optional<Grid> best;
   const auto size_of = [&](const Grid& grid) { return std::pair(grid.tiles(), grid.tile_rows(load)); };
   for (auto parts = static_cast<size_t>(load.owner / limit) + 1; parts <= most_tiles; ++parts) {
+    // What the owner's part leaves of a tile decides how many parts the other side needs.
     const double room = limit - load.owner / static_cast<double>(parts);
     const double others = std::max(1.0, std::ceil(load.other / room));
     if (room <= 0 || others * static_cast<double>(parts) > static_cast<double>(most_tiles)) continue;
@@ -24,6 +25,7 @@ std::optional<Grid> smallest_grid(Load load, double limit, size_t most_tiles) {
   return best;
 }
 
+// The smallest grid for each stripe, or nothing if they need more than `tiles` together.
 std::optional<std::vector<Grid>> grids_within(std::span<const Load> loads, double limit, size_t tiles) {
   std::vector<Grid> grids;
   for (const Load& load : loads) {
@@ -37,6 +39,8 @@ std::optional<std::vector<Grid>> grids_within(std::span<const Load> loads, doubl
 
 }  // namespace
 
+// Bisects the most rows that a tile may hold. The bounds can be far apart, so each step takes their geometric
+// mean.
 std::vector<Grid> choose_grids(std::span<const Load> loads, size_t tiles) {
   std::vector<Grid> best(loads.size());
   double enough = 0;
@@ -45,8 +49,12 @@ std::vector<Grid> choose_grids(std::span<const Load> loads, size_t tiles) {
   for (int i = 0; i < kBisections && enough > 0; ++i) {
     const double limit = std::sqrt(too_little * enough);
     std::optional<std::vector<Grid>> grids = grids_within(loads, limit, tiles);
-    (grids ? enough : too_little) = limit;
-    if (grids) best = std::move(*grids);
+    if (grids) {
+      enough = limit;
+      best = std::move(*grids);
+    } else {
+      too_little = limit;
+    }
   }
   return best;
 }

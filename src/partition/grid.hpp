@@ -13,7 +13,7 @@ struct Load {
 };
 
 // Each side's rows are dealt into parts, and every two parts meet in a tile. So a row is copied once for each
-// part of the opposite side.
+// part of the opposite side. This is the symmetric fragment-and-replicate join, which serves any condition.
 struct Grid {
   uint32_t owner_parts = 1, other_parts = 1;
 

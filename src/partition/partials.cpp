@@ -65,7 +65,7 @@ Table merge_partials(const Table& left_payload, int64_t first_id, std::span<cons
   for (size_t begin = 0; begin < records.size(); begin += bytes) {
     const uint8_t* record = &records[begin];
     const auto row = static_cast<Row>(load_at<int64_t>(record, 0) - first_id);
-    // Each cell's pick is a match like any other, and the best of them wins.
+    // Each shard's pick is a match like any other, and the best of them wins.
     for (size_t pick = 0; pick < states.picks.size(); ++pick) {
       const auto id = load_at<int64_t>(record, 1 + pick);
       if (id == kNoId) continue;

@@ -1,6 +1,6 @@
-// Aggregates of left rows whose matches are spread over several cells.
+// Aggregates of left rows whose matches are spread over several shards.
 //
-// A cell writes a record for each left row that has a match there: the row's id, and the unfinished state of
+// A shard writes a record for each left row that has a match there: the row's id, and the unfinished state of
 // each fold. Nothing is rounded or checked for overflow until the records of a row are merged.
 #pragma once
 
@@ -26,7 +26,7 @@ struct Partials {
 Partials aggregate_partly(const JoinOperator& join, const Numbered& left, std::span<const int64_t> right_ids);
 
 // The aggregates of the rows of `left_payload`, whose ids start at `first_id`, from all their records.
-// `right` and `right_payload` have at least the picked rows, in the same types as every cell.
+// `right` and `right_payload` have at least the picked rows, in the same types as every shard.
 Table merge_partials(const Table& left_payload, int64_t first_id, std::span<const uint8_t> records,
                      const Numbered& right, const Table& right_payload, std::span<const Aggregate> aggregates,
                      Aggregation::Rows rows);

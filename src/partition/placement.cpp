@@ -3,6 +3,7 @@
 namespace condjoin {
 namespace {
 
+// The one list of a placement's fields, which both encoding and decoding walk.
 // Calls number(field) for every number, and resize(vector) ahead of a vector's items.
 template <class Whole, class Number, class Resize>
 void for_each_field(Whole& placement, const Number& number, const Resize& resize) {
@@ -10,16 +11,22 @@ void for_each_field(Whole& placement, const Number& number, const Resize& resize
     resize(items);
     for (auto& item : items) visit(item);
   };
-  number(placement.cells);
+  number(placement.shards);
   number(placement.cut.owner);
   each(placement.cut.start, number);
   each(placement.cut.end, number);
-  each(placement.bucket_cells, number);
+  each(placement.bucket_shards, number);
   each(placement.regions, [&](auto& region) {
     number(region.hash);
-    each(region.splits, [&](auto& split) { number(split.start), number(split.end); });
-    each(region.grids, [&](auto& grid) { number(grid.owner_parts), number(grid.other_parts); });
-    each(region.cells, number);
+    each(region.splits, [&](auto& split) {
+      number(split.start);
+      number(split.end);
+    });
+    each(region.grids, [&](auto& grid) {
+      number(grid.owner_parts);
+      number(grid.other_parts);
+    });
+    each(region.shards, number);
   });
 }
 

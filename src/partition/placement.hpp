@@ -1,7 +1,8 @@
-// Where the rows of two large tables go, so that every matching pair meets in exactly one cell.
+// Where the rows of two large tables go, so that every matching pair meets in exactly one shard. A shard is
+// the rows of both sides that one task joins; a partition is a part of one input table.
 //
 // Rows go by the hash of their equality keys. A heavy key, which is every row if there are no equalities, has
-// a region of its own: stripes by value, each a grid of tiles. A cell may hold tiles of several regions,
+// a region of its own: stripes by value, each a grid of tiles. A shard may hold tiles of several regions,
 // whose keys cannot match, but never two of one.
 #pragma once
 
@@ -10,18 +11,19 @@
 
 namespace condjoin {
 
+// The stripes and tiles of one heavy key.
 struct Region {
   uint64_t hash = 0;
   std::vector<Split> splits;
-  std::vector<Grid> grids;      // one more than the splits
-  std::vector<uint32_t> cells;  // of each grid's tiles in turn
+  std::vector<Grid> grids;       // one more than the splits
+  std::vector<uint32_t> shards;  // of each grid's tiles in turn
 };
 
 struct Placement {
-  uint32_t cells = 1;
+  uint32_t shards = 1;
   Cut cut;
-  std::vector<Region> regions;         // in order of hash
-  std::vector<uint32_t> bucket_cells;  // for all other keys
+  std::vector<Region> regions;          // in order of hash
+  std::vector<uint32_t> bucket_shards;  // of the buckets into which all other keys are hashed
   // The key columns of each side. The rows of the cut's owner are the marks, and the other has none.
   Table left, right;
 
@@ -37,12 +39,13 @@ struct Sample {
 };
 
 // The ascending positions to sample in one of a side's `partitions`.
-Buffer<Row> rows_to_sample(size_t rows, size_t partitions, size_t cells);
+Buffer<Row> rows_to_sample(size_t rows, size_t partitions, size_t shards);
 
-// Balances the cells and copies few rows, as far as the samples tell. Any samples give a correct placement.
-Placement plan_placement(const Conditions& conditions, const Sample& left, const Sample& right, size_t cells);
+// Balances the shards and copies few rows, as far as the samples tell. Any samples give a correct placement.
+Placement plan_placement(const Conditions& conditions, const Sample& left, const Sample& right,
+                         size_t shards);
 
-// The rows of cell c are at [starts[c], starts[c + 1]), in order. A row that can match nothing is in none.
+// The rows of shard c are at [starts[c], starts[c + 1]), in order. A row that can match nothing is in none.
 struct Routes {
   Buffer<uint64_t> starts;
   Buffer<Row> rows;

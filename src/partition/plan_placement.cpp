@@ -1,3 +1,7 @@
+// Choosing a placement from samples of both sides:
+// 1. Weigh the equality keys. A heavy key gets tiles in proportion to its rows.
+// 2. Stripe every heavy key by each possible cut, and keep the cut that costs least in all.
+// 3. Pack the tiles, and then the buckets of the light keys, into the shards.
 #include <cmath>
 #include <numeric>
 #include <queue>
@@ -11,17 +15,20 @@
 namespace condjoin {
 namespace {
 
-// 256 rows a cell put its size within about 6%.
-constexpr size_t kSampledPerCell = 256, kLeastSampled = 8192, kMostSampled = size_t{1} << 19;
-// A key is heavy from this share of a cell, if it was sampled often enough to tell.
+// 256 sampled rows a shard estimate its size to about 6%, which is 1 / sqrt(256).
+constexpr size_t kSampledPerShard = 256, kLeastSampled = 8192, kMostSampled = size_t{1} << 19;
+// A key is heavy from this share of a shard, if it was sampled often enough to tell.
 constexpr double kHeavyShare = 0.25;
 constexpr size_t kLeastSightings = 4;
-constexpr size_t kBucketsPerCell = 16;
+// Tiles of half a shard pack evenly.
+constexpr double kTilesPerShard = 2;
+// Many small buckets can fill the gaps that tiles leave.
+constexpr size_t kBucketsPerShard = 16;
 
 struct Key {
   uint64_t hash = 0;
   std::vector<Row> left, right;  // sampled rows
-  double weight = 0;
+  double weight = 0;             // estimated rows of both whole tables
   size_t tiles = 1;
 };
 
@@ -30,7 +37,7 @@ struct Keys {
   double light_weight = 0;
 };
 
-Keys weigh_keys(const Conditions& conditions, const Sample& left, const Sample& right, size_t cells) {
+Keys weigh_keys(const Conditions& conditions, const Sample& left, const Sample& right, size_t shards) {
   std::unordered_map<uint64_t, Key> seen;
   double total = 0;
   for (const Side side : {Side::left, Side::right}) {
@@ -47,13 +54,12 @@ Keys weigh_keys(const Conditions& conditions, const Sample& left, const Sample& 
   }
   Keys keys;
   for (auto& [hash, key] : seen) {
-    const double share = key.weight / total * static_cast<double>(cells);
+    const double share = key.weight / total * static_cast<double>(shards);
     if (share < kHeavyShare || key.left.size() + key.right.size() < kLeastSightings) {
       keys.light_weight += key.weight;
       continue;
     }
-    // Tiles of half a cell pack evenly.
-    if (share > 1) key.tiles = std::min(cells, static_cast<size_t>(std::ceil(2 * share)));
+    if (share > 1) key.tiles = std::min(shards, static_cast<size_t>(std::ceil(kTilesPerShard * share)));
     keys.heavy.push_back(std::move(key));
   }
   std::ranges::sort(keys.heavy, std::greater(),
@@ -61,6 +67,7 @@ Keys weigh_keys(const Conditions& conditions, const Sample& left, const Sample& 
   return keys;
 }
 
+// What one cut would do with the heavy keys.
 struct Trial {
   Cut cut;
   std::vector<Striping> stripings;  // by heavy key
@@ -81,31 +88,32 @@ Trial try_cut(const Conditions& conditions, const Cut& cut, const Sample& left, 
   return trial;
 }
 
-// Hands out the emptiest cells.
+// Greedy load balancing, largest item first (the longest-processing-time rule): each goes to the emptiest
+// shard.
 class Packer {
  public:
-  explicit Packer(size_t cells) {
-    for (uint32_t cell = 0; cell < cells; ++cell) emptiest_.emplace(0, cell);
+  explicit Packer(size_t shards) {
+    for (uint32_t shard = 0; shard < shards; ++shard) emptiest_.emplace(0, shard);
   }
 
-  // A different cell for each of the sizes.
+  // A different shard for each of the sizes.
   std::vector<uint32_t> place(std::span<const double> sizes) {
-    std::vector<uint32_t> largest_first(sizes.size()), cells(sizes.size());
+    std::vector<uint32_t> largest_first(sizes.size()), shards(sizes.size());
     std::iota(largest_first.begin(), largest_first.end(), 0);
     std::ranges::stable_sort(largest_first, std::greater(), [&](uint32_t item) { return sizes[item]; });
-    std::vector<Cell> filled;
+    std::vector<Fill> filled;
     for (const uint32_t item : largest_first) {
-      cells[item] = emptiest_.top().second;
-      filled.emplace_back(emptiest_.top().first + sizes[item], cells[item]);
+      shards[item] = emptiest_.top().second;
+      filled.emplace_back(emptiest_.top().first + sizes[item], shards[item]);
       emptiest_.pop();
     }
-    for (const Cell& cell : filled) emptiest_.push(cell);
-    return cells;
+    for (const Fill& fill : filled) emptiest_.push(fill);
+    return shards;
   }
 
  private:
-  using Cell = std::pair<double, uint32_t>;
-  std::priority_queue<Cell, std::vector<Cell>, std::greater<>> emptiest_;
+  using Fill = std::pair<double, uint32_t>;  // the rows so far, and the shard's number
+  std::priority_queue<Fill, std::vector<Fill>, std::greater<>> emptiest_;
 };
 
 std::vector<double> tile_sizes(const Striping& striping) {
@@ -135,8 +143,9 @@ void keep_marks(Placement& placement, const Table& left, const Table& right) {
 
 }  // namespace
 
-Buffer<Row> rows_to_sample(size_t rows, size_t partitions, size_t cells) {
-  const size_t wanted = std::clamp(kSampledPerCell * cells, kLeastSampled, kMostSampled);
+// A stratified sample: one row from each of as many equal stretches, so that sorted data is covered evenly.
+Buffer<Row> rows_to_sample(size_t rows, size_t partitions, size_t shards) {
+  const size_t wanted = std::clamp(kSampledPerShard * shards, kLeastSampled, kMostSampled);
   Buffer<Row> picked(std::min(rows, ceil_div(wanted, partitions)));
   for (size_t i = 0; i < picked.size(); ++i) {
     const size_t begin = i * rows / picked.size(), end = (i + 1) * rows / picked.size();
@@ -146,25 +155,25 @@ Buffer<Row> rows_to_sample(size_t rows, size_t partitions, size_t cells) {
 }
 
 Placement plan_placement(const Conditions& conditions, const Sample& left, const Sample& right,
-                         size_t cells) {
-  const Keys keys = weigh_keys(conditions, left, right, cells);
+                         size_t shards) {
+  const Keys keys = weigh_keys(conditions, left, right, shards);
   Trial best{.cost = INFINITY};
   for (const Cut& cut : possible_cuts(conditions, left.keys, right.keys)) {
     Trial trial = try_cut(conditions, cut, left, right, keys.heavy);
     if (trial.cost < best.cost) best = std::move(trial);
   }
-  Placement placement{static_cast<uint32_t>(cells), best.cut};
-  Packer packer(cells);
+  Placement placement{static_cast<uint32_t>(shards), best.cut};
+  Packer packer(shards);
   for (size_t i = 0; i < keys.heavy.size(); ++i) {
     const Striping& striping = best.stripings[i];
     placement.regions.push_back(
         {keys.heavy[i].hash, striping.splits, striping.grids, packer.place(tile_sizes(striping))});
   }
   std::ranges::sort(placement.regions, {}, &Region::hash);
-  const size_t buckets = kBucketsPerCell * cells;
+  const size_t buckets = kBucketsPerShard * shards;
   const double bucket_size = std::max(keys.light_weight, 1.0) / static_cast<double>(buckets);
   for (size_t bucket = 0; bucket < buckets; ++bucket)
-    placement.bucket_cells.push_back(packer.place({&bucket_size, 1})[0]);
+    placement.bucket_shards.push_back(packer.place({&bucket_size, 1})[0]);
   keep_marks(placement, left.keys, right.keys);
   return placement;
 }

@@ -23,7 +23,9 @@ class Quantiles {
     for (const Row row : rows_) weights_.push_back(owner.weights[row]);
     for (const Row row : other.rows) {
       if (!other.reaches.can_match(row)) continue;
-      const uint64_t to = other.reaches.to[row], place = to == UINT64_MAX ? other.reaches.from[row] : to;
+      // A row counts at the top of its reach, or at the bottom if nothing bounds it above.
+      const uint64_t to = other.reaches.to[row];
+      const uint64_t place = to == UINT64_MAX ? other.reaches.from[row] : to;
       const size_t after = std::ranges::upper_bound(rows_, place, {}, start_of) - rows_.begin();
       weights_[std::max<size_t>(after, 1) - 1] += other.weights[row];
     }
@@ -37,8 +39,8 @@ class Quantiles {
       const double weight = weights_.back() * static_cast<double>(stripe) / static_cast<double>(stripes);
       const size_t at = std::ranges::upper_bound(weights_, weight) - weights_.begin();
       if (at == rows_.size()) break;
-      if (reaches_.from[rows_[at]] == reaches_.from[splits.empty() ? rows_[0] : splits.back().start])
-        continue;
+      const Row previous = splits.empty() ? rows_[0] : splits.back().start;
+      if (reaches_.from[rows_[at]] == reaches_.from[previous]) continue;
       const auto neighbours = std::span(rows_).subspan(at, std::min(kEndNeighbours, rows_.size() - at));
       splits.push_back(
           {rows_[at], std::ranges::min(neighbours, {}, [&](Row row) { return reaches_.to[row]; })});
@@ -52,7 +54,7 @@ class Quantiles {
   std::vector<double> weights_;  // running totals
 };
 
-// The weight of the rows that reach each stripe.
+// The weight of the rows that reach each stripe, as the running sum of a difference array.
 std::vector<double> reaching(const KeySample& sample, bool of_owner, std::span<const Split> splits) {
   const Stripes stripes(sample.reaches, of_owner, splits);
   std::vector<double> changes(splits.size() + 2);
@@ -85,6 +87,7 @@ Striping try_splits(const KeySample& owner, const KeySample& other, std::vector<
 }  // namespace
 
 // Narrow conditions are cheapest with a stripe for each tile, and broad ones with about the root of that.
+// So each try has a quarter fewer stripes than the last, which makes O(log tiles) tries.
 Striping choose_striping(const KeySample& owner, const KeySample& other, size_t tiles) {
   const Quantiles quantiles(owner, other);
   Striping best = try_splits(owner, other, {}, tiles);

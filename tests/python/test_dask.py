@@ -113,7 +113,7 @@ def test_the_right_side_may_be_local(convert):
     check_joins(LEFT, right, SIDES[2], right, calls)
 
 
-def test_sums_are_exact_across_cells():
+def test_sums_are_exact_across_shards():
     big = 2**63 - 1
     right = pd.DataFrame(
         {

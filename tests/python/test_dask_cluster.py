@@ -73,7 +73,7 @@ class TestWorkers:
         assert raised.value.code == "validation-failed"
 
     def test_a_killed_worker_changes_nothing(self, tmp_path):
-        """The first worker to finish a cell dies, with its share of the shuffles and of the other cells."""
+        """The first worker to finish a shard dies, with its share of the shuffles and of the other shards."""
         call = {"on": PLANS["interval"]["on"], "how": "outer", "positions": True}
         lazy = cjd.join(*SIDES[2:], npartitions=12, **call)
         marker = tmp_path / "died"

@@ -112,4 +112,4 @@ def test_mistakes_are_found_before_any_worker_starts(code, arguments, tmp_path, 
 
 def test_explain_names_the_plan(capsys):
     assert main(["join", "left", "right", "--by", "k", "--workers", "2", "--explain"]) == 0
-    assert capsys.readouterr().out == "3 left and 3 right partitions: shuffle both sides into 6 cells\n"
+    assert capsys.readouterr().out == "3 left and 3 right partitions: shuffle both sides into 6 shards\n"

@@ -11,15 +11,15 @@ from condjoin.frames.arrow import read
 from join_generator import Generator
 
 
-def placed(left, right, cells, on=None, by=None, nulls_equal=False, sampled=None):
-    """For each side, each cell's (rows, repeated)."""
+def placed(left, right, shards, on=None, by=None, nulls_equal=False, sampled=None):
+    """For each side, each shard's (rows, repeated)."""
     conditions = _request.conditions(on, by, nulls_equal, right.column_names)
     samples = []
     for table in (left, right):
-        rows = _core.rows_to_sample(len(table), 1, cells)
+        rows = _core.rows_to_sample(len(table), 1, shards)
         sample = table.take(rows) if len(rows) < len(table) else table[:sampled]
         samples += [read(sample), np.full(len(sample), len(table) / max(len(sample), 1))]
-    placement = _core.plan_placement(conditions, *samples, cells)
+    placement = _core.plan_placement(conditions, *samples, shards)
     sides = []
     for side, table in enumerate((left, right)):
         bounds, rows, repeated = _core.route(conditions, *placement, side, read(table), 0, 1)
@@ -48,13 +48,13 @@ def check_pairs_meet_once(seed):
     assert not wrong, f"seed {seed}: {wrong[:5]}\n{case}"
 
 
-def test_every_matching_pair_meets_in_exactly_one_cell():
+def test_every_matching_pair_meets_in_exactly_one_shard():
     for seed in range(400):
         check_pairs_meet_once(seed)
 
 
-def cell_of_each_row(cells):
-    return {row: cell for cell, (rows, _) in enumerate(cells) for row in rows.tolist()}
+def shard_of_each_row(shards):
+    return {row: shard for shard, (rows, _) in enumerate(shards) for row in rows.tolist()}
 
 
 @pytest.mark.parametrize(
@@ -77,13 +77,13 @@ def cell_of_each_row(cells):
         (pa.array(["", "a" * 40]).dictionary_encode(), pa.array(["", "a" * 40], pa.string_view())),
     ],
 )
-def test_equal_values_of_different_types_share_a_cell(left, right):
+def test_equal_values_of_different_types_share_a_shard(left, right):
     sides = placed(pa.table({"k": left}), pa.table({"k": right}), 1009, by="k", sampled=0)
-    assert cell_of_each_row(sides[0]) == cell_of_each_row(sides[1])
-    assert len(set(cell_of_each_row(sides[0]).values())) == len(left)
+    assert shard_of_each_row(sides[0]) == shard_of_each_row(sides[1])
+    assert len(set(shard_of_each_row(sides[0]).values())) == len(left)
 
 
-ROWS, CELLS = 100_000, 64
+ROWS, SHARDS = 100_000, 64
 
 
 def spans(seed):
@@ -108,14 +108,14 @@ def spans(seed):
         ("l.a between r.a and r.b", None, 1.05),
         ("r.a between l.a and l.b", None, 1.05),
         ("[l.a, l.b) overlaps [r.a, r.b)", None, 1.1),
-        ("l.a < r.a", None, 0.8 * CELLS**0.5),
-        ("l.a != r.a", None, CELLS**0.5),
-        (None, "skewed", 0.75 * CELLS**0.5),
+        ("l.a < r.a", None, 0.8 * SHARDS**0.5),
+        ("l.a != r.a", None, SHARDS**0.5),
+        (None, "skewed", 0.75 * SHARDS**0.5),
     ],
 )
-def test_cells_are_even_and_few_rows_are_copied(on, by, most_copies):
+def test_shards_are_even_and_few_rows_are_copied(on, by, most_copies):
     sizes = sum(
-        np.array([len(rows) for rows, _ in side]) for side in placed(spans(1), spans(2), CELLS, on, by)
+        np.array([len(rows) for rows, _ in side]) for side in placed(spans(1), spans(2), SHARDS, on, by)
     )
     assert sizes.sum() <= most_copies * 2 * ROWS
     assert sizes.max() <= 1.6 * sizes.mean()
@@ -124,5 +124,5 @@ def test_cells_are_even_and_few_rows_are_copied(on, by, most_copies):
 def test_rows_that_can_match_nothing_are_not_sent():
     table = pa.table({"k": [1, None, 2, 3], "x": [1.0, 1.0, 1.0, -1.0]})
     left, right = placed(table, table, 4, "l.x > 0", "k")
-    assert sorted(cell_of_each_row(left)) == [0, 2]
-    assert sorted(cell_of_each_row(right)) == [0, 2, 3]
+    assert sorted(shard_of_each_row(left)) == [0, 2]
+    assert sorted(shard_of_each_row(right)) == [0, 2, 3]

@@ -88,7 +88,7 @@ class ClusterJoin:
         if self._options.explain:
             left, right = (side.npartitions for side in self._sides)
             plan = (
-                "broadcast the right side" if right == 1 else f"shuffle both sides into {left + right} cells"
+                "broadcast the right side" if right == 1 else f"shuffle both sides into {left + right} shards"
             )
             print(printable(f"{left} left and {right} right partitions: {plan}"))
             return

@@ -85,6 +85,7 @@ class Tasks:
         """From each sender's packets, each receiver's."""
         if receivers == 1:
             return [self.add(pd.concat, sent)]
+        # With these divisions, setting the index shuffles each receiver's packets into its own partition.
         divisions = list(range(receivers + 1))
         return self.partitions(self.frame(sent, pack(0, [])).set_index("receiver", divisions=divisions))
 

@@ -1,4 +1,4 @@
-"""What runs on the workers. Sides are numbered 0 (left) and 1 (right), and a row's id is its position.
+"""What runs on the workers. A row's id is its position in the whole of its table.
 
 A task gets the rows of a side from a `Home`, from a `Broadcast`, or as packets from `_exchange`.
 """
@@ -17,6 +17,7 @@ from pandas.api.types import is_string_dtype
 
 from condjoin import _core, _request
 from condjoin._index import Index, OneCall, OneStream, left_input
+from condjoin._request import LEFT, RIGHT
 from condjoin.dask._exchange import pack, runs, unpack
 from condjoin.dask._stack import stack
 from condjoin.errors import InvalidTypeError, NumericOverflowError, TooLargeError
@@ -24,14 +25,17 @@ from condjoin.frames import adapt
 from condjoin.frames.arrow import read, to_pyarrow
 
 ID = ("__condjoin_left__", "__condjoin_right__")
+# 1 for a row that has also been sent to an earlier stripe. Two such rows have met there already.
 _REPEATED = "__condjoin_repeated__"
 _MEET_ONCE = f"l.{_REPEATED} <= 1 - r.{_REPEATED}"
 
-# An input partition, the first id of each partition and then the total (or None: ids start at 0), its number.
+# [an input partition, the `first_ids` of its table or None if ids may start at 0, the partition's number].
+# It is a list because Dask resolves references to other tasks inside lists.
 Home = list[Any]
 
 
 def first_ids(lengths: Sequence[int]) -> Any:
+    """The first id of each partition, and then the number of rows."""
     return np.cumsum([0, *lengths])
 
 
@@ -70,25 +74,25 @@ def _counting_within(partition: int) -> Iterator[None]:
 class Broadcast:
     """A whole right side. Dask keeps one copy on each worker, whose first task builds the index."""
 
-    def __init__(self, job: Job, home: Home) -> None:
-        self.job, self.home = job, home
-        self.rows = job.rows(1, home)
+    def __init__(self, recipe: Recipe, home: Home) -> None:
+        self.recipe, self.home = recipe, home
+        self.rows = recipe.rows(RIGHT, home)
         self._lock = threading.Lock()
         self._index: Index | None = None
 
     def index(self) -> Index:
         with self._lock:
-            self._index = self._index or OneStream(self.rows, self.job.on, **self.job.settings)
+            self._index = self._index or OneStream(self.rows, self.recipe.on, **self.recipe.settings)
             return self._index
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Broadcast, (self.job, self.home)
+        return Broadcast, (self.recipe, self.home)
 
     def __sizeof__(self) -> int:
         return int(sizeof(self.rows))
 
 
-class Job:
+class Recipe:
     """The checked arguments of one call. Its public methods are tasks."""
 
     def __init__(self, on: list[Any], settings: dict[str, Any], shapes: Sequence[Any]) -> None:
@@ -102,7 +106,7 @@ class Job:
         self.meta: Any = None
 
     def _conditions(self) -> _core.Conditions:
-        names = adapt(self.shapes[1]).names
+        names = adapt(self.shapes[RIGHT]).names
         return _request.conditions(self.on, self.settings["by"], self.settings["nulls_equal"], names)
 
     def _key_names(self, side: int) -> list[str]:
@@ -122,28 +126,33 @@ class Job:
         return self._distinct(side, unpack(source))
 
     def _distinct(self, side: int, frames: Sequence[Any]) -> Any:
+        """The rows in order of id, each once."""
         frame = stack(frames, self.rows(side, [self.shapes[side], None, 0]))
         ids = _ids(frame, side)
         return frame if (ids[1:] > ids[:-1]).all() else frame.take(np.unique(ids, return_index=True)[1])
 
     def _meet(self, left: Any, right: Any) -> tuple[Any, Any, Index]:
-        frames = self.rows(0, left), self.rows(1, right)
+        """The rows of a meeting, and its right side ready to join."""
+        frames = self.rows(LEFT, left), self.rows(RIGHT, right)
         if isinstance(right, Broadcast):
             return *frames, right.index()
         met_before = all(_REPEATED in frame and frame[_REPEATED].any() for frame in frames)
-        return *frames, OneCall(frames[1], [*self.on, *[_MEET_ONCE] * met_before], **self.settings)
+        on = [*self.on, _MEET_ONCE] if met_before else self.on
+        return *frames, OneCall(frames[RIGHT], on, **self.settings)
 
-    def sample(self, side: int, frame: Any, partitions: int, cells: int) -> tuple[Any, Any]:
-        rows = _core.rows_to_sample(len(frame), partitions, cells)
+    def sample(self, side: int, frame: Any, partitions: int, shards: int) -> tuple[Any, Any]:
+        """Some rows' keys, and how many rows each stands for."""
+        rows = _core.rows_to_sample(len(frame), partitions, shards)
         keys = frame.iloc[:, adapt(frame).select(self._key_names(side))]
         return keys.take(rows), np.full(len(rows), len(frame) / max(len(rows), 1))
 
-    def place(self, samples: Sequence[Sequence[tuple[Any, Any]]], cells: int) -> tuple[Any, Any, Any]:
+    def place(self, samples: Sequence[Sequence[tuple[Any, Any]]], shards: int) -> tuple[Any, Any, Any]:
+        """The placement, in a form that can be pickled."""
         sides = []
         for side, parts in enumerate(samples):
             frames, weights = zip(*parts, strict=True)
             sides.append((self._keys(side, stack(frames, self.shapes[side])), np.concatenate(weights)))
-        words, left, right = _core.plan_placement(self._conditions(), *sides[0], *sides[1], cells)
+        words, left, right = _core.plan_placement(self._conditions(), *sides[LEFT], *sides[RIGHT], shards)
         return words, to_pyarrow(left), to_pyarrow(right)
 
     def routes(self, side: int, frame: Any, number: int, placement: Any) -> tuple[Any, Any, Any]:
@@ -154,22 +163,25 @@ class Job:
         )
 
     def scatter(self, side: int, home: Home, placement: Any) -> Any:
+        """Sends a partition's rows to their shards."""
+        _, _, number = home
         frame = self.rows(side, home)
-        for label in self.summed if side and len(frame) else ():
-            if frame[label].dtype != self.shapes[1][label].dtype:
+        # Partial sums can be merged only if every shard computes them in one type.
+        for label in self.summed if side == RIGHT and len(frame) else ():
+            if frame[label].dtype != self.shapes[RIGHT][label].dtype:
                 raise InvalidTypeError(
                     "type-unsupported",
-                    f"Column '{label}' is {frame[label].dtype} in right partition {home[2]}, but the "
-                    f"Dask frame says {self.shapes[1][label].dtype}. Correct its meta, or cast the column.",
+                    f"Column '{label}' is {frame[label].dtype} in right partition {number}, but the Dask "
+                    f"frame says {self.shapes[RIGHT][label].dtype}. Correct its meta, or cast the column.",
                 )
-        bounds, rows, repeated = self.routes(side, frame, home[2], placement)
+        bounds, rows, repeated = self.routes(side, frame, number, placement)
         frame = frame.reset_index(drop=True).assign(**{_REPEATED: np.uint8(0)})
 
-        def piece(run: slice) -> Any:
+        def parcel(run: slice) -> Any:
             taken = frame.take(rows[run]).reset_index(drop=True)
             return taken.assign(**{_REPEATED: repeated[run]}) if repeated[run].any() else taken
 
-        return pack(home[2], ((cell, piece(run)) for cell, run in runs(bounds)))
+        return pack(number, ((shard, parcel(run)) for shard, run in runs(bounds)))
 
     def count(self, left: Any, right: Any) -> int:
         frame, _, index = self._meet(left, right)
@@ -179,7 +191,7 @@ class Job:
         """Tells each row's input partition how many matches the row has here."""
         *frames, index = self._meet(left, right)
         counts = index._operator(index._make_request({}), None).count(
-            adapt(frames[0]).keys(index._conditions.columns(0)), side
+            adapt(frames[LEFT]).keys(index._conditions.columns(LEFT)), side
         )
         ids, counts = _ids(frames[side], side)[counts > 0], counts[counts > 0]
         return pack(number, ((home, (ids[run], counts[run])) for home, run in _homes(ids, starts)))
@@ -188,11 +200,11 @@ class Job:
         """Sends the right rows that are best here to the left rows' partitions, which join them again."""
         left, right, index = self._meet(left, right)
         left_rows, picks = index.matches(left, keep="any" if any_will_do else self.options["keep"]).pairs()
-        homes = _homes(_ids(left, 0)[left_rows], starts)
+        homes = _homes(_ids(left, LEFT)[left_rows], starts)
         return pack(number, ((home, right.take(np.unique(picks[run]))) for home, run in homes))
 
     def _join(self, left: Any, index: Index) -> Any:
-        left_columns, right_columns = ([*self.carried[side], ID[side]] for side in (0, 1))
+        left_columns, right_columns = ([*self.carried[side], ID[side]] for side in (LEFT, RIGHT))
         return index.join(left, left_columns=left_columns, right_columns=right_columns, **self.options)
 
     def join(self, left: Any, right: Any, dropped: Sequence[int], *_checks: Any) -> Any:
@@ -204,23 +216,26 @@ class Job:
         return result
 
     def shown(self, joined: Any, number: int, side: int, starts: Any) -> Any:
+        """Tells each row's home that the row has a match here."""
         ids = np.unique(_ids(joined, side))
         return pack(number, ((home, ids[run]) for home, run in _homes(ids, starts)))
 
     def unmatched(self, side: int, home: Home, packets: Any) -> Any:
-        frames = [self._distinct(0, []), self._distinct(1, [])]
-        wanted = np.ones(len(home[0]), bool)
+        """The padded rows for those of a partition that no meeting has `shown`."""
+        partition, starts, number = home
+        frames = [self._distinct(LEFT, []), self._distinct(RIGHT, [])]
+        wanted = np.ones(len(partition), bool)
         for ids in unpack(packets):
-            wanted[ids - home[1][home[2]]] = False
+            wanted[ids - starts[number]] = False
         frames[side] = self.rows(side, home)[wanted]
-        return self._join(frames[0], OneCall(frames[1], self.on, **self.settings))
+        return self._join(frames[LEFT], OneCall(frames[RIGHT], self.on, **self.settings))
 
     def finish(self, joined: Any, positions: bool, merged: Sequence[Any], *_checks: Any) -> Any:
         """`merged` are the columns whose type the engine chooses by their values."""
         if not len(joined):
             return self.meta
         if positions:
-            joined = joined.rename(columns={ID[0]: "left_row", ID[1]: "right_row"})
+            joined = joined.rename(columns={ID[LEFT]: "left_row", ID[RIGHT]: "right_row"})
         for label in merged:
             kind, wanted = joined[label].dtype, self.meta[label].dtype
             if wanted == "category" and not has_known_categories(self.meta[label]):
@@ -241,17 +256,19 @@ class Job:
         return joined[list(self.meta.columns)].set_axis(self.meta.columns, axis=1)
 
     def aggregate(self, home: Home, right: Broadcast) -> Any:
-        with _counting_within(home[2]):
-            return right.index().join_agg(home[0], self.aggs, columns=self.carried[0], **self.options)
+        partition, _, number = home
+        with _counting_within(number):
+            return right.index().join_agg(partition, self.aggs, columns=self.carried[LEFT], **self.options)
 
     def aggregate_partly(self, left: Any, right: Any, number: int, starts: Any) -> Any:
+        """Sends each left row's home its unfinished aggregates here, and the right rows that they pick."""
         left, right, index = self._meet(left, right)
         request = index._make_request(self.options, _request.aggregates(self.aggs))
         ids, records, picks = _core.aggregate_partly(
             index._operator(request, None),
             adapt(left).keys(request.key_columns(0)),
-            _ids(left, 0),
-            _ids(right, 1),
+            _ids(left, LEFT),
+            _ids(right, RIGHT),
         )
 
         def parcel(run: slice) -> tuple[Any, Any]:
@@ -261,20 +278,22 @@ class Job:
         return pack(number, ((home, parcel(run)) for home, run in _homes(ids, starts)))
 
     def merge(self, home: Home, packets: Any) -> Any:
+        """Finishes the aggregates of one partition from what `aggregate_partly` sent."""
+        partition, starts, number = home
         parcels = unpack(packets)
         records = np.concatenate([np.empty(0, "uint8"), *(records for records, _ in parcels)])
-        picked = self._distinct(1, [rows for _, rows in parcels])
-        left, right = adapt(home[0]), adapt(picked)
+        picked = self._distinct(RIGHT, [rows for _, rows in parcels])
+        left, right = adapt(partition), adapt(picked)
         index = OneCall(right, self.on, **self.settings)
         request = index._make_request(
-            {**self.options, "left_columns": self.carried[0]}, _request.aggregates(self.aggs)
+            {**self.options, "left_columns": self.carried[LEFT]}, _request.aggregates(self.aggs)
         )
-        with _counting_within(home[2]):
+        with _counting_within(number):
             result = _core.merge_partials(
                 index._operator(request, None, left),
                 left_input(left, request, left),
-                home[1][home[2]],
+                starts[number],
                 records,
-                _ids(picked, 1),
+                _ids(picked, RIGHT),
             )
         return left.build(result, (left, right))

@@ -1,5 +1,6 @@
 #include "io/parse_cells.hpp"
 
+#include <boost/locale/utf.hpp>
 #include <cmath>
 
 #include "base/error.hpp"
@@ -132,6 +133,25 @@ Column parse_addresses(const Column& text, const TypePtr& type, OnUnparsable on_
   });
 }
 
+std::string folded_cell(std::string_view cell) {
+  // The full-width forms U+FF01 to U+FF5E stand for the ASCII characters from ! on, in the same order.
+  constexpr char32_t kFirstWide = 0xFF01, kLastWide = 0xFF5E;
+  namespace utf = boost::locale::utf;
+  cell = trim_spaces(cell);
+  if (cell.ends_with('.')) cell.remove_suffix(1);
+  std::string narrow;
+  for (const char* at = cell.begin(); at != cell.end();) {
+    const char* start = at;
+    const utf::code_point letter = utf::utf_traits<char>::decode(at, cell.end());
+    if (letter >= kFirstWide && letter <= kLastWide) {
+      narrow += static_cast<char>('!' + (letter - kFirstWide));
+    } else {
+      narrow.append(start, at);
+    }
+  }
+  return lowercase(narrow);
+}
+
 // `change` edits some cells in place, and returns whatever holds their new text.
 template <class Change>
 Column rewrite_text(const Column& text, const Change& change) {
@@ -195,7 +215,7 @@ Column fold_text(const Column& text) {
     std::vector<std::string> folded;
     folded.reserve(cells.size());
     for (std::string_view& cell : cells) {
-      if (cell.data()) cell = folded.emplace_back(lowercase(trim_spaces(cell)));
+      if (cell.data()) cell = folded.emplace_back(folded_cell(cell));
     }
     return folded;
   });

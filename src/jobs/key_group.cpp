@@ -143,7 +143,10 @@ std::optional<CellKind> KeyGroup::common_kind() const {
 
 void KeyGroup::choose_format_of(Key& key, std::optional<CellKind> common) const {
   std::optional<CellKind> kind = own_kind(key);
-  if (!kind || (common == CellKind::moment && may_be_compact_dates(key.profile))) kind = common;
+  // Without arithmetic, numbers cannot meet dates. They are read as dates, so that an error names the cell.
+  const bool must_be_dates = common == CellKind::moment && kind == CellKind::number &&
+                             (most_use_ <= Use::ordered || may_be_compact_dates(key.profile));
+  if (!kind || must_be_dates) kind = common;
   if (key.asked) {
     key.format = sources_.format(key.column, *key.asked);
   } else if (kind && key.profile.present() == 0 && key.profile.infinities == 0) {

@@ -95,7 +95,7 @@ std::optional<Warning> SpellingWatch::check(const Column& left) const {
 }
 
 void NearMatchWatch::Traits::add_cell(std::string_view cell) {
-  has_spaces |= trim_spaces(cell).size() != cell.size();
+  has_trimmings |= trim_spaces(cell).size() != cell.size() || cell.ends_with('.');
   if (has_upper && has_lower) return;
   for (const char c : cell) {
     const bool is_beyond_ascii = static_cast<unsigned char>(c) > 127;
@@ -105,7 +105,7 @@ void NearMatchWatch::Traits::add_cell(std::string_view cell) {
 }
 
 void NearMatchWatch::Traits::merge(const Traits& later) {
-  has_spaces |= later.has_spaces;
+  has_trimmings |= later.has_trimmings;
   has_upper |= later.has_upper;
   has_lower |= later.has_lower;
 }
@@ -119,7 +119,7 @@ std::optional<Warning> NearMatchWatch::check(const Column& left) {
   summarize_text(left, Traits{}, traits);
   const bool cases_may_differ =
       (traits.has_upper && right_traits_.has_lower) || (traits.has_lower && right_traits_.has_upper);
-  if (!traits.has_spaces && !right_traits_.has_spaces && !cases_may_differ) return std::nullopt;
+  if (!traits.has_trimmings && !right_traits_.has_trimmings && !cases_may_differ) return std::nullopt;
 
   if (!exact_) exact_.emplace(right_, nullptr);
   const Buffer<uint32_t> ids = find_all(*exact_, left);
@@ -137,6 +137,12 @@ std::optional<Warning> NearMatchWatch::check(const Column& left) {
 
   const std::string cell = cell_at(unmatched, found - near.begin());
   const std::string twin = cell_at(right_, std::ranges::find(folded_ids_, *found) - folded_ids_.begin());
+  if (lowercase(trim_spaces(cell)) != lowercase(trim_spaces(twin))) {
+    return Warning{
+        "keys-nearly-match",
+        fmt::format("The key {} in column {} has no match, but looks like {} on the right. Spell them alike.",
+                    quote(cell), quote(left.name), quote(twin))};
+  }
   const bool differ_in_case = trim_spaces(cell) != trim_spaces(twin);
   const auto cleaned = [&](const std::string& column) {
     return differ_in_case ? fmt::format("lower(trim({}))", column) : fmt::format("trim({})", column);

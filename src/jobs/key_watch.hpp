@@ -21,7 +21,8 @@ class SpellingWatch {
   std::unordered_map<std::string, std::string> spellings_;
 };
 
-// Finds left keys that have no match, and would have one but for letter case or the spaces around them.
+// Finds left keys that have no match, and would have one but for letter case, the spaces around them, or
+// the other slips that fold_text removes.
 // Most keys have no such spaces and only one case, which a scan shows; only the others cost hash lookups.
 class NearMatchWatch {
  public:
@@ -32,7 +33,7 @@ class NearMatchWatch {
  private:
   // What the cells of a column have. Any byte outside ASCII counts as both cases.
   struct Traits {
-    bool has_spaces = false;
+    bool has_trimmings = false;  // spaces around it, or a full stop after it
     bool has_upper = false;
     bool has_lower = false;
 

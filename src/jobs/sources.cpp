@@ -36,6 +36,13 @@ std::string advice_on(std::string_view cell, const CellFormat& format, const Fil
         "This type has no infinity. Add the cell to {}, and write coalesce(..., inf) in a condition.",
         file.option("missing"));
   }
+  const bool reads_dates = format.type->kind == Kind::date || format.type->kind == Kind::timestamp;
+  if (reads_dates && NumberText::read(cell)) {
+    return fmt::format(
+        "If it is a spreadsheet's day number or a Unix time, write it as a date. If it stands for no "
+        "value, add it to {}.",
+        file.option("missing"));
+  }
   const auto written = WrittenMoment::read(trim_spaces(cell));
   const DayOrder other_order =
       format.order == DayOrder::day_first ? DayOrder::month_first : DayOrder::day_first;

@@ -198,6 +198,13 @@ def test_order_that_would_be_wrong_is_refused(cells, on, mention, advises_text, 
     assert result.status == 1 and mention in result.err and ("=text" in result.err) == advises_text
 
 
+def test_day_numbers_against_dates_name_the_cell(put, cli):
+    put("l.csv", table(x=[45306]))
+    put("r.csv", table(x=["2024-01-01"]))
+    err = cli("join l.csv r.csv --on 'l.x > r.x'").err
+    assert "45306" in err and "l.csv" in err and "day number" in err
+
+
 def test_codes_of_one_width_are_ordered_by_bytes_with_one_warning(put, cli):
     put("t.csv", table(x=["2024Q1", "2023Q4"], y=["2024Q2", "2024Q1"]))
     result = cli("join t.csv t.csv --on 'l.x between r.x and r.y' --select x")
@@ -235,6 +242,8 @@ def test_missing_keys_are_written_as_they_were(put, cli):
         ("A1 ", "A1", "==", "trim(l.k) == trim(r.k)"),
         ("ab", " AB", "==", "lower(trim(l.k))"),
         ("ab", "AB", "!=", "keys-nearly-match"),
+        ("Inc.", "Inc", "==", "Spell them alike"),
+        ("\uff21\uff11", "A1", "==", "Spell them alike"),
         ("5.0", "5", "!=", "keys-matched-as-text"),
         ("Ab", "Ac", "==", None),
     ],

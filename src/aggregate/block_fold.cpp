@@ -46,7 +46,7 @@ uint64_t BlockFold::budget_of(size_t rows) const {
 }
 
 void BlockFold::add(const MatchBlock& matches) {
-  const MatchBlock block = finders_ ? (*finders_)[matches.worker].sorted_out(matches) : matches;
+  const MatchBlock block = finders_ ? (*finders_)[matches.worker].with_windows(matches) : matches;
   for (const auto& totals : totals_) totals->fold(block, budget_of(block.rows()));
   if (keeps_all_) return;
   for (const Writer& write : writers_) write(block);

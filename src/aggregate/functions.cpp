@@ -46,13 +46,9 @@ std::unique_ptr<Result> mean(Call& call) {
   const Totals<FloatSum>& totals = call.floats<FloatSum>();
   return call.nullable<double>("g",
                                [&tally, &totals](const MatchBlock& block, double* means, uint8_t* nulls) {
-                                 const uint32_t* counts = tally.of(block);
-                                 const FloatSum::State* sums = totals.of(block);
-                                 const size_t rows = block.rows();
-#pragma omp simd
-                                 for (size_t i = 0; i < rows; ++i)
-                                   means[i] = FloatSum::result(sums[i]) / std::max<uint32_t>(counts[i], 1);
-                                 mark_nulls_below(1, {counts, rows}, nulls);
+                                 const std::span counts(tally.of(block), block.rows());
+                                 float_means(counts, totals.of(block), means);
+                                 mark_nulls_below(1, counts, nulls);
                                });
 }
 

@@ -1,5 +1,7 @@
 #include "aggregate/match_block.hpp"
 
+#include "aggregate/block_kernels.hpp"
+
 namespace condjoin {
 namespace {
 
@@ -16,24 +18,15 @@ bool is_one_run_a_row(std::span<const Piece> pieces) {
   return pieces.empty() || (pieces[0].is_run() && tags != 0 && repeats == 0);
 }
 
-// The least and the most of some positions. They are below 2^31, and signed numbers compare faster in
-// vectors.
-std::pair<uint32_t, uint32_t> extremes(const uint32_t* positions, size_t count) {
-  int32_t least = INT32_MAX, most = 0;
-  for (size_t i = 0; i < count; ++i) {
-    least = std::min(least, static_cast<int32_t>(positions[i]));
-    most = std::max(most, static_cast<int32_t>(positions[i]));
-  }
-  return {least, most};
-}
-
 bool is_valid(const MovingWindow& window) {
   return window.middle_begin <= window.middle_end &&
          window.head() + window.tail() <= MovingWindow::kMostSpread;
 }
 
 bool pays(const MovingWindow& window) {
-  return window.rows >= kLeastRuns && window.head() + window.tail() <= kMostSpreadPerRun * window.rows;
+  const bool has_matches = window.tail_end > 0;
+  return has_matches && window.rows >= kLeastRuns &&
+         window.head() + window.tail() <= kMostSpreadPerRun * window.rows;
 }
 
 // The longest window that starts at row `first`.
@@ -54,21 +47,10 @@ MovingWindow window_from(const MatchBlock& block, uint32_t first) {
   return window;
 }
 
-// Whether at least half of the runs end near the one before. It is far quicker than looking for windows.
-bool moves_in_steps(const MatchBlock& block) {
-  uint32_t steps = 0;
-  for (size_t i = 1, rows = block.rows(); i < rows; ++i)
-    steps += std::abs(static_cast<int32_t>(block.ends[i] - block.ends[i - 1])) <= int32_t{kMostSpreadPerRun};
-  return 2 * steps >= block.rows();
-}
-
 }  // namespace
 
 void MatchBlock::count_matches(uint32_t* counts) const {
-  if (begins) {
-    std::transform(ends, ends + rows(), begins, counts, std::minus());
-    return;
-  }
+  if (begins) return run_lengths(rows(), begins, ends, counts);
   std::fill_n(counts, rows(), 0);
   for (const Piece& piece : pieces) counts[piece.row() - begin] += piece.count();
 }
@@ -90,69 +72,33 @@ MatchBlock BlockMaker::of_runs(const uint32_t* begins, const uint32_t* ends, siz
                                size_t worker) {
   begins_.grow(kBlockRows);
   ends_.grow(kBlockRows);
-#pragma omp simd
-  for (size_t i = 0; i < end - begin; ++i) {
-    const uint32_t run_begin = begins[i], run_end = ends[i];
-    begins_[i] = run_begin < run_end ? run_begin : 0;
-    ends_[i] = run_begin < run_end ? run_end : 0;
-  }
+  copy_runs(end - begin, begins, ends, begins_.data(), ends_.data());
   return {begin, end, worker, begins_.data(), ends_.data()};
 }
 
-void WindowFinder::find_windows(const MatchBlock& block) {
-  if (!moves_in_steps(block)) return;
-  const auto [head_begin, middle_begin] = extremes(block.begins, block.rows());
-  const auto [middle_end, tail_end] = extremes(block.ends, block.rows());
-  const MovingWindow whole{0,       static_cast<uint32_t>(block.rows()), head_begin, middle_begin, middle_end,
-                           tail_end};
-  if (is_valid(whole) && pays(whole)) return windows_.push_back(whole);
-  for (uint32_t first = 0; first < block.rows();) {
-    const MovingWindow window = window_from(block, first);
-    if (pays(window)) windows_.push_back(window);
-    first += window.rows;
-  }
-}
-
-MatchBlock WindowFinder::sorted_out(const MatchBlock& matches) {
+MatchBlock WindowFinder::with_windows(const MatchBlock& matches) {
   MatchBlock block{matches.begin, matches.end, matches.worker, matches.begins, matches.ends, matches.pieces};
-  uint64_t count = 0;
-  if (!block.begins) {
-    size_t runs = 0;
-    for (const Piece& piece : block.pieces) {
-      count += piece.count();
-      runs += piece.is_run();
-    }
-    block.scattered = block.pieces;
-    block.scattered_matches = count;
-    block.has_scattered_runs = runs > 0;
-    block.has_words = runs < block.pieces.size();
-    return block;
-  }
+  for (const Piece& piece : block.pieces) block.loose_matches += piece.count();
+  if (!block.begins || block.rows() == 0) return block;
+
+  const auto rows = static_cast<uint32_t>(block.rows());
+  const RunSurvey runs = survey_runs(rows, block.begins, block.ends, kMostSpreadPerRun);
+  block.loose_matches = runs.matches;
   windows_.clear();
-  find_windows(block);
-  scattered_.grow(kBlockRows);
-  Piece* next = scattered_.data();
-  size_t row = 0, rows_in_windows = 0;
-  const auto scatter_until = [&, begins = block.begins, ends = block.ends,
-                              first_row = block.begin](size_t end) {
-    for (; row < end; ++row) {
-      const uint32_t length = ends[row] - begins[row];
-      *next = Piece::run(first_row + row, begins[row], length);
-      next += length > 0;
-      count += length;
+  const MovingWindow whole{0, rows, runs.least_begin, runs.most_begin, runs.least_end, runs.most_end};
+  if (is_valid(whole) && pays(whole)) {
+    windows_.push_back(whole);
+    block.loose_matches = 0;
+  } else if (2 * runs.small_steps >= rows) {
+    for (uint32_t first = 0; first < rows;) {
+      const MovingWindow window = window_from(block, first);
+      first += window.rows;
+      if (!pays(window)) continue;
+      windows_.push_back(window);
+      for (size_t i = window.first; i < first; ++i) block.loose_matches -= block.ends[i] - block.begins[i];
     }
-  };
-  for (const MovingWindow& window : windows_) {
-    scatter_until(window.first);
-    row += window.rows;
-    rows_in_windows += window.rows;
   }
-  scatter_until(block.rows());
   block.windows = windows_;
-  block.scattered = {scattered_.data(), next};
-  block.scattered_matches = count;
-  block.has_scattered_runs = !block.scattered.empty();
-  block.is_all_windows = rows_in_windows == block.rows();
   return block;
 }
 

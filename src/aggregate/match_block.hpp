@@ -44,12 +44,9 @@ struct MatchBlock {
   const uint32_t *begins = nullptr, *ends = nullptr;
   std::span<const Piece> pieces;
 
-  // The same matches again, once they are sorted out: each row is in one window, or its pieces are scattered.
+  // Once a WindowFinder has looked: the windows among the runs, in order, and how many matches are in none.
   std::span<const MovingWindow> windows;
-  std::span<const Piece> scattered;
-  uint64_t scattered_matches = 0;
-  bool has_scattered_runs = false, has_words = false;
-  bool is_all_windows = false;
+  uint64_t loose_matches = 0;
 
   size_t rows() const { return end - begin; }
   void count_matches(uint32_t* counts) const;
@@ -75,16 +72,13 @@ class BlockMaker {
   Buffer<uint32_t> begins_, ends_;
 };
 
-// The same for its windows and scattered pieces.
+// The same for its windows.
 class WindowFinder {
  public:
-  MatchBlock sorted_out(const MatchBlock& matches);
+  MatchBlock with_windows(const MatchBlock& matches);
 
  private:
-  void find_windows(const MatchBlock& block);
-
   std::vector<MovingWindow> windows_;
-  Buffer<Piece> scattered_;
 };
 
 }  // namespace condjoin

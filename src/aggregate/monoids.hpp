@@ -73,13 +73,13 @@ struct FloatSum {
   using State = Two<double>;
   static constexpr Value kNeutral = 0;
   static State lift(Value value) { return {value, -0.0}; }
-  static State combine(State a, State b) {
-    const double sum = a.first + b.first, from_b = sum - a.first;
+  // T is a double, or a vector of them.
+  template <class T>
+  static Two<T> combine(Two<T> a, Two<T> b) {
+    const T sum = a.first + b.first, from_b = sum - a.first;
     return {sum, a.second + (b.second + ((a.first - (sum - from_b)) + (b.first - from_b)))};
   }
-  static double result(State state) {
-    return std::isfinite(state.first) ? state.first + state.second : state.first;
-  }
+  static double result(State state) { return state.first + (std::isfinite(state.first) ? state.second : 0); }
 };
 
 // Exact up to 64 bits and a sign. Past that it only remembers that it is too large, until a zero comes.
@@ -117,6 +117,7 @@ struct FloatProduct {
 struct LowestRank {
   using Value = uint32_t;
   using State = uint32_t;
+  static constexpr bool kIdempotent = true;
   static constexpr Value kNeutral = UINT32_MAX;
   static State lift(Value value) { return value; }
   static State combine(State a, State b) { return a < b ? a : b; }
@@ -130,6 +131,7 @@ struct Extreme {
   using Limits = std::numeric_limits<T>;
   static constexpr T kHighest = Limits::has_infinity ? Limits::infinity() : Limits::max();
   static constexpr T kLowest = Limits::has_infinity ? -kHighest : Limits::min();
+  static constexpr bool kIdempotent = true;
   static constexpr Value kNeutral = kGreatest ? kLowest : kHighest;
   static State lift(Value value) { return value; }
   static State combine(State a, State b) { return (kGreatest ? a > b : a < b) ? a : b; }
@@ -139,6 +141,7 @@ struct Extreme {
 struct LeastPair {
   using Value = Two<int64_t>;
   using State = Two<int64_t>;
+  static constexpr bool kIdempotent = true;
   static constexpr Value kNeutral = {INT64_MAX, INT64_MAX};
   static State lift(Value value) { return value; }
   static State combine(State a, State b) {
@@ -161,5 +164,9 @@ template <class Monoid>
 concept Invertible = requires(typename Monoid::State state) {
   Monoid::without(state, state);
 };
+
+// Combining a State with itself changes nothing.
+template <class Monoid>
+concept Idempotent = Monoid::kIdempotent;
 
 }  // namespace condjoin

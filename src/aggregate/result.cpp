@@ -4,11 +4,6 @@
 
 namespace condjoin {
 
-void mark_nulls_below(uint32_t least, std::span<const uint32_t> counts, uint8_t* nulls) {
-#pragma omp simd
-  for (size_t i = 0; i < counts.size(); ++i) nulls[i] = counts[i] < least;
-}
-
 Column OwnValues::finish(const Buffer<Row>* kept) {
   Chunk chunk = only_chunk(values_->finish(kept));
   // With only matched rows, a column without nulls is not padded, so a pandas column keeps its NumPy type.

@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "aggregate/block_kernels.hpp"
 #include "aggregate/match_block.hpp"
 #include "base/block.hpp"
 #include "kernels/gather.hpp"
@@ -17,9 +18,6 @@ class Result {
   // Call once, after every row is written. The column has all rows, or only those `kept`, which ascend.
   virtual Column finish(const Buffer<Row>* kept) = 0;
 };
-
-// A byte for each count: 1 if it is below `least`, and otherwise 0.
-void mark_nulls_below(uint32_t least, std::span<const uint32_t> counts, uint8_t* nulls);
 
 // Values of a fixed width, computed from totals.
 template <class T>

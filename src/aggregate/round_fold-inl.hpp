@@ -8,10 +8,20 @@
 #endif
 
 #include "aggregate/range_tree-inl.hpp"
+#include "aggregate/sum_tree-inl.hpp"
 #include "index/sweep.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
+
+template <class Monoid>
+struct GrowingTree {
+  using Type = RangeTree<Monoid>;
+};
+template <Invertible Monoid>
+struct GrowingTree<Monoid> {
+  using Type = SumTree<Monoid>;
+};
 
 template <class Monoid>
 class RoundFold {
@@ -57,8 +67,7 @@ class RoundFold {
       const Round::Item item = nth<kForwards>(items, entered);
       leaves_[item.slot] = value_of(item.row);
     }
-    parallel_tasks(tree_.parts(), [&](size_t part, size_t) { tree_.build_part(part); });
-    tree_.build_top();
+    tree_.build();
     for (size_t i = 0; i < queries.size(); ++i) {
       if (i % kLightGrain == kLightGrain - 1) check_interrupt();
       const Round::Query &query = nth<kForwards>(queries, i),
@@ -85,7 +94,7 @@ class RoundFold {
   const Value* values_;
   State* totals_;
   Buffer<Value> leaves_;
-  RangeTree<Monoid> tree_;
+  typename GrowingTree<Monoid>::Type tree_;
 };
 
 }  // namespace condjoin::HWY_NAMESPACE

@@ -15,7 +15,7 @@ class RunFolder {
  public:
   virtual ~RunFolder() = default;
 
-  // Sets the state of each of the block's rows. If it has at most `budget` scattered matches, they are read
+  // Sets the state of each of the block's rows. If it has at most `budget` loose matches, they are read
   // one by one. The way of folding, and so the rounding of floats, depends on the arguments alone, and not on
   // which summaries happen to exist.
   virtual void fold(const MatchBlock& block, uint64_t budget, typename Monoid::State* states) const = 0;

@@ -1,5 +1,12 @@
-// What makes the fold of a long run cheap: the values in the order of an index, and prefix sums or a tree
-// over them. Included once for each Highway target.
+// What makes the fold of a long run cheap: the values in the order of an index, and a structure over them
+// that suits the monoid. Each is built when it is first asked for, by all the threads that ask.
+//
+//     counts and exact sums       prefix sums       O(1) a range
+//     float sums on one grid      prefix sums       O(1)
+//     the least and the greatest  a sparse table    O(1)
+//     anything else               a tree            O(log m)
+//
+// Included once for each Highway target.
 #if defined(CONDJOIN_AGGREGATE_SUMMARIES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef CONDJOIN_AGGREGATE_SUMMARIES_INL
 #undef CONDJOIN_AGGREGATE_SUMMARIES_INL
@@ -7,105 +14,99 @@
 #define CONDJOIN_AGGREGATE_SUMMARIES_INL
 #endif
 
+#include <optional>
+
+#include "aggregate/prefix_sums-inl.hpp"
 #include "aggregate/range_tree-inl.hpp"
 #include "aggregate/shared_work.hpp"
-#include "index/right_index.hpp"
+#include "aggregate/sparse_table-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
-// Folds any range in O(1), as the difference of two prefixes. That is only right for exact monoids. Each part
-// counts from its own start, so that the parts can be built at the same time.
-template <class Monoid>
-class PrefixSums {
+// The values at each position of an index.
+template <class Value>
+class OrderedValues {
  public:
-  using Value = typename Monoid::Value;
-  using State = typename Monoid::State;
+  OrderedValues(const Value* values, const RowOrder& order)
+      : values_(values), order_(order), ordered_(order.size) {}
 
-  PrefixSums(const Value* values, const RowOrder& order)
-      : values_(values), order_(order), in_part_(order.size + 1), before_part_(parts() + 1) {}
-
-  size_t parts() const { return order_.size / kLightGrain + 1; }
+  size_t parts() const { return ceil_div(order_.size, kLightGrain); }
   void build_part(size_t part) {
-    const size_t begin = part * kLightGrain, end = std::min(begin + kLightGrain, order_.size);
-    State sum = empty_state<Monoid>();
-    for (size_t i = begin; i < end; ++i) {
-      in_part_[i] = sum;
-      sum = Monoid::combine(sum, Monoid::lift(values_[order_.row_at(i)]));
-    }
-    if (part + 1 == parts()) in_part_[end] = sum;
-    before_part_[part + 1] = sum;
+    const size_t end = std::min(order_.size, (part + 1) * kLightGrain);
+    for (size_t i = part * kLightGrain; i < end; ++i) ordered_[i] = values_[order_.rows[i]];
   }
-  // Call after every part is built.
-  void build_top() {
-    before_part_[0] = empty_state<Monoid>();
-    for (size_t part = 1; part < parts(); ++part)
-      before_part_[part] = Monoid::combine(before_part_[part - 1], before_part_[part]);
-  }
+  void build_top() {}
 
-  HWY_INLINE void prefetch(size_t at) const { __builtin_prefetch(&in_part_[at]); }
-  HWY_INLINE State fold(size_t begin, size_t end) const {
-    return Monoid::without(before(end), before(begin));
-  }
+  const Value* data() const { return ordered_.data(); }
 
  private:
-  HWY_INLINE State before(size_t at) const {
-    return Monoid::combine(before_part_[at / kLightGrain], in_part_[at]);
-  }
-
   const Value* values_;
   const RowOrder& order_;
-  Buffer<State> in_part_, before_part_;
+  Buffer<Value> ordered_;
 };
 
-// Each summary is built when it is first asked for, by all the threads that ask.
+// The grid of some doubles, if they have one.
+class GridSearch {
+ public:
+  explicit GridSearch(std::span<const double> values) : values_(values), least_(parts()), most_(parts()) {}
+
+  size_t parts() const { return values_.size() / kLightGrain + 1; }
+  void build_part(size_t part) {
+    const size_t end = std::min(values_.size(), (part + 1) * kLightGrain);
+    double least = HUGE_VAL, most = 0;
+#pragma omp simd reduction(min : least) reduction(max : most)
+    for (size_t i = part * kLightGrain; i < end; ++i) {
+      const double size = std::abs(values_[i]), unless_zero = size > 0 ? size : HUGE_VAL;
+      least = unless_zero < least ? unless_zero : least;
+      most = size > most ? size : most;
+    }
+    least_[part] = least;
+    most_[part] = most;
+  }
+  void build_top() { terms = GridTerms::of(values_, std::ranges::min(least_), std::ranges::max(most_)); }
+
+  std::optional<GridTerms> terms;
+
+ private:
+  std::span<const double> values_;
+  std::vector<double> least_, most_;
+};
+
 template <class Monoid>
 class Summaries {
  public:
   using Value = typename Monoid::Value;
-  using Ranges = std::conditional_t<Invertible<Monoid>, PrefixSums<Monoid>, RangeTree<Monoid>>;
+  using State = typename Monoid::State;
 
-  Summaries(const Value* values, const RowOrder& order)
-      : values_(values),
-        order_(order),
-        ordering_(ceil_div(order.size, kLightGrain)),
-        ranging_(order.size / kLightGrain + 1) {}
+  Summaries(const Value* values, const RowOrder& order) : values_(values), order_(order) {}
 
-  // The value at each position of the index.
-  const Value* ordered() const {
-    if (order_.unmoved) return values_;
-    if (!ordering_.is_complete()) {
-      allocating_ordered_.complete([&](size_t) { ordered_ = Buffer<Value>(order_.size); });
-      ordering_.complete([&](size_t part) {
-        const size_t end = std::min(order_.size, (part + 1) * kLightGrain);
-        for (size_t i = part * kLightGrain; i < end; ++i) ordered_[i] = values_[order_.rows[i]];
-      });
-    }
-    return ordered_.data();
+  std::span<const Value> ordered() const {
+    return {order_.unmoved ? values_ : ordered_.get(values_, order_).data(), order_.size};
   }
 
-  const Ranges& ranges() const {
-    if (topping_.is_complete()) return *ranges_;
+  void fold_each(Ranges ranges, State* states) const {
     if constexpr (Invertible<Monoid>) {
-      allocating_ranges_.complete([&](size_t) { ranges_.emplace(values_, order_); });
+      own_.get(ExactTerms<Monoid>{values_, &order_}, order_.size).fold_each(ranges, states);
     } else {
-      const std::span<const Value> leaves(ordered(), order_.size);
-      allocating_ranges_.complete([&](size_t) { ranges_.emplace(leaves); });
+      if constexpr (std::is_same_v<Monoid, FloatSum>) {
+        if (const std::optional<GridTerms>& terms = grid_.get(ordered()).terms)
+          return on_grid_.get(*terms, order_.size).fold_each(ranges, states);
+      }
+      own_.get(ordered()).fold_each(ranges, states);
     }
-    ranging_.complete([&](size_t part) { ranges_->build_part(part); });
-    topping_.complete([&](size_t) { ranges_->build_top(); });
-    return *ranges_;
   }
 
  private:
-  static_assert(RangeTree<Monoid>::kPartLeaves == kLightGrain, "A tree and prefix sums have the same parts.");
+  using OverValues = std::conditional_t<Idempotent<Monoid>, SparseTable<Monoid>, RangeTree<Monoid>>;
 
   const Value* values_;
   const RowOrder& order_;
-  mutable Buffer<Value> ordered_;
-  mutable std::optional<Ranges> ranges_;
-  // The stages of building, in order.
-  mutable SharedWork allocating_ordered_{1}, ordering_, allocating_ranges_{1}, ranging_, topping_{1};
+  BuiltInParts<OrderedValues<Value>> ordered_;
+  BuiltInParts<std::conditional_t<Invertible<Monoid>, PrefixSums<ExactTerms<Monoid>>, OverValues>> own_;
+  // Of float sums.
+  BuiltInParts<GridSearch> grid_;
+  BuiltInParts<PrefixSums<GridTerms>> on_grid_;
 };
 
 }  // namespace condjoin::HWY_NAMESPACE

@@ -96,3 +96,13 @@ def test_equal_zeros_tie_as_picks_do():
     left, right = pa.table({"start": [0], "end": [1]}), pa.table({"t": [1, 0], "v": [-0.0, 0.0]})
     result = cj.join_agg(left, right, ON, {"min": ("v", "min"), "max": ("v", "max")})
     assert [math.copysign(1, result[name][0].as_py()) for name in ("min", "max")] == [-1, 1]
+
+
+@pytest.mark.parametrize("powers", [(0, 1), (-6, 6), (-200, 200), (-320, -300)])
+def test_sums_of_shuffled_windows_are_as_exact_for_values_of_any_sizes(powers):
+    left, right = series("shuffled", 4000, 300)
+    random = np.random.default_rng(1)
+    values = random.normal(size=len(right)) * 10.0 ** random.integers(*powers, len(right))
+    sums = cj.join_agg(left, right.append_column("v", pa.array(values)), ON, {"sum": ("v", "sum")})["sum"]
+    for row, matches in sampled_matches(left, right):
+        assert sums[row].as_py() == pytest.approx(math.fsum(values[matches]), rel=3e-16, abs=0)

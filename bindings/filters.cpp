@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "bindings.hpp"
 #include "compat/row_filter.hpp"
+#include "expr/membership.hpp"
 #include "kernels/gather.hpp"
 
 namespace condjoin::python {

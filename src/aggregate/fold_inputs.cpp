@@ -3,9 +3,9 @@
 #include <atomic>
 
 #include "arrow/read.hpp"
-#include "keys/float_order.hpp"
+#include "expr/binder.hpp"
+#include "expr/float_order.hpp"
 #include "keys/ranking.hpp"
-#include "keys/typing.hpp"
 
 namespace condjoin {
 namespace {

@@ -1,7 +1,7 @@
 // The public filters.
 #include "api/streams.hpp"
-#include "compat/row_filter.hpp"
 #include "expr/key_set.hpp"
+#include "expr/membership.hpp"
 
 namespace condjoin {
 

@@ -74,6 +74,17 @@ void check_threshold(const Entry& entry) {
        reads_as_number ? "Remove the quotes." : "Write one such as 0.05 or 5e-8.");
 }
 
+void check_pattern(const std::string& pattern) {
+  const auto refuse = [&](std::string_view why) {
+    fail(ErrorKind::value, "regex-bad-pattern", "The pattern {} {}", quote(pattern), why);
+  };
+  if (pattern.find_first_not_of(" \t\r\n") == std::string::npos)
+    refuse("is blank. Write a pattern; \\s matches a space.");
+  check_pattern_syntax(pattern);
+  if (matches_empty_text(pattern))
+    refuse("matches the empty string. Make it need a character: + for *, and no empty side of |.");
+}
+
 void check_string(const Entry& entry) {
   if (entry.shape != Shape::scalar || !entry.comparator[0].is_string) {
     fail(ErrorKind::type, "comparison-bad-comparator-type",
@@ -91,7 +102,7 @@ void check_comparator(const Entry& entry) {
 }
 
 void check_regex_flag(const Entry& entry) {
-  if (!entry.regex || comparison_of(entry) <= EntryOp::ne) return;
+  if (!entry.regex || comparison_of(entry) == EntryOp::eq || comparison_of(entry) == EntryOp::ne) return;
   fail(ErrorKind::value, "comparison-regex-requires-eq-ne",
        "regex is set on {}, and only eq and ne take a pattern. Remove regex, or use eq or ne.",
        entry.comparison);
@@ -115,6 +126,14 @@ std::vector<Error> check_entry(const Entry& entry) {
 EntryOp comparison_of(const Entry& entry) {
   static const std::vector<std::string> names{"eq", "ne", "lt", "le", "gt", "ge", "join", "antijoin"};
   return static_cast<EntryOp>(choose_option("comparison", entry.comparison, names));
+}
+
+std::optional<Op> ordering_of(EntryOp comparison) {
+  if (comparison == EntryOp::lt) return Op::lt;
+  if (comparison == EntryOp::le) return Op::le;
+  if (comparison == EntryOp::gt) return Op::gt;
+  if (comparison == EntryOp::ge) return Op::ge;
+  return std::nullopt;
 }
 
 std::optional<size_t> position_of_letters(std::string_view letters) {

@@ -7,10 +7,9 @@
 #include <vector>
 
 #include "condjoin/error.hpp"
+#include "expr/tree.hpp"
 
 namespace condjoin {
-
-class KeySet;
 
 // A scalar in its original spelling. The number 5e-8 is {"5e-8", false}, and the string "3" is {"3", true}.
 struct Spelled {
@@ -41,8 +40,12 @@ std::vector<Error> check_entry(const Entry& entry);
 // The comparison of an entry that check_entry accepts.
 EntryOp comparison_of(const Entry& entry);
 
-inline bool is_membership(EntryOp comparison) { return comparison >= EntryOp::join; }
-inline bool is_ordering(EntryOp comparison) { return comparison >= EntryOp::lt && comparison <= EntryOp::ge; }
+// The operator of lt, le, gt or ge, and nothing for the others.
+std::optional<Op> ordering_of(EntryOp comparison);
+inline bool is_ordering(EntryOp comparison) { return ordering_of(comparison).has_value(); }
+inline bool is_membership(EntryOp comparison) {
+  return comparison == EntryOp::join || comparison == EntryOp::antijoin;
+}
 
 // 0 for "A" and 26 for "AA", up to "ZZZ", in either case. Nothing for any other text.
 std::optional<size_t> position_of_letters(std::string_view letters);

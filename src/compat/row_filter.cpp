@@ -7,8 +7,10 @@
 #include "base/number_text.hpp"
 #include "base/parallel.hpp"
 #include "base/quote.hpp"
+#include "compat/threshold.hpp"
+#include "expr/constants.hpp"
+#include "expr/logic.hpp"
 #include "expr/pattern.hpp"
-#include "expr/threshold.hpp"
 #include "kernels/gather.hpp"
 #include "kernels/text_form.hpp"
 
@@ -26,13 +28,13 @@ std::shared_ptr<const KeySet> keys_of(const Entry& entry) {
 
 }  // namespace
 
-// The one place where an entry becomes a test.
+// The one place where an entry becomes an expression.
 class RowFilter::Operation {
  public:
   Operation(Entry given, bool counts_identifiers)
       : entry(std::move(given)), comparison(comparison_of(entry)) {
     if (entry.regex) {
-      pattern_ = make_pattern_test(entry.comparator[0].text);
+      pattern_ = on_text_form(make_pattern_test(entry.comparator[0].text));
     } else if (!is_ordering(comparison)) {
       keys_ = keys_of(entry);
       entry.comparator = {};
@@ -41,14 +43,15 @@ class RowFilter::Operation {
   }
 
   // For antijoin, the rows to drop.
-  ColumnTest bind(const Column& column) {
+  Values bind(const Column& column) {
     require_text_form(column);
-    const Type& type = column.type().values();
     met_non_number = false;
-    if (is_ordering(comparison))
-      return {column, make_threshold(type, comparison, entry.comparator[0].text, met_non_number)};
-    const CellTestPtr test = pattern_ ? pattern_ : keys_->cell_test(type);
-    return {column, comparison == EntryOp::ne ? negated(test) : test};
+    const Values cells = ops::column(column, Side::left);
+    if (const std::optional<Op> op = ordering_of(comparison))
+      return compare_as_numbers(cells, *op, entry.comparator[0].text, met_non_number);
+    if (cells.family == Family::any) return ops::untyped_constant(kMissing);
+    const CellTestPtr test = pattern_ ? pattern_ : keys_->cell_test(column.type());
+    return ops::test_cells(cells, "entry", comparison == EntryOp::ne ? negated(test) : test);
   }
 
   // Lists come first because they see every row anyway. Tests that cost by the cell come last, and skip the
@@ -133,7 +136,7 @@ Table RowFilter::apply(const Table& batch, size_t first_row, std::span<const siz
 
 RowMask RowFilter::select(const Table& cells, size_t first_row, std::span<const size_t> row_numbers) {
   const size_t entries = operations_.size();
-  std::vector<ColumnTest> tests;
+  std::vector<Values> tests;
   std::vector<RowMask> matched(entries);
   for (size_t i = 0; i < entries; ++i) {
     tests.push_back(operations_[i]->bind(cells.columns.at(i)));
@@ -147,12 +150,12 @@ RowMask RowFilter::select(const Table& cells, size_t first_row, std::span<const 
   RowMask kept = make_row_mask(cells.rows, [&](size_t begin, size_t count, uint64_t* mask) {
     for (const size_t i : order) {
       if (!operations_[i]->audit) {
-        tests[i].narrow(begin, count, mask);
+        tests[i].test({begin, count}, mask);
         continue;
       }
       uint64_t* hits = &matched[i][begin / 64];
       set_rows(count, hits);
-      tests[i].narrow(begin, count, hits);
+      tests[i].test({begin, count}, hits);
       const uint64_t flip = -uint64_t{operations_[i]->comparison == EntryOp::antijoin};
       for (size_t word = 0; word < ceil_div(count, 64); ++word) mask[word] &= hits[word] ^ flip;
     }
@@ -176,16 +179,6 @@ std::vector<ListReport> RowFilter::reports() const {
     if (const auto& audit = operations_[i]->audit) reports.emplace_back(audit->report()).entry = i;
   }
   return reports;
-}
-
-Membership select_members(const Column& column, const KeySet& keys, bool anti) {
-  RowMask rows = keys.members_in(column);
-  ListAudit audit(keys, false);
-  audit.observe(column, rows);
-  if (anti) {
-    for (size_t word = 0; word < rows.size(); ++word) rows[word] ^= low_bits(column.size() - word * 64);
-  }
-  return {std::move(rows), audit.report().warning};
 }
 
 }  // namespace condjoin

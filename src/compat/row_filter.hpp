@@ -1,3 +1,4 @@
+// Tablassert's row filters. Each entry becomes a bound expression, and the lists among them are audited.
 #pragma once
 
 #include "compat/entry.hpp"
@@ -30,13 +31,5 @@ class RowFilter {
   class Operation;
   std::vector<std::unique_ptr<Operation>> operations_;
 };
-
-struct Membership {
-  RowMask rows;
-  std::optional<Warning> warning;
-};
-
-// The rows whose cell is in `keys` or, if `anti`, the others.
-Membership select_members(const Column& column, const KeySet& keys, bool anti);
 
 }  // namespace condjoin

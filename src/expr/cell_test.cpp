@@ -17,6 +17,10 @@ class EmptySet final : public CellTest {
   }
 };
 
+class FullSet final : public CellTest {
+  void narrow(const Column&, size_t, size_t, uint64_t*) const override {}
+};
+
 class Negated final : public CellTest {
  public:
   explicit Negated(CellTestPtr test) : test_(std::move(test)) {}
@@ -59,6 +63,7 @@ void clear_nulls(const Column& column, size_t begin, size_t count, uint64_t* mas
 }  // namespace
 
 CellTestPtr make_empty_set() { return std::make_shared<EmptySet>(); }
+CellTestPtr make_full_set() { return std::make_shared<FullSet>(); }
 CellTestPtr negated(CellTestPtr test) { return std::make_shared<Negated>(std::move(test)); }
 CellTestPtr on_text_form(CellTestPtr test) { return std::make_shared<OnTextForm>(std::move(test)); }
 

@@ -1,14 +1,16 @@
+// Tests that read a column's cells as they are stored, and clear the bits of the rows that fail.
 #pragma once
 
 #include <functional>
 #include <memory>
 
+#include "base/block.hpp"
 #include "kernels/row_mask.hpp"
 
 namespace condjoin {
 
-// Tests run on blocks of at most this many rows, which start at a multiple of 64.
-inline constexpr size_t kMaskRows = 1024;
+// Tests run on blocks of at most this many rows.
+inline constexpr size_t kMaskRows = kBlockRows;
 inline constexpr size_t kMaskWords = kMaskRows / 64;
 
 // A property of cells of one type, which is not a dictionary. Threads may share a test.
@@ -22,6 +24,7 @@ class CellTest {
 using CellTestPtr = std::shared_ptr<const CellTest>;
 
 CellTestPtr make_empty_set();
+CellTestPtr make_full_set();
 CellTestPtr negated(CellTestPtr test);
 // Gives `test` the text form of each cell.
 CellTestPtr on_text_form(CellTestPtr test);

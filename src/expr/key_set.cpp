@@ -1,22 +1,28 @@
 #include "expr/key_set.hpp"
 
+#include <fmt/format.h>
+
+#include <set>
+
 #include "base/error.hpp"
-#include "base/parallel.hpp"
-#include "exec/join_operator.hpp"
+#include "expr/evaluate.hpp"
+#include "expr/logic.hpp"
+#include "expr/real_math.hpp"
 #include "expr/text_set.hpp"
+#include "expr/typing.hpp"
 #include "expr/word_set.hpp"
 #include "kernels/dictionary.hpp"
 #include "kernels/gather.hpp"
 #include "kernels/text_form.hpp"
 
 namespace condjoin {
-namespace {
 
-constexpr const char* kJoinKey = "key";
-
-class AnyCell final : public CellTest {
-  void narrow(const Column&, size_t, size_t, uint64_t*) const override {}
+struct KeySet::Numbers {
+  std::shared_ptr<const WordTest> words;
+  std::set<BigInt> too_wide;  // the ticks that need more than 64 bits
 };
+
+namespace {
 
 Column plain_values(const Column& values) {
   if (values.type().values().kind == Kind::other) {
@@ -25,39 +31,19 @@ Column plain_values(const Column& values) {
   }
   const Column plain =
       values.type().labels ? decode_dictionary(values) : materialize({{values}, values.size()}).columns[0];
-  return plain.may_have_nulls() ? take_where(plain, ColumnTest(plain, std::make_shared<AnyCell>()).run())
-                                : plain;
+  return plain.may_have_nulls() ? take_where(plain, ColumnTest(plain, make_full_set()).run()) : plain;
 }
 
 bool is_word_integer(const Type& type) {
   return (type.kind == Kind::signed_integer || type.kind == Kind::unsigned_integer) && type.width <= 8;
 }
 
-// Whether near_values can convert from one to the other.
-bool converts(const Type& from, const Type& to) {
-  if (from.tick_ns > 0) return to.tick_ns > 0;
-  return is_word_integer(from) && (is_word_integer(to) || (to.kind == Kind::floating && to.width > 2));
-}
-
-// For each value, the equal value of `type` if there is one, and otherwise any.
-Column near_values(const Column& values, const Type& type) {
-  const Type& own = values.type();
-  Buffer<char> near(values.size() * type.width);
-  for (size_t begin = 0; begin < values.size(); begin += kMaskRows) {
-    uint64_t scratch[kMaskRows];
-    const size_t count = std::min(kMaskRows, values.size() - begin);
-    const void* words = read_words(values, begin, count, scratch);
-    for (size_t i = 0; i < count; ++i) {
-      Int128 value = own.kind == Kind::unsigned_integer ? Int128{load_at<uint64_t>(words, i)}
-                                                        : load_at<int64_t>(words, i);
-      if (own.tick_ns > 0) value = value * own.tick_ns / type.tick_ns;
-      if (type.kind == Kind::floating)
-        value = type.width == 8 ? std::bit_cast<uint64_t>(static_cast<double>(value))
-                                : std::bit_cast<uint32_t>(static_cast<float>(value));
-      std::memcpy(&near[(begin + i) * type.width], &value, type.width);
-    }
-  }
-  return make_column("", make_type(type.format), std::move(near));
+// Whether equal values of the two types have equal bits, once integers are widened, and but for floats' zeros
+// and NaNs.
+bool match_by_bits(const Type& own, const Type& type) {
+  if (is_word_integer(own) && is_word_integer(type))
+    return own.kind == type.kind || (own.kind == Kind::unsigned_integer ? own : type).width < 8;
+  return own.kind == Kind::binary ? type.is_text() : own.format == type.format;
 }
 
 CellTestPtr make_typed_word_set(const Column& values) {
@@ -73,83 +59,167 @@ CellTestPtr make_typed_word_set(const Column& values) {
   return make_word_set(values.type(), words);
 }
 
-}  // namespace
-
-KeySet::KeySet(const Column& values)
-    : values_(plain_values(values)), prepared_(std::make_shared<PreparedRight>(true)) {}
-
-std::shared_ptr<const TextTable> KeySet::shared_distinct() const {
-  const std::lock_guard lock(mutex_);
-  const Type& type = values_.type();
-  const bool as_text = type.kind == Kind::boolean || type.kind == Kind::null;
-  if (!distinct_) distinct_ = std::make_shared<TextTable>(as_text ? to_text(values_) : values_, nullptr);
-  return distinct_;
+// Calls use(block, row) for each member that `converted` holds unchanged.
+template <class Block, class Use>
+void for_each_unchanged(const Values& members, const Values& converted, const Values& read, const Use& use) {
+  const RowMask unchanged = rows_passing(ops::compare(members, Op::eq, converted), members.rows);
+  const Scratch<Block> block;
+  for_each_block(0, members.rows, [&](size_t begin, size_t count) {
+    check_interrupt();
+    read.read({begin, count}, *block);
+    for (size_t i = 0; i < count; ++i) {
+      if (bit_at(unchanged.data(), begin + i)) use(*block, i);
+    }
+  });
 }
 
-// Whether equal values of the list and of `type` have equal bits, once integers are widened, and but for
-// floats' zeros and NaNs.
-bool KeySet::matches_by_bits(const Type& type) const {
-  const Type& own = values_.type();
-  if (is_word_integer(own) && is_word_integer(type))
-    return own.kind == type.kind || (own.kind == Kind::unsigned_integer ? own : type).width < 8;
-  return own.kind == Kind::binary ? type.kind == Kind::binary : own.format == type.format;
+KeySet::Numbers doubles_of(const Values& members) {
+  std::vector<uint64_t> words;
+  const Values doubles = ops::to_real(members);
+  for_each_unchanged<RealBlock>(members, doubles, doubles, [&](const RealBlock& block, size_t i) {
+    words.push_back(std::bit_cast<uint64_t>(block.values[i]));
+  });
+  return {make_word_set(*make_type("g"), words)};
+}
+
+// The ticks of `grain` that the members are, where they are whole.
+KeySet::Numbers ticks_of(const Values& members, const Rational& grain) {
+  std::vector<uint64_t> words;
+  KeySet::Numbers numbers;
+  const Values ticks = ops::rounded_to(members, grain, ops::Rounding::down);
+  for_each_unchanged<ExactBlock>(members, ticks, ticks, [&](const ExactBlock& block, size_t i) {
+    if (block.state(i) != kFinite) return;
+    block.visit([&](const auto* read) {
+      if (read[i] >= INT64_MIN && read[i] <= INT64_MAX) {
+        words.push_back(static_cast<uint64_t>(static_cast<int64_t>(read[i])));
+      } else {
+        numbers.too_wide.emplace(read[i]);
+      }
+    });
+  });
+  numbers.words = make_word_set(*make_type("l"), words);
+  return numbers;
+}
+
+void keep_listed(const KeySet::Numbers& numbers, ExactBlock& block, size_t count, uint64_t* mask) {
+  if (!block.all_finite) narrow_each(count, mask, [&](size_t i) { return block.states[i] == kFinite; });
+  if (block.width == ExactBlock::Width::narrow) return numbers.words->keep_members(block.narrow, count, mask);
+  uint64_t wide_members[kMaskWords] = {};
+  block.visit([&](const auto* ticks) {
+    narrow_each(count, mask, [&](size_t i) {
+      const bool fits = ticks[i] >= INT64_MIN && ticks[i] <= INT64_MAX;
+      if (fits) block.narrow[i] = static_cast<int64_t>(ticks[i]);
+      if (!fits && numbers.too_wide.contains(BigInt(ticks[i])))
+        wide_members[i / 64] |= uint64_t{1} << (i % 64);
+      return fits;
+    });
+  });
+  numbers.words->keep_members(block.narrow, count, mask);
+  for (size_t word = 0; word < ceil_div(count, 64); ++word) mask[word] |= wide_members[word];
+}
+
+Values among_numbers(const Values& values, const KeySet& keys, std::string_view name) {
+  if (values.domain == Domain::real) {
+    return ops::test_blocks<RealBlock>(
+        values, name, [numbers = keys.numbers_like(values)](RealBlock& block, size_t count, uint64_t* mask) {
+          numbers->words->keep_members(block.values, count, mask);
+        });
+  }
+  Values ticks = values;
+  ticks.unit = ops::to_common_unit({&ticks, 1});
+  return ops::test_blocks<ExactBlock>(
+      ticks, name, [numbers = keys.numbers_like(ticks)](ExactBlock& block, size_t count, uint64_t* mask) {
+        keep_listed(*numbers, block, count, mask);
+      });
+}
+
+// Computed values are tested a block at a time, as a column of their type.
+Values among_as_cells(const Values& values, const KeySet& keys, std::string_view name) {
+  Values result = ops::boolean_shape();
+  result.reader = Values::Test([test = keys.cell_test(*values.type)](Inputs in, const RowBlock& block,
+                                                                     uint64_t* is_true, uint64_t* is_false) {
+    const Column cells = evaluate_blocks(*in[0], block.count, [&](size_t, size_t) { return block; });
+    ColumnTest(cells, make_full_set()).narrow(0, block.count, is_true);
+    ops::split_rows(block.count, is_true, is_false,
+                    [&] { ColumnTest(cells, test).narrow(0, block.count, is_true); });
+  });
+  return ops::node(std::move(result), name, {values});
+}
+
+void require_comparable(const Values& values, const KeySet& keys) {
+  if (keys.values().size() == 0 || values.family == Family::any) return;
+  if (keys.is_text() && values.column) return require_text_form(*values.column);
+  const bool fits = keys.is_text() ? has_text_form(*values.type) && values.family != Family::address
+                                   : ops::column(keys.values(), Side::left).family == values.family;
+  if (fits) return;
+  fail(ErrorKind::type, "types-incomparable",
+       "{} cannot be compared with values of type {}. Give values of its kind, or strings, which match its "
+       "text form.",
+       values.description(), keys.values().type().describe());
+}
+
+}  // namespace
+
+KeySet::KeySet(const Column& values) : values_(plain_values(values)) {}
+
+std::shared_ptr<const TextTable> KeySet::shared_distinct() const {
+  return distinct_.get([&] {
+    const bool as_text = values_.type().kind == Kind::boolean || values_.type().kind == Kind::null;
+    return std::make_shared<TextTable>(as_text ? to_text(values_) : values_, nullptr);
+  });
+}
+
+bool KeySet::tests_cells_of(const Type& type) const {
+  return is_text() || values_.size() == 0 || type.values().kind == Kind::null ||
+         match_by_bits(values_.type(), type.values());
 }
 
 CellTestPtr KeySet::make_test(const Type& type) const {
   if (values_.size() == 0 || type.kind == Kind::null) return make_empty_set();
   if (type.is_text() || (!is_text() && type.width > 8)) return make_text_set(shared_distinct());
-  if (!is_text() && matches_by_bits(type)) return make_typed_word_set(values_);
-  if (!is_text()) {
-    // The join still decides what is equal, but it reads the list and not the column.
-    const Column near = near_values(values_, type), equal = take_where(near, equal_by_value(near));
-    return equal.size() == 0 ? make_empty_set() : make_typed_word_set(equal);
-  }
+  if (!is_text()) return make_typed_word_set(values_);
   if (type.width <= 8) return make_text_form_set(type, values_);
   const Column parsed = make_column("", make_type(type.format), parse_text_forms(type, values_));
   return make_text_set(std::make_shared<TextTable>(parsed, nullptr));
 }
 
 CellTestPtr KeySet::cell_test(const Type& type) const {
-  const std::lock_guard lock(mutex_);
-  CellTestPtr& test = tests_[type.values().format];
-  if (!test) test = make_test(type.values());
-  return test;
+  return tests_.get(type.values().format, [&] { return make_test(type.values()); });
+}
+
+std::shared_ptr<const KeySet::Numbers> KeySet::numbers_like(const Values& values) const {
+  return numbers_.get({values.domain, values.unit}, [&] {
+    const Values members = ops::column(values_, Side::left);
+    return std::make_shared<Numbers>(values.domain == Domain::real ? doubles_of(members)
+                                                                   : ticks_of(members, values.unit));
+  });
 }
 
 RowMask KeySet::members_in(const Column& column) const {
-  const Type& type = column.type().values();
-  if (type.kind == Kind::other || (is_text() && values_.size() > 0)) require_text_form(column);
-  if (is_text() || values_.size() == 0 || type.kind == Kind::null || matches_by_bits(type))
-    return ColumnTest(column, cell_test(type)).run();
-  try {
-    const bool by_list = converts(values_.type(), type) && values_.size() <= column.size();
-    return by_list ? ColumnTest(column, cell_test(type)).run() : equal_by_value(column);
-  } catch (const Error& error) {
-    if (error.code() != "types-incomparable") throw;
-    fail(ErrorKind::type, "types-incomparable",
-         "Column '{}' ({}) cannot be compared with values of type {}. Give values of the column's kind, or "
-         "strings, which match its text form.",
-         column.name, type.describe(), values_.type().describe());
-  }
+  if (column.type().values().kind == Kind::other) require_text_form(column);
+  const Values values = ops::column(column, Side::left);
+  require_comparable(values, *this);
+  if (tests_cells_of(column.type())) return ColumnTest(column, cell_test(column.type())).run();
+  return rows_passing(among_numbers(values, *this, "in"), column.size());
 }
 
-// A semi join, so that mixed types compare exactly as they do in joins.
-RowMask KeySet::equal_by_value(const Column& column) const {
-  Input left{{{column}, column.size()}, {{row_numbers("row", column.size())}, column.size()}};
-  Input right{{{values_}, values_.size()}, {{}, values_.size()}};
-  left.keys.columns[0].name = right.keys.columns[0].name = kJoinKey;
-  const Column rows =
-      JoinOperator(JoinRequest({.by = {{kJoinKey, kJoinKey}}}, {.how = How::semi}), right, {}, prepared_)
-          .run(left)
-          .columns.front();
-  RowMask mask(ceil_div(column.size(), 64), 0);
-  for (const Chunk& chunk : rows.chunks()) {
-    for (size_t i = 0; i < chunk.length; ++i) {
-      const auto row = chunk.value<uint64_t>(i);
-      mask[row / 64] |= uint64_t{1} << row % 64;
-    }
+Values ops::among(const Values& values, const std::shared_ptr<const KeySet>& keys,
+                  std::string_view spelling) {
+  require_comparable(values, *keys);
+  const std::string name =
+      spelling.empty() ? fmt::format("in {}", fmt::ptr(keys.get())) : fmt::format("in {}", spelling);
+  const Column* column = values.plain_column();
+  if (column && keys->tests_cells_of(column->type()))
+    return test_cells(values, name, keys->cell_test(column->type()));
+  if (keys->values().size() == 0 || values.family == Family::any) {
+    return with_block_type(values.domain, [&]<class Block>(std::type_identity<Block>) {
+      return test_blocks<Block>(values, name, [](Block&, size_t count, uint64_t* mask) {
+        std::fill_n(mask, ceil_div(count, 64), 0);
+      });
+    });
   }
-  return mask;
+  return keys->values().type().is_text() ? among_as_cells(values, *keys, name)
+                                         : among_numbers(values, *keys, name);
 }
 
 const Column& only_column(const Table& values) {

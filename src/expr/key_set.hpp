@@ -1,16 +1,14 @@
+// A list of identifiers, and the test of whether a value is in it.
 #pragma once
 
-#include <map>
-#include <mutex>
-
+#include "base/once.hpp"
 #include "expr/cell_test.hpp"
+#include "expr/values.hpp"
 #include "kernels/text_table.hpp"
 
 namespace condjoin {
 
-struct PreparedRight;
-
-// A list of identifiers. What is built for a column type is kept, and filters and threads can share it.
+// What is built for a column type is kept, and filters and threads can share it.
 class KeySet {
  public:
   // Strings match a cell's text form, and values of other types match by value. Nulls are left out.
@@ -24,21 +22,34 @@ class KeySet {
 
   // The rows of `column` that are in the list.
   RowMask members_in(const Column& column) const;
-  // The same as a test of any cells of `type`. For a list of strings, that is any type with a text form.
+
+  // Whether cells of `type` can be tested as they are stored. For a list of strings, any with a text form
+  // can.
+  bool tests_cells_of(const Type& type) const;
   CellTestPtr cell_test(const Type& type) const;
+
+  // The members that `values`, which are real, or exact without a constant, could equal: as their ticks, or
+  // the bits of their doubles.
+  struct Numbers;
+  std::shared_ptr<const Numbers> numbers_like(const Values& values) const;
 
  private:
   std::shared_ptr<const TextTable> shared_distinct() const;
-  bool matches_by_bits(const Type& type) const;
   CellTestPtr make_test(const Type& type) const;
-  RowMask equal_by_value(const Column& column) const;
 
   Column values_;  // not a dictionary, and without nulls
-  std::shared_ptr<PreparedRight> prepared_;
-  mutable std::recursive_mutex mutex_;
-  mutable std::shared_ptr<const TextTable> distinct_;
-  mutable std::map<std::string, CellTestPtr> tests_;  // by Arrow format
+  mutable Once<TextTable> distinct_;
+  mutable OnceMap<std::string, CellTest> tests_;                   // by Arrow format
+  mutable OnceMap<std::pair<Domain, Rational>, Numbers> numbers_;  // by domain and unit
 };
+
+namespace ops {
+
+// `values in keys`, which is missing where the values are. `spelling` tells the list from others; without
+// one, its address does.
+Values among(const Values& values, const std::shared_ptr<const KeySet>& keys, std::string_view spelling = {});
+
+}  // namespace ops
 
 // The identifiers of a table that is to be a list. Throws `type-unsupported` unless it has one column.
 const Column& only_column(const Table& values);

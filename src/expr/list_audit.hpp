@@ -1,3 +1,4 @@
+// Finds out which identifiers of a list a table holds, for reports and for the warning that none matched.
 #pragma once
 
 #include <optional>

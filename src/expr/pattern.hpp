@@ -1,3 +1,4 @@
+// Searches text for RE2 patterns.
 #pragma once
 
 #include <string>
@@ -6,10 +7,17 @@
 
 namespace condjoin {
 
-// Throws `regex-bad-pattern` unless the pattern is valid RE2, and does not match the empty string.
-void check_pattern(const std::string& pattern);
+// Throws `regex-bad-pattern` unless the pattern is valid RE2.
+void check_pattern_syntax(const std::string& pattern);
 
-// Keeps the cells in whose text form a checked pattern is found.
+// These take a checked pattern.
+bool matches_empty_text(const std::string& pattern);
+
+// Clears the bit of each text of a block in which the pattern is not found. Texts whose bit is clear are
+// skipped.
+void keep_matching(const std::string& pattern, std::span<const std::string_view> texts, uint64_t* mask);
+
+// The same as a test of the cells of a text column.
 CellTestPtr make_pattern_test(const std::string& pattern);
 
 }  // namespace condjoin

@@ -1,3 +1,4 @@
+// Sets of texts: a bit filter rules out most cells, and a hash table decides the rest.
 #pragma once
 
 #include "expr/cell_test.hpp"

@@ -81,10 +81,11 @@ struct Literal {
 
 class KeySet;
 
-// What `$name` stands for: one typed value, or a list.
+// What `$name` stands for: exactly one of these.
 struct Parameter {
   std::optional<Column> value;  // one row
   std::shared_ptr<const KeySet> list;
+  std::optional<Literal> literal;  // typed by what it meets, as if it had been written
 };
 using Parameters = std::map<std::string, Parameter, std::less<>>;
 

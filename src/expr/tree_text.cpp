@@ -99,8 +99,10 @@ Printed print(const Expr& expr) {
   if (name == kStar) return {"*"};
   if (name == kDistinct) return {"distinct " + expr[0].text()};
   if (name == kFilter) return {fmt::format("{} filter (where {})", expr[0].text(), expr[1].text())};
+  if (name == kOrderBy) return {"order by " + joined(expr.arguments(), ", ")};
   if (name == kAscending) return {expr[0].text() + " asc"};
   if (name == kDescending) return {expr[0].text() + " desc"};
+  if (name.find(' ') != std::string::npos) return {name + " " + at_level(expr[0], kAtomLevel)};
   return print_function(expr);
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kComparedMembers = 4;
 
-class WordSet : public CellTest {
+class WordSet : public WordTest {
  public:
   explicit WordSet(std::span<const uint64_t> members) {
     if (members.size() <= kComparedMembers) {
@@ -36,8 +36,7 @@ class WordSet : public CellTest {
     keep_members(read_words(column, begin, count, scratch), count, mask);
   }
 
- protected:
-  void keep_members(const void* values, size_t count, uint64_t* mask) const {
+  void keep_members(const void* values, size_t count, uint64_t* mask) const final {
     const size_t words = ceil_div(count, 64);
     if (!bitmap_.empty())
       return keep_in_bitmap(values, bitmap_.data(), window_.least, window_.width, words, mask);
@@ -108,7 +107,7 @@ struct FloatBits {
 
 }  // namespace
 
-CellTestPtr make_word_set(const Type& type, std::span<const uint64_t> members) {
+std::shared_ptr<const WordTest> make_word_set(const Type& type, std::span<const uint64_t> members) {
   if (type.kind != Kind::floating) return std::make_shared<WordSet>(members);
   const FloatBits floats(type.width);
   std::vector<uint64_t> matching;

@@ -1,11 +1,19 @@
+// Sets of values of up to 64 bits: compared one by one, or held in a bitmap or a hash table, by their number
+// and spread.
 #pragma once
 
 #include "expr/cell_test.hpp"
 
 namespace condjoin {
 
+class WordTest : public CellTest {
+ public:
+  // The same test of `count` values that are 64 bits wide already, and readable up to a multiple of 64.
+  virtual void keep_members(const void* values, size_t count, uint64_t* mask) const = 0;
+};
+
 // Keeps the cells that equal one of `members`, which are values of `type` as read_words gives them.
-CellTestPtr make_word_set(const Type& type, std::span<const uint64_t> members);
+std::shared_ptr<const WordTest> make_word_set(const Type& type, std::span<const uint64_t> members);
 
 // Keeps the cells of a type of up to 64 bits whose text form is in the string column `identifiers`.
 CellTestPtr make_text_form_set(const Type& type, const Column& identifiers);

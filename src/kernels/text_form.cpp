@@ -122,20 +122,6 @@ bool guess_float(std::string_view text, void* value) {
   return true;
 }
 
-// Arrow names a zone as the time-zone database does, or as "+05:30".
-absl::TimeZone load_zone(const std::string& name) {
-  if (name.empty()) return absl::UTCTimeZone();
-  if (const std::optional<int> offset = read_utc_offset(name)) return absl::FixedTimeZone(*offset);
-  absl::TimeZone zone;
-  // Abseil would open a path.
-  if (name[0] == '/' || name.find_first_of(".:") != std::string::npos || !absl::LoadTimeZone(name, &zone)) {
-    fail(ErrorKind::value, "time-zone-unknown",
-         "The time zone '{}' is not in this system's database. Install tzdata, or convert the column to UTC.",
-         name);
-  }
-  return zone;
-}
-
 int offset_seconds(const absl::TimeZone& zone, int64_t seconds) {
   return zone.At(absl::FromUnixSeconds(seconds)).offset;
 }
@@ -154,6 +140,19 @@ bool is_plain_date(const Type& type) { return type.kind == Kind::date && type.wi
 bool has_text_form(const Type& type) {
   const Kind kind = type.values().kind;
   return kind != Kind::other && kind != Kind::binary && kind != Kind::duration;
+}
+
+absl::TimeZone load_zone(const std::string& name) {
+  if (name.empty()) return absl::UTCTimeZone();
+  if (const std::optional<int> offset = read_utc_offset(name)) return absl::FixedTimeZone(*offset);
+  absl::TimeZone zone;
+  // Abseil would open a path.
+  if (name[0] == '/' || name.find_first_of(".:") != std::string::npos || !absl::LoadTimeZone(name, &zone)) {
+    fail(ErrorKind::value, "time-zone-unknown",
+         "The time zone '{}' is not in this system's database. Install tzdata, or convert the column to UTC.",
+         name);
+  }
+  return zone;
 }
 
 TextForm::TextForm(Type type) : type_(std::move(type)), zone_(load_zone(type_.zone)) {}

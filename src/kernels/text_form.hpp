@@ -17,6 +17,9 @@ Column to_text(const Column& column);
 // texts are left out. A boolean takes one byte.
 Buffer<char> parse_text_forms(const Type& type, const Column& texts);
 
+// Arrow names a zone as the time-zone database does, or as "+05:30". Throws `time-zone-unknown`.
+absl::TimeZone load_zone(const std::string& name);
+
 // Writes and reads the values of one type that has a text form and is not string, null or a dictionary.
 // A value is given as its stored bytes; a boolean's is one byte.
 class TextForm {

@@ -1,6 +1,6 @@
 #include "keys/axis.hpp"
 
-#include "keys/values.hpp"
+#include "expr/values.hpp"
 
 namespace condjoin {
 

@@ -42,8 +42,7 @@ class Axis {
   uint64_t top() const { return top_; }
   // Of the axis' own rows: each key is in `below`. A locator must not outlive its axis.
   virtual std::unique_ptr<Locator> own_keys() const = 0;
-  // Of a comparison's bound; the subject has this axis' signature. For a band, `above` and `below` are the
-  // first and the last key inside it.
+  // Of a comparison's bound; the subject has this axis' signature.
   virtual std::unique_ptr<Locator> locator(const Comparison& comparison) const = 0;
 
   // Not null if the operand is a column of 64-bit values that ascend, with none missing, in one piece of

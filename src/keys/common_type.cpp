@@ -3,11 +3,11 @@
 #include "arrow/read.hpp"
 #include "base/error.hpp"
 #include "condjoin/arrow_abi.hpp"
+#include "expr/binder.hpp"
+#include "expr/evaluate.hpp"
 #include "kernels/dictionary.hpp"
 #include "kernels/gather.hpp"
 #include "keys/ranking.hpp"
-#include "keys/row_test.hpp"
-#include "keys/typing.hpp"
 
 namespace condjoin {
 namespace {
@@ -112,11 +112,10 @@ std::optional<Column> convert_losslessly(const Column& column, const TypePtr& ty
   if (type->is_text() || column.type().same_storage(*type)) return both.columns[1];
   both.columns[0].name = "before";
   both.columns[1].name = "after";
-  const Expr same =
-      Expr::compare(Expr::column(Side::left, "before"), Op::eq, Expr::column(Side::left, "after"));
-  return std::ranges::count(test_rows({.on = {same}, .nulls_equal = true}, both), 0)
-             ? std::nullopt
-             : std::optional(both.columns[1]);
+  const Expr same = Expr::call(syntax::kNotDistinct,
+                               {Expr::column(Side::left, "before"), Expr::column(Side::left, "after")});
+  if (count_rows(rows_passing(same, Side::left, both)) < both.rows) return std::nullopt;
+  return both.columns[1];
 }
 
 Column stack(const Column& left, const Column& right, Type type) {

@@ -1,172 +1,135 @@
 #include "keys/comparison.hpp"
 
-#include "base/error.hpp"
-#include "kernels/dictionary.hpp"
-#include "keys/constants.hpp"
-#include "keys/float_order.hpp"
-#include "keys/row_test.hpp"
-#include "keys/typing.hpp"
+#include "expr/binder.hpp"
+#include "expr/text_functions.hpp"
+#include "expr/typing.hpp"
+#include "keys/bounds.hpp"
 
 namespace condjoin {
 namespace {
 
-ResolvedOperand resolve(const Operand& operand, Side side, const Table& table) {
-  ResolvedOperand resolved{.operand = operand, .rows = table.rows, .text = operand.text};
-  for (const Term& term : operand.terms) {
-    resolved.columns.push_back(term.column ? std::optional(table.column(term.column->name, table_name(side)))
-                                           : std::nullopt);
-  }
-  return resolved;
+using namespace syntax;
+
+bool are_on_opposite_sides(const Expr& a, const Expr& b) {
+  return !a.reads_both() && !b.reads_both() && !a.is_constant() && !b.is_constant() &&
+         a.reads(Side::left) != b.reads(Side::left);
 }
 
-bool is_ordered_categorical(const ResolvedOperand& resolved) {
-  return std::ranges::any_of(
-      resolved.columns, [](const auto& column) { return column && column->type().is_ordered_dictionary(); });
-}
+class Splitter {
+ public:
+  Splitter(const Conditions& conditions, const Table& left, const Table& right)
+      : binder_(left, right, conditions.nulls_equal), nulls_equal_(conditions.nulls_equal) {}
 
-Literal category_code(const Literal& literal, const Column& categorical) {
-  const Column labels = labels_of(categorical);
-  const Expr equal = Expr::compare(Expr::column(Side::left, labels.name), Op::eq, Expr::literal(literal));
-  const Buffer<uint8_t> holds = test_rows({.on = {equal}}, {{labels}, labels.size()});
-  const auto code = std::ranges::find(holds, 1) - holds.begin();
-  if (code == std::ssize(holds) && categorical.size() > 0) {
-    fail(ErrorKind::type, "types-incomparable",
-         "{} is not a category of the ordered column '{}', so it has no place in its order.", equal[1].text(),
-         labels.name);
+  void add(const Expr& condition) {
+    if (const std::optional<Expr> comparisons = binder_.spelled_out(condition)) {
+      for (const Expr& part : comparisons->conjuncts()) add(part);
+      return;
+    }
+    Bounds bounds = bounds_of(condition);
+    const size_t across =
+        std::ranges::count_if(bounds.comparisons, [](const Comparison& each) { return !each.only_side; });
+    if (across_ + across > kMaxComparisons) bounds = {.exact = false};
+    across_ += across;
+    const std::string text = condition.text();
+    for (Comparison& comparison : bounds.comparisons) {
+      comparison.text = text;
+      split.comparisons.push_back(std::move(comparison));
+    }
+    if (!bounds.exact) split.residual.push_back(condition);
   }
-  return {Literal::Form::integer, std::to_string(code)};
-}
 
-// Replaces the column by its codes, and a constant by its code in `categorical`.
-void use_codes(ResolvedOperand& resolved, const Column& categorical) {
-  Term& term = resolved.operand.terms[0];
-  std::optional<Column>& column = resolved.columns[0];
-  bool fits = resolved.columns.size() == 1 && !term.subtracted;
-  if (fits && resolved.has_typed_column()) {
-    column = column->type().is_ordered_dictionary() ? std::optional(unify_labels(*column)) : std::nullopt;
-    // A table without rows may not carry its categories.
-    fits = column && (column->size() == 0 || categorical.size() == 0 || same_labels(*column, categorical));
-    if (fits) column = column->with_data(make_type(column->type().format), column->chunks());
-  }
-  if (!fits) {
-    fail(ErrorKind::type, "types-incomparable",
-         "'{}' is an ordered categorical, so it can be ordered only against the same categories in the same "
-         "order, and {} is not that. "
-         "Give both columns one categorical type, or cast both to their values.",
-         categorical.name, resolved.text);
-  }
-  if (term.literal && term.literal->form != Literal::Form::infinity)
-    term.literal = category_code(*term.literal, categorical);
-  resolved.by_category = true;
-}
+  SplitConditions split;
 
-void order_by_category(ResolvedOperand& a, ResolvedOperand& b) {
-  ResolvedOperand* owner = is_ordered_categorical(a) ? &a : is_ordered_categorical(b) ? &b : nullptr;
-  if (!owner || owner->columns.size() > 1) return;
-  const Column categorical = unify_labels(*owner->columns[0]);
-  use_codes(a, categorical);
-  use_codes(b, categorical);
-}
+ private:
+  Bounds bounds_of(const Expr& condition) const {
+    if (!condition.reads_both()) return {{one_sided(binder_.bind_condition(condition))}};
+    if (condition.comparison() || condition.is_call(kNotDistinct)) return bounds_of_comparison(condition);
+    binder_.bind_condition(condition);
+    if (condition.is_call("starts_with") && are_on_opposite_sides(condition[0], condition[1]))
+      return bounds_of_prefix(condition);
+    return {.exact = false};
+  }
 
-// The operand with a column comes first, since it says what the other's constants mean.
-std::pair<Values, Values> bind_pair(const ResolvedOperand& a, const ResolvedOperand& b, bool as_real) {
-  const bool a_first = a.has_typed_column() || (!b.has_typed_column() && a.operand.terms[0].literal);
-  Values first = bind_values(a_first ? a : b, nullptr, as_real);
-  Values second = bind_values(a_first ? b : a, &first, as_real);
-  if (first.family == Family::any && second.domain == Domain::text)
-    first = bind_values(a_first ? a : b, &second);
-  if (!a_first) std::swap(first, second);
-  require_comparable(first, second);
-  return {std::move(first), std::move(second)};
-}
+  Bounds bounds_of_comparison(const Expr& comparison) const {
+    const Op op = comparison.comparison().value_or(Op::eq);
+    const bool missing_matches = comparison.is_call(kNotDistinct) || (op == Op::eq && nulls_equal_);
+    const auto [a, b] = binder_.bind_operands(comparison[0], op, comparison[1]);
+    if (!are_on_opposite_sides(comparison[0], comparison[1])) {
+      if (missing_matches && !a.is_finite_constant() && !b.is_finite_constant()) return {.exact = false};
+      return find_bounds(a, op, b);
+    }
+    Comparison across = across_sides(a, op, b);
+    across.missing_matches_missing = missing_matches;
+    across.missing_subject_differs = comparison[a.reads_right ? 0 : 1].is_call(kMissingDiffers);
+    across.missing_bound_differs = comparison[a.reads_right ? 1 : 0].is_call(kMissingDiffers);
+    return {{std::move(across)}};
+  }
 
-// The largest double that passes as a difference, once it is rounded to the operands' float type.
-double float_band(const Literal& literal, const Fallback& limit, Op op, int precision) {
-  const double largest =
-      limit.state != kFinite ? (limit.state == kLowest ? -1 : INFINITY) : static_cast<double>(limit.number);
-  const double rounded =
-      literal.form == Literal::Form::fraction ? round_to_precision(largest, precision) : largest;
-  const auto passes = [&](double difference) {
-    const double size = round_to_precision(difference, precision);
-    return op == Op::lt ? size < rounded : size <= rounded;
-  };
-  return passes(0) ? float_of(last_passing(ordinal_of(rounded), passes)) : -1;
-}
+  // The texts with one prefix are neighbours in the order of bytes.
+  Bounds bounds_of_prefix(const Expr& test) const {
+    const Values text = ops::adapted(binder_.bind(test[0]), Family::text);
+    const Values prefix = ops::adapted(binder_.bind(test[1]), Family::text);
+    return {{across_sides(text, Op::ge, prefix), across_sides(text, Op::lt, ops::end_of_prefix(prefix))},
+            !text.may_be_lowest && !prefix.may_be_lowest};
+  }
 
-void bind_band(const Condition& condition, const ResolvedOperand& subject, const ResolvedOperand& bound,
-               Comparison base, std::vector<Comparison>& out) {
-  auto [a, b] = bind_pair(subject, bound, false);
-  const Constant limit = evaluate(*condition.band, Family::any);
-  const Family family = a.family == Family::any ? b.family : a.family;
-  const Family needed = family == Family::number ? family : Family::duration;
-  if (family == Family::text ||
-      (family != Family::any && limit.family != Family::any && limit.family != needed)) {
-    fail(ErrorKind::type, "types-incomparable",
-         "In {}, numbers need a plain number as the limit, and times a duration such as 5s.", base.text);
-  }
-  // An infinite limit asks only whether the difference has a value, which rounding cannot change.
-  if (a.domain == Domain::real || b.domain == Domain::real || limit.value.state != kFinite) {
-    std::tie(a, b) = bind_pair(subject, bound, true);
-    base.band = float_band(*condition.band, limit.value, condition.op, std::max(a.precision, b.precision));
-    base.op = Op::eq;
-    base.subject = std::make_shared<Values>(std::move(a));
-    base.bound = std::make_shared<Values>(std::move(b));
-    return out.push_back(std::move(base));
-  }
-  // An infinity is within a finite limit of nothing, itself included.
-  for (Summand& summand : b.summands) {
-    if (summand.fallback.state != kFinite) summand.fallback.state = kMissing;
-  }
-  base.subject = std::make_shared<Values>(std::move(a));
-  for (const bool lower : {true, false}) {
-    auto edge = std::make_shared<Values>(b);
-    edge->constant += lower ? -limit.value.number : limit.value.number;
-    base.op = lower ? mirrored(condition.op) : condition.op;
-    base.bound = std::move(edge);
-    out.push_back(base);
-  }
-}
+  Binder binder_;
+  bool nulls_equal_;
+  size_t across_ = 0;
+};
 
-void bind_condition(const Expr& written, bool nulls_equal, const Table& left, const Table& right,
-                    std::vector<Comparison>& out) {
-  Condition condition = flat_condition(written);
-  Comparison result{.text = written.text()};
-  if (!condition.a.side() || (condition.a.side() == Side::left && condition.b.side() == Side::right)) {
-    std::swap(condition.a, condition.b);
-    std::swap(condition.missing_a_differs, condition.missing_b_differs);
-    if (!condition.band) condition.op = mirrored(condition.op);
+Expr negation_of(const Expr& condition, bool nulls_equal) {
+  if (condition.is_call(kNot)) return condition[0];
+  if (condition.is_call(kAnd) || condition.is_call(kOr)) {
+    std::vector<Expr> parts;
+    for (const Expr& part : condition.arguments()) parts.push_back(negation_of(part, nulls_equal));
+    return condition.is_call(kAnd) ? Expr::any_of(parts) : Expr::all_of(parts);
   }
-  const Side subject_side = condition.a.side().value_or(Side::left),
-             bound_side = condition.b.side().value_or(subject_side);
-  if (subject_side == bound_side) result.only_side = subject_side;
-  ResolvedOperand bound = resolve(condition.b, bound_side, bound_side == Side::left ? left : right);
-  ResolvedOperand subject = resolve(condition.a, subject_side, subject_side == Side::left ? left : right);
-  if (condition.band) return bind_band(condition, subject, bound, std::move(result), out);
-  if (is_ordering(condition.op)) order_by_category(subject, bound);
-  auto [a, b] = bind_pair(subject, bound, false);
-  result.subject = std::make_shared<Values>(std::move(a));
-  result.bound = std::make_shared<Values>(std::move(b));
-  result.op = condition.op;
-  result.missing_matches_missing = nulls_equal && condition.op == Op::eq;
-  result.missing_subject_differs = condition.op == Op::ne && condition.missing_a_differs;
-  result.missing_bound_differs = condition.op == Op::ne && condition.missing_b_differs;
-  out.push_back(std::move(result));
+  // Where missing equals missing, `==` and `!=` are no longer opposites.
+  const std::optional<Op> op = condition.comparison();
+  if (op && (is_ordering(*op) || !nulls_equal))
+    return Expr::compare(condition[0], negated(*op), condition[1]);
+  return Expr::call(kNot, {condition});
 }
 
 }  // namespace
 
+Expr normalized(const Expr& condition, bool nulls_equal) {
+  if (!condition.reads_both()) return condition;
+  const bool is_list = condition.is_call(kIn) && condition[1].is_call(kTuple);
+  if (is_list && !nulls_equal) {
+    std::vector<Expr> equalities;
+    for (const Expr& member : condition[1].arguments())
+      equalities.push_back(Expr::compare(condition[0], Op::eq, member));
+    return Expr::any_of(equalities);
+  }
+  if (condition.is_call(kNot)) return negation_of(normalized(condition[0], nulls_equal), nulls_equal);
+  if (!condition.is_call(kAnd) && !condition.is_call(kOr)) return condition;
+  std::vector<Expr> parts;
+  for (const Expr& part : condition.arguments()) parts.push_back(normalized(part, nulls_equal));
+  return condition.is_call(kAnd) ? Expr::all_of(parts) : Expr::any_of(parts);
+}
+
+SplitConditions split_conditions(const Conditions& conditions, const Table& left, const Table& right) {
+  Splitter splitter(conditions, left, right);
+  for (const Expr& condition : conditions.all()) {
+    for (const Expr& part : normalized(condition, conditions.nulls_equal).conjuncts()) splitter.add(part);
+  }
+  return std::move(splitter.split);
+}
+
 std::vector<Comparison> bind_conditions(const Conditions& conditions, const Table& left, const Table& right) {
-  std::vector<Comparison> bound;
-  for (const Expr& condition : conditions.all())
-    bind_condition(condition, conditions.nulls_equal, left, right, bound);
-  return bound;
+  return split_conditions(conditions, left, right).comparisons;
+}
+
+bool is_plain_comparison(const Expr& condition) {
+  return !condition.reads_both() ||
+         (condition.comparison() && are_on_opposite_sides(condition[0], condition[1]));
 }
 
 ValuesPtr bind_ranking(const Column& column) {
-  ResolvedOperand resolved =
-      resolve(flat_operand(Expr::column(Side::right, column.name)), Side::right, {{column}, column.size()});
-  if (is_ordered_categorical(resolved)) use_codes(resolved, unify_labels(column));
-  return std::make_shared<Values>(bind_values(resolved, nullptr));
+  const Table none, table{{column}, column.size()};
+  return share(Binder(none, table).bind_ordered(Expr::column(Side::right, column.name)));
 }
 
 const std::string& signature_of(const Values& values) { return values.signature; }

@@ -8,8 +8,6 @@ namespace {
 
 Shape shape_of(Op op) {
   switch (op) {
-    case Op::eq:  // a band
-      return Shape::between;
     case Op::ne:
       return Shape::all_but_one;
     case Op::lt:

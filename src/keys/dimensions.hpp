@@ -7,7 +7,7 @@
 namespace condjoin {
 
 // A band is one dimension, so no condition gives more than one.
-inline constexpr size_t kMaxDimensions = kMaxConditions;
+inline constexpr size_t kMaxDimensions = kMaxComparisons;
 
 // Which keys of a dimension a left row asks for.
 enum class Shape { up_to, from, between, all_but_one };
@@ -28,7 +28,7 @@ struct Dimension {
 };
 
 inline bool is_group_key(const Comparison& comparison) {
-  return !comparison.only_side && comparison.op == Op::eq && !comparison.band;
+  return !comparison.only_side && comparison.op == Op::eq;
 }
 
 // They come out sorted, so that the order in which conditions were written changes no plan.

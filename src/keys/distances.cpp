@@ -1,8 +1,9 @@
 #include "keys/distances.hpp"
 
 #include "base/error.hpp"
-#include "keys/row_test.hpp"
-#include "keys/values.hpp"
+#include "expr/evaluate.hpp"
+#include "expr/parser.hpp"
+#include "keys/comparison.hpp"
 
 namespace condjoin {
 
@@ -18,16 +19,17 @@ void require_distances(const Column& value, const Column& target) {
 }
 
 Buffer<uint8_t> nearer_above(const Column& value, const Column& below, const Column& above) {
-  static const Conditions nearer = [] {
-    Conditions conditions;
-    parse_conditions("l.above - l.value < l.value - l.below", conditions);
-    return conditions;
-  }();
   Table table{{value, below, above}, value.size()};
   table.columns[0].name = "value";
   table.columns[1].name = "below";
   table.columns[2].name = "above";
-  return test_rows(nearer, table);
+  const RowMask nearer =
+      rows_passing(parse_expression("l.above - l.value < l.value - l.below"), Side::left, table);
+  Buffer<uint8_t> flags(table.rows);
+  parallel_blocks(table.rows, [&](size_t begin, size_t count) {
+    for (size_t row = begin; row < begin + count; ++row) flags[row] = bit_at(nearer.data(), row);
+  });
+  return flags;
 }
 
 }  // namespace condjoin

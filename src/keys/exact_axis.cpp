@@ -2,10 +2,10 @@
 // more than 64 bits, the rank among them.
 #include <mutex>
 
+#include "expr/values.hpp"
 #include "kernels/extent.hpp"
 #include "keys/axis.hpp"
 #include "keys/key_kernels.hpp"
-#include "keys/values.hpp"
 
 namespace condjoin {
 namespace {

@@ -1,8 +1,8 @@
 // Plain loops that the compiler vectorises. Highway compiles them for each target and picks one at run time.
 #include "keys/key_kernels.hpp"
 
+#include "expr/float_order.hpp"
 #include "kernels/slot_table.hpp"
-#include "keys/float_order.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "keys/key_kernels.cpp"

@@ -189,7 +189,7 @@ std::string RightKeys::signature(std::span<const Comparison> comparisons,
   for (const Comparison& comparison : comparisons) {
     if (is_group_key(comparison))
       add("group", comparison.missing_matches_missing, signature_of(*comparison.subject));
-    if (comparison.only_side == Side::right) add("test", comparison.missing_matches_missing, comparison.text);
+    if (comparison.only_side == Side::right) add("test", false, signature_of(*comparison.subject));
   }
   for (const Dimension& dimension : dimensions) {
     add(dimension.is_range() ? "range" : "unequal",

@@ -11,36 +11,30 @@ namespace {
 // Of a side's operands, this many are tried: the cuts grow as their square.
 constexpr size_t kTriedOperands = 4;
 
-bool bounds_above(const Comparison& comparison) {
-  return comparison.band || comparison.op == Op::lt || comparison.op == Op::le;
-}
-bool bounds_below(const Comparison& comparison) {
-  return comparison.band || comparison.op == Op::gt || comparison.op == Op::ge;
-}
+bool bounds_above(const Comparison& comparison) { return comparison.op == Op::lt || comparison.op == Op::le; }
+bool bounds_below(const Comparison& comparison) { return comparison.op == Op::gt || comparison.op == Op::ge; }
 
-// Some of the conditions, turned so that the owner is on the right.
-Conditions turned(const Conditions& conditions, Side owner, std::span<const uint32_t> positions) {
-  Conditions some;
-  for (const uint32_t position : positions) some.on.push_back(conditions.on.at(position));
-  return owner == Side::right ? some : some.swapped();
+// The conditions, turned so that the owner is on the right.
+Conditions turned(const Conditions& conditions, Side owner) {
+  return owner == Side::right ? conditions : conditions.swapped();
 }
 
 struct BoundedOperand {
-  std::vector<uint32_t> conditions;
+  std::vector<uint32_t> bounds;
   bool above = false, below = false;
 };
 
 std::vector<BoundedOperand> bounded_operands(const Conditions& conditions, Side owner, const Table& own,
                                              const Table& other) {
   std::map<std::string, BoundedOperand> by_signature;
-  for (uint32_t i = 0; i < conditions.on.size(); ++i) {
-    for (const Comparison& comparison : bind_conditions(turned(conditions, owner, {&i, 1}), other, own)) {
-      if (comparison.only_side || is_group_key(comparison) || comparison.op == Op::ne) continue;
-      BoundedOperand& operand = by_signature[signature_of(*comparison.subject)];
-      if (operand.conditions.empty() || operand.conditions.back() != i) operand.conditions.push_back(i);
-      operand.above |= bounds_above(comparison);
-      operand.below |= bounds_below(comparison);
-    }
+  const std::vector<Comparison> comparisons = bind_conditions(turned(conditions, owner), other, own);
+  for (uint32_t i = 0; i < comparisons.size(); ++i) {
+    const Comparison& comparison = comparisons[i];
+    if (comparison.only_side || !is_ordering(comparison.op)) continue;
+    BoundedOperand& operand = by_signature[signature_of(*comparison.subject)];
+    operand.bounds.push_back(i);
+    operand.above |= bounds_above(comparison);
+    operand.below |= bounds_below(comparison);
   }
   std::vector<BoundedOperand> operands;
   operands.reserve(by_signature.size());
@@ -67,9 +61,11 @@ struct Ranges {
   Buffer<uint64_t> marks, low, high;
 };
 
-Ranges find_ranges(const Conditions& bounds, const Table& marks, const Table& other, bool of_owner,
-                   const Table& rows) {
-  const std::vector<Comparison> comparisons = bind_conditions(bounds, of_owner ? other : rows, marks);
+Ranges find_ranges(const Conditions& conditions, std::span<const uint32_t> bounds, const Table& marks,
+                   const Table& other, bool of_owner, const Table& rows) {
+  const std::vector<Comparison> all = bind_conditions(conditions, of_owner ? other : rows, marks);
+  std::vector<Comparison> comparisons;
+  for (const uint32_t position : bounds) comparisons.push_back(all.at(position));
   const auto axis = Axis::make(comparisons[0].subject, true);
   Ranges ranges{Buffer<uint64_t>(marks.rows), Buffer<uint64_t>(rows.rows, 0),
                 Buffer<uint64_t>(rows.rows, UINT64_MAX)};
@@ -80,7 +76,8 @@ Ranges find_ranges(const Conditions& bounds, const Table& marks, const Table& ot
     std::copy_n(places.below, count, &ranges.marks[begin]);
   });
   if (of_owner) {
-    const Comparison itself{comparisons[0].subject, Op::le, bind_conditions(bounds, other, rows)[0].subject};
+    const Comparison itself{comparisons[0].subject, Op::le,
+                            bind_conditions(conditions, other, rows).at(bounds[0]).subject};
     for_each_place(*axis->locator(itself), rows.rows,
                    [&](size_t row, uint64_t below, uint64_t) { ranges.low[row] = ranges.high[row] = below; });
     return ranges;
@@ -89,8 +86,7 @@ Ranges find_ranges(const Conditions& bounds, const Table& marks, const Table& ot
     for_each_place(*axis->locator(comparison), rows.rows, [&](size_t row, uint64_t below, uint64_t above) {
       uint64_t &low = ranges.low[row], &high = ranges.high[row];
       if (below == kMissingKey) return void(high = kMissingKey);
-      // A band gives the first key inside it, which may lie above its edge.
-      if (bounds_below(comparison)) low = std::max(low, comparison.band ? above - 1 : below);
+      if (bounds_below(comparison)) low = std::max(low, below);
       if (bounds_above(comparison))
         high = std::min(high, below - (comparison.op == Op::lt && below == above));
     });
@@ -106,9 +102,9 @@ std::vector<Cut> possible_cuts(const Conditions& conditions, const Table& left, 
     const auto operands = owner == Side::right ? bounded_operands(conditions, owner, right, left)
                                                : bounded_operands(conditions, owner, left, right);
     for (const BoundedOperand& start : operands) {
-      cuts.push_back({owner, start.conditions, start.conditions});
+      cuts.push_back({owner, start.bounds, start.bounds});
       for (const BoundedOperand& end : operands) {
-        if (!start.below && !end.above) cuts.push_back({owner, start.conditions, end.conditions});
+        if (!start.below && !end.above) cuts.push_back({owner, start.bounds, end.bounds});
       }
     }
   }
@@ -124,7 +120,7 @@ Reaches find_reaches(const Conditions& conditions, const Cut& cut, const Table& 
   if (cut.start.empty() || marks.rows == 0)
     return {Buffer<uint64_t>(rows.rows, kLowestKey), Buffer<uint64_t>(rows.rows, kLowestKey)};
   const auto ranges_of = [&](std::span<const uint32_t> bounds) {
-    return find_ranges(turned(conditions, cut.owner, bounds), marks, other, of_owner, rows);
+    return find_ranges(turned(conditions, cut.owner), bounds, marks, other, of_owner, rows);
   };
   Ranges first = ranges_of(of_owner ? cut.start : cut.end);
   if (cut.start == cut.end) {

@@ -13,7 +13,8 @@ namespace condjoin {
 
 struct Cut {
   Side owner = Side::right;
-  // The positions in Conditions::on of the bounds on each operand. Both are empty if nothing is cut.
+  // The positions of the bounds on each operand, among the comparisons that have the owner on the right. Both
+  // are empty if nothing is cut.
   std::vector<uint32_t> start, end;
 };
 

@@ -5,9 +5,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "expr/values.hpp"
 #include "keys/right_keys.hpp"
 #include "keys/row_test.hpp"
-#include "keys/values.hpp"
 
 namespace condjoin {
 namespace {
@@ -28,7 +28,7 @@ uint64_t residue(const Int& value) {
   return rest < 0 ? rest + kPrime : rest;
 }
 
-// Denominators are products of twos and fives, so the prime never divides one.
+// The prime does not divide the denominator, unless a condition divides by that very number.
 uint64_t residue(const Rational& value) {
   uint64_t result = residue<BigInt>(numerator(value)), power = residue<BigInt>(denominator(value));
   for (uint64_t exponent = kPrime - 2; exponent > 0; exponent >>= 1, power = multiply(power, power)) {
@@ -86,12 +86,12 @@ class KeyCoder {
   }
 
   void read_text(size_t begin, size_t count, uint64_t* codes) const {
-    std::string_view texts[kBlockRows];
-    uint8_t states[kBlockRows];
-    values_->read_text(begin, count, texts, states);
+    const Scratch<StringBlock> block;
+    values_->read({begin, count}, *block);
     for (size_t i = 0; i < count; ++i) {
-      codes[i] = states[i] == kFinite ? XXH3_64bits(texts[i].data(), texts[i].size()) % kPrime
-                                      : code_of(State{states[i]});
+      const std::string_view text = block->texts[i];
+      const State state{block->states[i]};
+      codes[i] = state == kFinite ? XXH3_64bits(text.data(), text.size()) % kPrime : code_of(state);
     }
   }
 

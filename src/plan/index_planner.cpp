@@ -1,5 +1,6 @@
 #include "plan/index_planner.hpp"
 
+#include "base/error.hpp"
 #include "base/trace.hpp"
 #include "keys/key_order.hpp"
 #include "plan/cost_model.hpp"
@@ -23,7 +24,10 @@ constexpr size_t kLeastCheckedRows = 256;
 constexpr double kSwitchingMargin = 1.5;
 
 IndexedPlan bind_keys(const JoinInputs& inputs) {
-  IndexedPlan plan{bind_conditions(inputs.conditions, inputs.left, inputs.right)};
+  SplitConditions split = split_conditions(inputs.conditions, inputs.left, inputs.right);
+  if (!split.residual.empty())
+    fail(ErrorKind::value, "condition-syntax", "{} is not supported.", split.residual[0].text());
+  IndexedPlan plan{std::move(split.comparisons)};
   std::vector<Dimension> dimensions = find_dimensions(plan.comparisons);
   plan.keys_signature = RightKeys::signature(plan.comparisons, dimensions);
   plan.keys = inputs.prepared->keys.get(plan.keys_signature, [&] {

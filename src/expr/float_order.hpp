@@ -3,7 +3,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
+
+#include "base/exact_number.hpp"
 
 namespace condjoin {
 
@@ -39,6 +42,31 @@ int64_t last_passing(int64_t guess, const Test& passes) {
     (holds(probe) ? low : high) = probe;
   }
   return low;
+}
+
+struct NearestDouble {
+  double value;
+  int excess;  // the sign of this double minus the exact value
+};
+
+// Of top / bottom, where `bottom` is positive.
+template <class Int>
+NearestDouble nearest_double(const Int& top, const Int& bottom) {
+  constexpr int64_t kExact = int64_t{1} << 53;
+  const auto sign = [](const auto& a, const auto& b) { return (a > b) - (a < b); };
+  if (bottom == 1 && top >= INT64_MIN && top <= INT64_MAX) {
+    const auto whole = static_cast<int64_t>(top);
+    const auto nearest = static_cast<double>(whole);
+    return {nearest, nearest >= 0x1p63 ? 1 : sign(static_cast<int64_t>(nearest), whole)};
+  }
+  if (top > -kExact && top < kExact && bottom < kExact) {
+    const auto a = static_cast<double>(static_cast<int64_t>(top));
+    const auto b = static_cast<double>(static_cast<int64_t>(bottom));
+    return {a / b, sign(std::fma(a / b, b, -a), 0.0)};
+  }
+  const Rational exact{BigInt(top), BigInt(bottom)};
+  const auto nearest = static_cast<double>(exact);
+  return {nearest, std::isinf(nearest) ? sign(nearest, 0.0) : sign(Rational(nearest), exact)};
 }
 
 }  // namespace condjoin

@@ -1,0 +1,146 @@
+#include "expr/pair_values.hpp"
+
+#include <atomic>
+
+#include "expr/binder.hpp"
+#include "expr/evaluate.hpp"
+
+namespace condjoin {
+namespace {
+
+using Width = ExactBlock::Width;
+
+// A store has one more entry than its table has rows: the value in a padded row, which kNoRow picks.
+template <class T>
+void gather(const T* stored, size_t table_rows, const Row* rows, size_t count, T* out) {
+  const auto padding = static_cast<Row>(table_rows);
+  for (size_t i = 0; i < count; ++i) out[i] = stored[std::min(rows[i], padding)];
+}
+
+const Row* rows_of(const RowBlock& block, bool of_left) { return of_left ? block.left : block.right; }
+
+// Calls use(rows, position in the store) for each block of the table, in parallel, and for the padded row.
+template <class Use>
+void for_each_stored_block(size_t rows, const Use& use) {
+  parallel_blocks(rows, [&](size_t begin, size_t count) { use(RowBlock{begin, count}, begin); });
+  use(RowBlock{.count = 1, .is_padding = true}, rows);
+}
+
+// Nothing if a block is wider than Int.
+template <class Int>
+std::optional<Values::ReadExact> store_ticks(const Values& part, Width width) {
+  using Ticks = std::conditional_t<std::is_same_v<Int, BigInt>, std::vector<Int>, Buffer<Int>>;
+  const auto ticks = std::make_shared<Ticks>(part.rows + 1);
+  const auto states = std::make_shared<Buffer<uint8_t>>(part.rows + 1);
+  std::atomic<bool> too_wide = false, all_finite = true;
+  for_each_stored_block(part.rows, [&](const RowBlock& rows, size_t at) {
+    if (too_wide) return;
+    const Scratch<ExactBlock> block;
+    part.read(rows, *block);
+    block->widen(width, rows.count);
+    if (block->width != width) return void(too_wide = true);
+    std::copy_n(block->ticks<Int>(), rows.count, ticks->data() + at);
+    block->spell_out_states(rows.count);
+    std::copy_n(block->states, rows.count, states->data() + at);
+    const bool finite = std::count(block->states, block->states + rows.count, kFinite) ==
+                        std::ssize(std::span(block->states, rows.count));
+    if (!finite && !rows.is_padding) all_finite = false;
+  });
+  if (too_wide) return std::nullopt;
+  return [=, size = part.rows, of_left = part.reads_left, finite = all_finite.load()](
+             Inputs, const RowBlock& block, ExactBlock& out) {
+    const Row* rows = rows_of(block, of_left);
+    out.width = width;
+    if (width == Width::big) out.big.resize(block.count);
+    gather(ticks->data(), size, rows, block.count, out.ticks<Int>());
+    // Only kNoRow has its top bit set.
+    Row seen = 0;
+    for (size_t i = 0; i < block.count; ++i) seen |= rows[i];
+    out.all_finite = finite && seen != kNoRow;
+    if (!out.all_finite) gather(states->data(), size, rows, block.count, out.states);
+  };
+}
+
+Values::ReadExact store_exact(const Values& part) {
+  if (auto narrow = store_ticks<int64_t>(part, Width::narrow)) return std::move(*narrow);
+  if (auto wide = store_ticks<Int128>(part, Width::wide)) return std::move(*wide);
+  return store_ticks<BigInt>(part, Width::big).value();
+}
+
+Values::ReadReal store_real(const Values& part) {
+  const auto stored = std::make_shared<Buffer<double>>(part.rows + 1);
+  for_each_stored_block(part.rows,
+                        [&](const RowBlock& rows, size_t at) { part.read(rows, stored->data() + at); });
+  return [stored, size = part.rows, of_left = part.reads_left](Inputs, const RowBlock& block, double* out) {
+    gather(stored->data(), size, rows_of(block, of_left), block.count, out);
+  };
+}
+
+Values::ReadText store_text(const Values& part) {
+  struct Texts {
+    Values source;  // keeps the columns and constants that the views point into
+    Buffer<std::string_view> texts;
+    Buffer<uint8_t> states;
+    std::vector<std::vector<Buffer<char>>> bytes;  // for each block, and last for the padded row
+  };
+  const auto stored = std::make_shared<Texts>(
+      Texts{part, Buffer<std::string_view>(part.rows + 1), Buffer<uint8_t>(part.rows + 1)});
+  stored->bytes.resize(ceil_div(part.rows, kBlockRows) + 1);
+  for_each_stored_block(part.rows, [&](const RowBlock& rows, size_t at) {
+    const Scratch<StringBlock> block;
+    part.read(rows, *block);
+    std::copy_n(block->texts, rows.count, &stored->texts[at]);
+    std::copy_n(block->states, rows.count, &stored->states[at]);
+    std::swap(rows.is_padding ? stored->bytes.back() : stored->bytes[at / kBlockRows], block->bytes);
+  });
+  return
+      [stored, size = part.rows, of_left = part.reads_left](Inputs, const RowBlock& block, StringBlock& out) {
+        gather(stored->texts.data(), size, rows_of(block, of_left), block.count, out.texts);
+        gather(stored->states.data(), size, rows_of(block, of_left), block.count, out.states);
+      };
+}
+
+Values stored(const Values& part) {
+  Values result = part;
+  result.inputs.clear();
+  if (part.domain == Domain::exact) result.reader = store_exact(part);
+  if (part.domain == Domain::real) result.reader = store_real(part);
+  if (part.domain == Domain::text) result.reader = store_text(part);
+  return result;
+}
+
+Values with_stored_parts(const Values& values, StoredParts& left, StoredParts& right) {
+  if (values.is_constant()) return values;
+  Values result = values;
+  if (values.reads_both()) {
+    for (ValuesPtr& input : result.inputs) input = share(with_stored_parts(*input, left, right));
+    return result;
+  }
+  // Parts with one signature have the same blocks, whatever their constants and types.
+  StoredParts& parts = values.reads_left ? left : right;
+  result.reader = parts.get(values.signature, [&] { return share(stored(values)); })->reader;
+  result.inputs.clear();
+  result.column.reset();
+  return result;
+}
+
+}  // namespace
+
+PairValues::PairValues(const Values& values, StoredParts* right_parts) {
+  StoredParts left, own_right;
+  values_ = with_stored_parts(values, left, right_parts ? *right_parts : own_right);
+}
+
+PairValues::PairValues(const Expr& expr, const Table& left, const Table& right)
+    : PairValues(Binder(left, right).bind(expr)) {}
+
+Column PairValues::column_at(std::span<const Row> left_rows, std::span<const Row> right_rows) const {
+  return evaluate_blocks(values_, std::max(left_rows.size(), right_rows.size()),
+                         [&](size_t begin, size_t count) {
+                           return RowBlock{.count = count,
+                                           .left = left_rows.empty() ? nullptr : &left_rows[begin],
+                                           .right = right_rows.empty() ? nullptr : &right_rows[begin]};
+                         });
+}
+
+}  // namespace condjoin

@@ -16,7 +16,9 @@ bool validation_picks(const JoinRequest& request) {
 }
 
 bool has_one_prober(const JoinPlan& plan) {
-  return std::holds_alternative<IndexedPlan>(plan.method) || std::holds_alternative<SwappedPlan>(plan.method);
+  if (std::holds_alternative<UnionPlan>(plan.method)) return !plan.need.wants_one();
+  return std::holds_alternative<ResidualPlan>(plan.method) ||
+         std::holds_alternative<IndexedPlan>(plan.method) || std::holds_alternative<SwappedPlan>(plan.method);
 }
 
 }  // namespace

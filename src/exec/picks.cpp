@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "aggregate/match_folds.hpp"
+#include "exec/union_join.hpp"
 #include "kernels/gather.hpp"
 #include "keys/distances.hpp"
 #include "plan/planner.hpp"
@@ -126,6 +127,7 @@ Picks pick_matches(PlanRunner& runner) {
     return pick_nearest(plan, *nearest, runner.context());
   if (const auto* end_first = std::get_if<EndFirstPlan>(&plan.method))
     return pick_end_first(plan, *end_first, runner.context());
+  if (std::holds_alternative<UnionPlan>(plan.method)) return pick_from_union(plan, runner.context());
   return pick_by_index(runner);
 }
 

@@ -2,7 +2,9 @@
 
 #include "aggregate/match_folds.hpp"
 #include "base/trace.hpp"
+#include "exec/residual_prober.hpp"
 #include "exec/swapped_prober.hpp"
+#include "exec/union_join.hpp"
 #include "plan/describe.hpp"
 #include "plan/index_builder.hpp"
 #include "plan/index_planner.hpp"
@@ -11,12 +13,19 @@
 namespace condjoin {
 
 Goal PlanRunner::goal() const {
+  if (std::holds_alternative<UnionPlan>(plan_.method)) return Goal::all;
+  if (std::holds_alternative<ResidualPlan>(plan_.method))
+    return plan_.need.purpose == Need::Purpose::any ? Goal::first : Goal::all;
   if (const auto* swapped = std::get_if<SwappedPlan>(&plan_.method)) return swapped->goal;
   return std::get<IndexedPlan>(plan_.method).path().goal;
 }
 
 std::shared_ptr<const Prober> PlanRunner::open() {
   if (prober_) return prober_;
+  if (const auto* residual = std::get_if<ResidualPlan>(&plan_.method))
+    return prober_ = open_residual(plan_, open_parts({&residual->candidates, 1})[0]);
+  if (const auto* either = std::get_if<UnionPlan>(&plan_.method))
+    return prober_ = open_union(plan_, open_parts(either->branches));
   if (const auto* swapped = std::get_if<SwappedPlan>(&plan_.method)) {
     prober_ = open_swapped(*swapped, plan_.inputs.left.rows, context_);
     if (prober_) return prober_;
@@ -34,8 +43,24 @@ std::shared_ptr<const Prober> PlanRunner::open() {
   return prober_;
 }
 
+std::vector<std::shared_ptr<const Prober>> PlanRunner::open_parts(std::span<const JoinPlanPtr> plans) {
+  for (const JoinPlanPtr& plan : plans.subspan(parts_.size())) parts_.emplace_back(*plan, context_);
+  std::vector<std::shared_ptr<const Prober>> probers;
+  probers.reserve(parts_.size());
+  for (PlanRunner& part : parts_) probers.push_back(part.open());
+  return probers;
+}
+
+void PlanRunner::lift_budgets() {
+  if (budget_) budget_->lift();
+  for (PlanRunner& part : parts_) part.lift_budgets();
+}
+
+// It is not known which part ran out, so all that have a budget change.
 void PlanRunner::change_path() {
-  prober_.reset();
+  for (PlanRunner& part : parts_) part.change_path();
+  if (budget_ || !parts_.empty()) prober_.reset();
+  if (!budget_) return;
   budget_.reset();
   fall_back(std::get<IndexedPlan>(plan_.method));
   note_change("far more rows had to be tested than the sample showed");
@@ -56,6 +81,7 @@ void PlanRunner::note_change(std::string_view why) const {
 Buffer<uint32_t> count_matches(JoinInputs inputs, const Context& context) {
   const size_t rows = inputs.left.rows;
   PlanRunner runner(plan_join(std::move(inputs), {Need::Purpose::folds}, context), context);
+  if (std::optional<Buffer<uint32_t>> counts = count_union(runner.plan(), context)) return std::move(*counts);
   return runner.fold([&] { return std::make_unique<MatchCounts>(rows); })->finish();
 }
 

@@ -18,14 +18,14 @@ class PlanRunner {
   const JoinPlan& plan() const { return plan_; }
   const Context& context() const { return context_; }
 
-  // Returns sink(prober). The plan is indexed or swapped. The prober is null for a sweep, which a need for
-  // pairs never gets. The sink must start afresh each time that it is called.
+  // Returns sink(prober). The plan is indexed, swapped, a residual or a union. The prober is null for a
+  // sweep, which a need for pairs never gets. The sink must start afresh each time that it is called.
   template <class Sink>
   auto run(const Sink& sink) {
     while (true) {
       try {
         auto result = sink(open());
-        if (budget_) budget_->lift();
+        lift_budgets();
         return result;
       } catch (const OverBudget&) {
         change_path();
@@ -49,7 +49,9 @@ class PlanRunner {
 
  private:
   std::shared_ptr<const Prober> open();
+  std::vector<std::shared_ptr<const Prober>> open_parts(std::span<const JoinPlanPtr> plans);
   void change_path();
+  void lift_budgets();
   void feed(const Prober* prober, std::span<Fold* const> folds) const;
   void note_change(std::string_view why) const;
 
@@ -57,6 +59,8 @@ class PlanRunner {
   const Context& context_;
   std::shared_ptr<const Prober> prober_;
   std::shared_ptr<TestBudget> budget_;
+  // The runners of a residual's candidates, or of a union's branches.
+  std::vector<PlanRunner> parts_;
 };
 
 // The matches of each left row.

@@ -58,7 +58,6 @@ void check_minutes(const Values& moment, const Expr& added) {
 
 Values bind_parameter(const Expr& expr) {
   const Parameter& parameter = *expr.as_parameter();
-  if (parameter.literal) return ops::literal(*parameter.literal);
   if (!parameter.value)
     refuse(expr, fmt::format("is a list, which goes after `in`, as in x in {}.", expr.text()));
   return ops::first_value(ops::column(*parameter.value, Side::left));

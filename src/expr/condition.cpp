@@ -44,8 +44,8 @@ Expr compare_columns(std::string left, std::string right, std::string_view op, b
                        operand(Side::right, std::move(right), missing_right_differs));
 }
 
-void parse_conditions(std::string_view text, Conditions& into, const Parameters& parameters) {
-  const Conjuncts parts = parse_conjuncts(text, parameters);
+void parse_conditions(std::string_view text, Conditions& into) {
+  const Conjuncts parts = parse_conjuncts(text, into.parameters);
   into.on.insert(into.on.end(), parts.conditions.begin(), parts.conditions.end());
   for (const std::string& name : parts.names) into.by.emplace_back(name, name);
 }

@@ -17,6 +17,8 @@ struct Conditions {
   // Equal columns, left and right, that appear once in the result.
   std::vector<std::pair<std::string, std::string>> by;
   bool nulls_equal = false;
+  // The call's parameters, for all its expressions.
+  Parameters parameters;
 
   // `by` as equalities, and then `on`.
   std::vector<Expr> all() const;
@@ -34,6 +36,6 @@ Expr compare_columns(std::string left, std::string right, std::string_view op,
                      bool missing_left_differs = false, bool missing_right_differs = false);
 
 // Adds the conditions in `text`; a bare column name goes to `by`. Throws `condition-syntax`.
-void parse_conditions(std::string_view text, Conditions& into, const Parameters& parameters = {});
+void parse_conditions(std::string_view text, Conditions& into);
 
 }  // namespace condjoin

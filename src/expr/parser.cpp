@@ -248,7 +248,10 @@ class Parser {
   Expr parameter() {
     const std::string& name = tokens_[next_++].text;
     const auto found = parameters_.find(name);
-    if (found != parameters_.end()) return Expr::parameter(name, found->second);
+    if (found != parameters_.end()) {
+      const Parameter& value = found->second;
+      return value.literal ? Expr::literal(*value.literal) : Expr::parameter(name, value);
+    }
     std::vector<std::string> given;
     for (const auto& [other, value] : parameters_) given.push_back(other);
     fail(ErrorKind::value, "parameter-missing",

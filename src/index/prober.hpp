@@ -32,6 +32,13 @@ class Prober {
     Boxes boxes;
     Pieces pieces;
     Runs runs;
+    std::vector<std::unique_ptr<Workspace>> wrapped;
+
+    // For a prober that wraps others: the workspace of one of those.
+    Workspace& inner(size_t i = 0) {
+      while (wrapped.size() <= i) wrapped.push_back(std::make_unique_for_overwrite<Workspace>());
+      return *wrapped[i];
+    }
   };
   // Gets the pieces of the left rows [begin, end).
   using Consume = std::function<void(std::span<const Piece>, size_t begin, size_t end, size_t worker)>;

@@ -20,6 +20,16 @@ enum class SourceKind { text, excel, parquet, ipc, ndjson, lines };
 
 using ColumnTypes = std::map<std::string, CellType>;
 
+// A value of `params` as it was written.
+struct JobParameter {
+  enum class Form { bare, quoted, list };
+  Form form;
+  std::vector<std::string> texts;  // one, unless it is a list
+
+  bool operator==(const JobParameter&) const = default;
+};
+using JobParameters = std::map<std::string, JobParameter>;
+
 // A file, and how to read it.
 struct Source {
   std::string path;  // for a list, perhaps a URL
@@ -40,6 +50,7 @@ struct Source {
   std::vector<std::string> missing;    // words that mean it, beyond the usual ones
   std::vector<std::string> fill_down;  // columns
   std::vector<std::string> where;      // conditions that must all hold
+  JobParameters where_parameters;      // the section's `params`, if there is a `where`
   ColumnTypes where_types;             // the section's `types`, if there is a `where`
 
   bool operator==(const Source&) const = default;
@@ -87,6 +98,7 @@ struct Destination {
 
 struct Section {
   std::string name;
+  JobParameters parameters;
   Selection source;
   std::vector<JoinSpec> joins;
   std::optional<std::vector<std::string>> select;

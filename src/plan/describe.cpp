@@ -14,7 +14,9 @@ void add_inner(Lines& lines, std::string heading, const JoinPlan& inner) {
   for (const std::string& line : describe(inner)) lines.push_back("  " + line);
 }
 
-void add_conditions(Lines& lines, std::string_view label, const std::vector<std::string>& texts) {
+void add_conditions(Lines& lines, std::string_view label, std::vector<std::string> texts) {
+  // One condition can give several comparisons.
+  texts.erase(std::unique(texts.begin(), texts.end()), texts.end());
   if (!texts.empty()) lines.push_back(fmt::format("{}: {}", label, fmt::join(texts, " and ")));
 }
 
@@ -79,6 +81,23 @@ Lines lines_of(const EndFirstPlan& plan) {
                   plan.first_right_row == 0 ? "first" : "last", with_commas(plan.at_end->inputs.right.rows)),
       *plan.at_end);
   lines.emplace_back("the rows left over are then planned against all right rows");
+  return lines;
+}
+
+Lines lines_of(const ResidualPlan& plan) {
+  Lines lines = describe(*plan.candidates);
+  lines.push_back("tested on each pair: " + Expr::all_of(plan.residual).text());
+  lines.emplace_back("cost follows the pairs that are tested, and so do the estimates");
+  return lines;
+}
+
+Lines lines_of(const UnionPlan& plan) {
+  Lines lines{"strategy: union"};
+  for (const JoinPlanPtr& branch : plan.branches)
+    add_inner(lines, fmt::format("where {}:", Expr::all_of(branch->inputs.conditions.on).text()), *branch);
+  lines.emplace_back(plan.branches[0]->need.wants_one()
+                         ? "each branch picks a match, and the best is kept"
+                         : "cost follows the pairs of the branches, which are merged");
   return lines;
 }
 

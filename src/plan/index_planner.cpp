@@ -1,6 +1,7 @@
 #include "plan/index_planner.hpp"
 
-#include "base/error.hpp"
+#include <stdexcept>
+
 #include "base/trace.hpp"
 #include "keys/key_order.hpp"
 #include "plan/cost_model.hpp"
@@ -25,8 +26,8 @@ constexpr double kSwitchingMargin = 1.5;
 
 IndexedPlan bind_keys(const JoinInputs& inputs) {
   SplitConditions split = split_conditions(inputs.conditions, inputs.left, inputs.right);
-  if (!split.residual.empty())
-    fail(ErrorKind::value, "condition-syntax", "{} is not supported.", split.residual[0].text());
+  if (!split.residual.empty() && !inputs.finds_candidates)
+    throw std::logic_error("A residual needs a ResidualPlan.");
   IndexedPlan plan{std::move(split.comparisons)};
   std::vector<Dimension> dimensions = find_dimensions(plan.comparisons);
   plan.keys_signature = RightKeys::signature(plan.comparisons, dimensions);

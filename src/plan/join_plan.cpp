@@ -5,11 +5,12 @@
 namespace condjoin {
 
 JoinInputs JoinInputs::swapped() const {
-  return {conditions.swapped(), right, left, std::make_shared<PreparedRight>(false)};
+  return {conditions.swapped(), right, left, std::make_shared<PreparedRight>(false), finds_candidates};
 }
 
 JoinInputs JoinInputs::at_left_rows(std::span<const Row> rows) const {
-  return {conditions, take(compared_columns(conditions, Side::left, left), rows), right, prepared};
+  return {conditions, take(compared_columns(conditions, Side::left, left), rows), right, prepared,
+          finds_candidates};
 }
 
 Table compared_columns(const Conditions& conditions, Side side, Table table) {

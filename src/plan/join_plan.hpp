@@ -16,6 +16,8 @@ struct JoinInputs {
   Conditions conditions;
   Table left, right;
   std::shared_ptr<PreparedRight> prepared;
+  // Whether the plan may ignore the residual of the conditions, because its pairs are tested afterwards.
+  bool finds_candidates = false;
 
   // With left and right exchanged, and nothing prepared.
   JoinInputs swapped() const;
@@ -66,6 +68,17 @@ struct EndFirstPlan {
   JoinPlanPtr at_end;
 };
 
+// An index finds candidates, which are then tested against the conditions that it could not settle.
+struct ResidualPlan {
+  JoinPlanPtr candidates;
+  std::vector<Expr> residual;
+};
+
+// A pair matches if it does in any branch. Where one match is wanted, each branch finds its own best.
+struct UnionPlan {
+  std::vector<JoinPlanPtr> branches;
+};
+
 struct Estimates {
   // In the nanoseconds of plan/costs.hpp.
   double cost = 0;
@@ -78,7 +91,7 @@ struct Estimates {
 struct JoinPlan {
   JoinInputs inputs;
   Need need;
-  std::variant<IndexedPlan, SwappedPlan, NearestPlan, EndFirstPlan> method;
+  std::variant<IndexedPlan, SwappedPlan, NearestPlan, EndFirstPlan, ResidualPlan, UnionPlan> method;
   Estimates estimates;
 
   // 0 without an estimate.

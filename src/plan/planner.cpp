@@ -7,6 +7,7 @@
 #include "keys/distances.hpp"
 #include "plan/index_builder.hpp"
 #include "plan/index_planner.hpp"
+#include "plan/residual_planner.hpp"
 #include "plan/swap_planner.hpp"
 
 namespace condjoin {
@@ -71,12 +72,14 @@ std::optional<JoinPlan> plan_end_first(const JoinInputs& inputs, const Need& nee
 JoinPlan plan_join(JoinInputs inputs, const Need& need, const Context& context) {
   const Phase phase("plan");
   if (need.keep.rule == Keep::Rule::nearest) return plan_nearest(std::move(inputs), need, context);
+  if (std::optional<JoinPlan> plan = plan_beyond_keys(inputs, need, context)) return std::move(*plan);
   if (std::optional<JoinPlan> plan = plan_end_first(inputs, need, context)) return std::move(*plan);
   return plan_whole_right(std::move(inputs), need, context);
 }
 
 JoinPlan plan_whole_right(JoinInputs inputs, const Need& need, const Context& context) {
   const Phase phase("plan");
+  if (std::optional<JoinPlan> plan = plan_beyond_keys(inputs, need, context)) return std::move(*plan);
   if (std::optional<JoinPlan> plan = plan_swapped(inputs, need, context)) return std::move(*plan);
   return plan_indexed(std::move(inputs), need, context);
 }

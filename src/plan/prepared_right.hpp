@@ -4,6 +4,7 @@
 
 #include "aggregate/cache.hpp"
 #include "base/once.hpp"
+#include "expr/pair_values.hpp"
 #include "index/right_index.hpp"
 #include "plan/statistics.hpp"
 #include "plan/strategy.hpp"
@@ -20,6 +21,7 @@ struct PreparedRight {
         samples(retention()),
         arrangements(retention()),
         indexes(retention()),
+        stored_parts(retention()),
         aggregates(reused) {}
   PreparedRight(const PreparedRight&) = delete;
   PreparedRight& operator=(const PreparedRight&) = delete;
@@ -59,6 +61,7 @@ struct PreparedRight {
   OnceMap<SampleKey, RightSample> samples;
   OnceMap<ArrangementKey, Arrangement> arrangements;
   OnceMap<IndexKey, RightIndex> indexes;
+  StoredParts stored_parts;
   AggregateCache aggregates;
 
  private:

@@ -165,10 +165,6 @@ def test_a_syntax_error_shows_a_caret(on):
     assert "^" in str(error)
 
 
-def test_or_is_not_supported():
-    assert "not supported" in str(refusal(ValueError, cj.join, LEFT, RIGHT, "l.x < r.y or l.x > r.y"))
-
-
 @pytest.mark.parametrize(
     "options",
     [

@@ -1,0 +1,155 @@
+#include "exec/residual_prober.hpp"
+
+#include "exec/word_writer.hpp"
+#include "expr/binder.hpp"
+#include "expr/cell_test.hpp"
+#include "expr/pair_values.hpp"
+
+namespace condjoin {
+namespace {
+
+// A block of left rows should have about this many pairs, so that threads share the work evenly.
+constexpr double kPairsInBlock = 1 << 17;
+// Where one match is enough, a row's first round tests this many candidates, and each later one twice as
+// many.
+constexpr size_t kFirstRound = 2;
+
+// Collects pairs, and tests them a block at a time.
+class PairBatch {
+ public:
+  PairBatch(const Values& condition, const RowOrder& order) : condition_(condition), order_(order) {}
+
+  // Calls pass(left row, position) for each pair that passes, in order, now or in a later call.
+  template <class Pass>
+  void add(Row row, uint32_t position, const Pass& pass) {
+    left_[count_] = row;
+    positions_[count_] = position;
+    if (++count_ == kBlockRows) flush(pass);
+  }
+
+  template <class Pass>
+  void flush(const Pass& pass) {
+    const size_t count = std::exchange(count_, 0);
+    if (count == 0) return;
+    check_interrupt();
+    Row right[kBlockRows];
+    for (size_t i = 0; i < count; ++i) right[i] = order_.row_at(positions_[i]);
+    uint64_t passing[kMaskWords];
+    set_rows(count, passing);
+    condition_.test({.count = count, .left = left_, .right = right}, passing);
+    for (size_t at = 0; at < count; at += 64)
+      for_each_bit(passing[at / 64], [&](uint32_t bit) { pass(left_[at + bit], positions_[at + bit]); });
+  }
+
+ private:
+  const Values& condition_;
+  const RowOrder& order_;
+  Row left_[kBlockRows];
+  uint32_t positions_[kBlockRows];
+  size_t count_ = 0;
+};
+
+// The candidates of one left row that are still to be tested.
+struct Cursor {
+  Piece current;
+  std::span<const Piece> later;
+
+  bool is_done() const { return current.content == 0; }
+  uint32_t take() {
+    uint32_t position = current.begin;
+    if (current.is_run()) {
+      ++current.begin;
+      --current.content;
+    } else {
+      position += std::countr_zero(current.content);
+      current.content &= current.content - 1;
+    }
+    if (current.content == 0 && !later.empty()) {
+      current = later.front();
+      later = later.subspan(1);
+    }
+    return position;
+  }
+};
+
+std::vector<Cursor> cursors_of(std::span<const Piece> pieces) {
+  std::vector<Cursor> cursors;
+  for (size_t first = 0, end = 0; first < pieces.size(); first = end) {
+    while (end < pieces.size() && pieces[end].row() == pieces[first].row()) ++end;
+    cursors.push_back({pieces[first], pieces.subspan(first + 1, end - first - 1)});
+  }
+  return cursors;
+}
+
+class ResidualProber final : public Prober {
+ public:
+  ResidualProber(std::shared_ptr<const Prober> candidates, PairValues residual, double candidates_per_row)
+      : candidates_(std::move(candidates)), residual_(std::move(residual)) {
+    left_rows = candidates_->left_rows;
+    order = candidates_->order;
+    block_rows = block_rows_for(*candidates_, candidates_per_row);
+  }
+
+ private:
+  void find(size_t begin, size_t count, Goal goal, Workspace& workspace) const override {
+    candidates_->probe(begin, begin + count, Goal::all, workspace.inner(),
+                       [&](std::span<const Piece> pieces, size_t first, size_t end) {
+                         goal == Goal::all ? keep_all(pieces, workspace.pieces)
+                                           : keep_one(pieces, first, end, workspace.pieces);
+                       });
+  }
+
+  void keep_all(std::span<const Piece> pieces, Pieces& out) const {
+    PairBatch batch(residual_.values(), *order);
+    WordWriter writer(out);
+    const auto pass = [&](Row row, uint32_t position) { writer.add(row, position); };
+    for (const Piece& piece : pieces)
+      piece.for_each_position([&](uint32_t position) { batch.add(piece.row(), position, pass); });
+    batch.flush(pass);
+    writer.flush();
+  }
+
+  // All rows advance together in rounds, so that tests stay in blocks, and no row tests more than about twice
+  // the candidates that it needs.
+  void keep_one(std::span<const Piece> pieces, size_t first_row, size_t end_row, Pieces& out) const {
+    PairBatch batch(residual_.values(), *order);
+    std::vector<uint32_t> found(end_row - first_row, kNoRow);
+    const auto pass = [&](Row row, uint32_t position) { found[row - first_row] = position; };
+    std::vector<Cursor> open = cursors_of(pieces);
+    for (size_t round = kFirstRound; !open.empty(); round *= 2) {
+      for (Cursor& cursor : open) {
+        for (size_t i = 0; i < round && !cursor.is_done(); ++i)
+          batch.add(cursor.current.row(), cursor.take(), pass);
+      }
+      batch.flush(pass);
+      std::erase_if(open, [&](const Cursor& cursor) {
+        return cursor.is_done() || found[cursor.current.row() - first_row] != kNoRow;
+      });
+    }
+    for (size_t row = first_row; row < end_row; ++row) {
+      if (found[row - first_row] != kNoRow) append(Piece::run(row, found[row - first_row], 1), out);
+    }
+  }
+
+  std::shared_ptr<const Prober> candidates_;
+  PairValues residual_;
+};
+
+}  // namespace
+
+size_t block_rows_for(const Prober& inner, double pairs_per_row) {
+  return std::clamp<size_t>(static_cast<size_t>(kPairsInBlock / (1 + pairs_per_row)), 1, inner.block_rows);
+}
+
+std::shared_ptr<const Prober> open_residual(const JoinPlan& plan, std::shared_ptr<const Prober> candidates) {
+  const JoinInputs& inputs = plan.inputs;
+  const Binder binder(inputs.left, inputs.right, inputs.conditions.nulls_equal);
+  const Values residual = binder.bind_condition(Expr::all_of(std::get<ResidualPlan>(plan.method).residual));
+  // A search that stops at the first match seldom visits its candidates.
+  const double visited =
+      plan.need.purpose == Need::Purpose::any ? 0 : plan.estimates.matches_per_row.value_or(0);
+  return std::make_shared<ResidualProber>(std::move(candidates),
+                                          PairValues(residual, &inputs.prepared->stored_parts), visited);
+}
+
+}  // namespace condjoin

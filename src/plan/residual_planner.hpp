@@ -1,0 +1,17 @@
+// Plans the conditions that the keys cannot answer alone.
+//
+// An `or` whose parts can all be indexed becomes a join for each part. For example,
+//   l.day = r.day and (r.shop is null or r.shop = l.shop)
+// is the union of `l.day = r.day and r.shop is null` and `l.day = r.day and r.shop = l.shop`. Several such
+// conditions multiply, up to a limit. Whatever is left is the residual, which is tested on each pair that the
+// index finds.
+#pragma once
+
+#include "plan/join_plan.hpp"
+
+namespace condjoin {
+
+// A UnionPlan or a ResidualPlan, or nothing if the keys answer every condition.
+std::optional<JoinPlan> plan_beyond_keys(const JoinInputs& inputs, const Need& need, const Context& context);
+
+}  // namespace condjoin

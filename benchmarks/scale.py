@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from benchmarks import indexed_forms
 from benchmarks.harness import MIB
 from benchmarks.report import mebibytes, milliseconds, number
 from benchmarks.results import ours
@@ -79,9 +80,16 @@ def rows(chosen, measure):
         shape, most = GROWTH[name]
         tenth = replace(shape, left=shape.left // 10, right=shape.right // 10)
         small, large = ours(measure(tenth.workload(f"{name}_tenth"))), ours(measure(shape.workload(name)))
-        growth = (
-            large["seconds"] / small["seconds"] if "seconds" in large and "seconds" in small else float("nan")
-        )
-        yield _row(
-            name, shape, large, f"{growth:.1f} times a tenth of the rows; limit {most}", growth <= most
-        )
+        yield _growth(name, shape, small, large, most)
+    forms = {f"grow_form_{form}": form for form in indexed_forms.FORMS}
+    for name in chosen(forms):
+        sizes = ((f"{name}_tenth", 10**5), (name, 10**6))
+        small, large = (ours(measure(indexed_forms.form_workload(forms[name], *size))) for size in sizes)
+        yield _growth(name, indexed_forms.FORMS[forms[name]], small, large, 15)
+
+
+def _growth(name, shape, small, large, most):
+    growth = (
+        large["seconds"] / small["seconds"] if "seconds" in large and "seconds" in small else float("nan")
+    )
+    return _row(name, shape, large, f"{growth:.1f} times a tenth of the rows; limit {most}", growth <= most)

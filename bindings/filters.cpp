@@ -1,9 +1,14 @@
+#include <nanobind/stl/map.h>
+
 #include <numeric>
 
 #include "base/error.hpp"
 #include "bindings.hpp"
 #include "compat/row_filter.hpp"
+#include "expr/evaluate.hpp"
 #include "expr/membership.hpp"
+#include "expr/parameters.hpp"
+#include "expr/parser.hpp"
 #include "kernels/gather.hpp"
 
 namespace condjoin::python {
@@ -132,6 +137,33 @@ Selection select_rows(RowFilter& filter, const Table& cells, size_t threads) {
   });
 }
 
+struct RowCondition {
+  Expr expr;
+};
+
+Selection select_where(const RowCondition& condition, const Table& cells, size_t threads) {
+  return run_released(threads,
+                      [&] { return Selection(rows_passing(condition.expr, Side::left, cells), cells.rows); });
+}
+
+void bind_expressions(nb::module_& module) {
+  nb::class_<Parameter>(module, "Parameter")
+      .def_static("spelled", spelled_parameter, "text"_a)
+      .def_static("of_string",
+                  [](const nb::str& text) { return string_parameter(std::string(utf8_of(text))); })
+      .def_static("of_list", [](std::shared_ptr<KeySet> keys) { return Parameter{.list = std::move(keys)}; })
+      .def_static("of_value", [](const Table& one) {
+        return one.rows == 0 ? null_parameter() : Parameter{only_column(one)};
+      });
+  nb::class_<RowCondition>(module, "RowCondition")
+      .def("__init__",
+           [](RowCondition* self, const nb::str& text, const Parameters& parameters) {
+             new (self) RowCondition{parse_row_filter(utf8_of(text), parameters)};
+           })
+      .def_prop_ro("columns", [](const RowCondition& self) { return self.expr.columns(Side::left); })
+      .def("select", select_where, "cells"_a, "threads"_a);
+}
+
 Table take_selected(const Selection& selection, const Table& payload, size_t threads) {
   return run_released(threads, [&] { return take_where(payload, *selection.mask); });
 }
@@ -177,6 +209,7 @@ void bind_filters(nb::module_& module) {
           "entries"_a)
       .def("find_columns", &RowFilter::find_columns, "names"_a)
       .def("select", select_rows, "cells"_a, "threads"_a);
+  bind_expressions(module);
   module.def("select_in", select_in, "cells"_a, "keys"_a, "anti"_a, "threads"_a);
 }
 

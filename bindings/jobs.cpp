@@ -200,10 +200,15 @@ void bind_jobs(nb::module_& module) {
   bind_parts(module);
   module.attr("MAX_JOB_BYTES") = kMaxJobBytes;
   nb::class_<Job>(module, "Job")
-      .def_static("parse",
-                  [](const nb::bytes& text, const nb::bytes& file, const nb::bytes& out_dir) {
-                    return parse_job(to_string(text), to_string(file), to_string(out_dir));
-                  })
+      .def_static(
+          "parse",
+          [](const nb::bytes& text, const nb::bytes& file, const nb::bytes& out_dir,
+             const nb::dict& overrides) {
+            return parse_job(to_string(text), to_string(file), to_string(out_dir), *to_tree(overrides, 0));
+          },
+          "text"_a, "file"_a, "out_dir"_a, "overrides"_a = nb::dict(),
+          nb::sig("def parse(text: bytes, file: bytes, out_dir: bytes, overrides: dict[str, typing.Any] = "
+                  "...) -> Job"))
       .def_static(
           "from_tree", [](const nb::dict& tree) { return parse_job([&] { return to_tree(tree, 0); }); },
           nb::sig("def from_tree(tree: dict[str, typing.Any], /) -> Job"))

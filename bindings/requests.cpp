@@ -1,4 +1,5 @@
 // The parts of a JoinRequest, as Python fills them.
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -43,8 +44,12 @@ ResultOptions read_options(const nb::dict& given) {
 
 void bind_conditions_class(nb::module_& module) {
   nb::class_<Conditions>(module, "Conditions")
-      .def("__init__",
-           [](Conditions* self, bool nulls_equal) { new (self) Conditions{.nulls_equal = nulls_equal}; })
+      .def(
+          "__init__",
+          [](Conditions* self, bool nulls_equal, Parameters parameters) {
+            new (self) Conditions{.nulls_equal = nulls_equal, .parameters = std::move(parameters)};
+          },
+          "nulls_equal"_a, "parameters"_a = Parameters())
       .def("add_text", [](Conditions& self, std::string_view text) { parse_conditions(text, self); })
       .def("add_by", [](Conditions& self, std::string left,
                         std::string right) { self.by.emplace_back(std::move(left), std::move(right)); })

@@ -8,11 +8,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "condjoin/arrow_abi.hpp"
@@ -22,6 +24,17 @@
 #pragma GCC visibility push(default)
 namespace condjoin {
 
+// A constant as an expression would spell it, for the types that C++ lacks: "30d", "3mo" or "19.99".
+struct SpelledConstant {
+  std::string text{};
+};
+
+// What `$name` stands for. A string is never parsed, except as a date where it meets one. A list goes after
+// `in`.
+using ParameterValue = std::variant<bool, int64_t, double, std::string, SpelledConstant, std::vector<int64_t>,
+                                    std::vector<std::string>>;
+using ParameterValues = std::map<std::string, ParameterValue>;
+
 // Everything that must hold for two rows to match.
 struct Query {
   // "l.ts >= r.start and l.ts < r.end"
@@ -29,6 +42,7 @@ struct Query {
   // Equal columns, left and right, that appear once in the result.
   std::vector<std::pair<std::string, std::string>> by{};
   bool nulls_equal = false;
+  ParameterValues params{};
 };
 
 struct AggregateColumn {
@@ -134,6 +148,11 @@ class Index {
 [[nodiscard]] ArrowArrayStream filter_in(ArrowArrayStream* table, const std::string& column,
                                          ArrowArrayStream* values, bool anti = false,
                                          const Execution& execution = {});
+
+// The rows of `table` for which `condition`, such as "p < 0.05 and gene in $panel", is true.
+[[nodiscard]] ArrowArrayStream filter_rows(ArrowArrayStream* table, const std::string& condition,
+                                           const ParameterValues& params = {},
+                                           const Execution& execution = {});
 
 }  // namespace condjoin
 #pragma GCC visibility pop

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from condjoin import _core, _request
 from condjoin._matches import Matches
 from condjoin._options import thread_count, whole_number
+from condjoin._parameters import Params
 from condjoin._request import LEFT, RIGHT, Aggregates, By, Columns, JoinOptions, On
 from condjoin.errors import coding_memory_errors
 from condjoin.frames import ArrowFrame, Frame, adapt, adapt_in_parts, is_stream
@@ -39,12 +40,13 @@ class Index:
         *,
         by: By = None,
         nulls_equal: bool = False,
+        params: Params = None,
         threads: int | None = None,
     ) -> None:
         self._right = self._hold(adapt(right, WHOSE[RIGHT]))
         self._stream = right if is_stream(right) else None
         self._threads = thread_count(threads)
-        self._conditions = _request.conditions(on, by, nulls_equal, self._right.names)
+        self._conditions = _request.conditions(on, by, nulls_equal, self._right.names, params)
         for name in self._conditions.columns(RIGHT):
             self._right.find(name)
         self._prepared = _core.PreparedRight() if self._reused else None

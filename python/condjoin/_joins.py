@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from condjoin._index import BATCH_ROWS, OneCall, OneStream
 from condjoin._matches import Matches
+from condjoin._parameters import Params
 from condjoin._request import Aggregates, By, Columns, JoinOptions, On
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ def join(
     *,
     by: By = None,
     nulls_equal: bool = False,
+    params: Params = None,
     threads: int | None = None,
     **options: Unpack[JoinOptions],
 ) -> Any:
@@ -39,9 +41,12 @@ def join(
     indicator, positions: add `_merge`, and `left_row` and `right_row`.
     validate: 1:1, m:1 or 1:m.
     max_rows: refuse a larger result before it is allocated.
+    params: the values of the `$name`s in the conditions.
     nulls_equal: missing equals missing under `==` and `by`. Otherwise a missing value matches nothing.
     """
-    return OneCall(right, on, by=by, nulls_equal=nulls_equal, threads=threads).join(left, **options)
+    return OneCall(right, on, by=by, nulls_equal=nulls_equal, params=params, threads=threads).join(
+        left, **options
+    )
 
 
 def join_batches(
@@ -52,6 +57,7 @@ def join_batches(
     by: By = None,
     batch_rows: int = BATCH_ROWS,
     nulls_equal: bool = False,
+    params: Params = None,
     threads: int | None = None,
     **options: Unpack[JoinOptions],
 ) -> Any:
@@ -59,7 +65,7 @@ def join_batches(
 
     It holds the right side and one batch of at most `batch_rows`, and reads a streamed `left` as it goes.
     """
-    return OneStream(right, on, by=by, nulls_equal=nulls_equal, threads=threads).join_batches(
+    return OneStream(right, on, by=by, nulls_equal=nulls_equal, params=params, threads=threads).join_batches(
         left, batch_rows=batch_rows, **options
     )
 
@@ -74,6 +80,7 @@ def join_agg(
     how: str = "left",
     columns: Columns = None,
     nulls_equal: bool = False,
+    params: Params = None,
     threads: int | None = None,
 ) -> Any:
     """The left rows, with aggregates of their matches. The cost does not depend on the number of pairs.
@@ -85,7 +92,7 @@ def join_agg(
     how: left, or inner to drop the rows without a match.
     columns: the left columns to carry.
     """
-    return OneCall(right, on, by=by, nulls_equal=nulls_equal, threads=threads).join_agg(
+    return OneCall(right, on, by=by, nulls_equal=nulls_equal, params=params, threads=threads).join_agg(
         left, aggs, how=how, columns=columns
     )
 
@@ -97,10 +104,11 @@ def count(
     *,
     by: By = None,
     nulls_equal: bool = False,
+    params: Params = None,
     threads: int | None = None,
 ) -> int:
     """The number of matching pairs, without listing them."""
-    return OneCall(right, on, by=by, nulls_equal=nulls_equal, threads=threads).count(left)
+    return OneCall(right, on, by=by, nulls_equal=nulls_equal, params=params, threads=threads).count(left)
 
 
 def matches(
@@ -111,10 +119,13 @@ def matches(
     by: By = None,
     keep: str = "all",
     nulls_equal: bool = False,
+    params: Params = None,
     threads: int | None = None,
 ) -> Matches:
     """The matching positions in compact form, with no column gathered."""
-    return OneCall(right, on, by=by, nulls_equal=nulls_equal, threads=threads).matches(left, keep=keep)
+    return OneCall(right, on, by=by, nulls_equal=nulls_equal, params=params, threads=threads).matches(
+        left, keep=keep
+    )
 
 
 def explain(
@@ -126,10 +137,11 @@ def explain(
     aggs: Aggregates | None = None,
     analyze: bool = False,
     nulls_equal: bool = False,
+    params: Params = None,
     threads: int | None = None,
     **options: Unpack[JoinOptions],
 ) -> str:
     """The plan of `join`, or with `aggs` of `join_agg`, as text. `analyze` also runs and measures it."""
-    return OneCall(right, on, by=by, nulls_equal=nulls_equal, threads=threads).explain(
+    return OneCall(right, on, by=by, nulls_equal=nulls_equal, params=params, threads=threads).explain(
         left, aggs=aggs, analyze=analyze, **options
     )

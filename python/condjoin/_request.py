@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 
 from condjoin import _core
 from condjoin._options import whole_number
+from condjoin._parameters import Params, parameters
 from condjoin.errors import InvalidTypeError, InvalidValueError
 from condjoin.frames import name_of
 
@@ -54,8 +55,10 @@ def listed(on: Any) -> list[Any]:
     return [] if on is None else list(on) if several else [on]
 
 
-def conditions(on: On, by: By, nulls_equal: bool, right_names: Sequence[str]) -> _core.Conditions:
-    result = _core.Conditions(bool(nulls_equal))
+def conditions(
+    on: On, by: By, nulls_equal: bool, right_names: Sequence[str], params: Params = None
+) -> _core.Conditions:
+    result = _core.Conditions(bool(nulls_equal), parameters(params))
     if isinstance(by, Mapping):
         for left, right in by.items():
             result.add_by(name_of(left), name_of(right))

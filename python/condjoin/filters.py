@@ -1,4 +1,4 @@
-"""Keep or drop rows by a list of identifiers, or by several entries at once."""
+"""Keep or drop rows by a list of identifiers, by a condition, or by several entries at once."""
 
 from __future__ import annotations
 
@@ -6,31 +6,16 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from condjoin import _core
-from condjoin._identifiers import is_collection, read_identifiers, read_list_file
+from condjoin._identifiers import is_collection, read_list_file
+from condjoin._keys import KeySet, keys_of
 from condjoin._options import thread_count
+from condjoin._parameters import Params, parameters
 from condjoin.errors import InvalidTypeError, InvalidValueError, coding_memory_errors, warn
 from condjoin.frames import Frame, adapt
 
+__all__ = ["KeySet", "filter_in", "filter_rows", "select_in"]
+
 _ENTRY_KEYS = ("column", "name", "comparison", "comparator", "comparator_file", "regex")
-
-
-class KeySet:
-    """Identifiers for `filter_in`, copied and hashed once for any number of calls and threads.
-
-    `values` is a list, set, array or series, or the `pathlib.Path` of a file with one identifier a line.
-    """
-
-    @coding_memory_errors()
-    def __init__(self, values: Any) -> None:
-        self._keys: _core.KeySet = _keys_of(values, copy=True)
-
-    def __len__(self) -> int:
-        return self._keys.size
-
-    def __reduce__(self) -> tuple[type[KeySet], tuple[Any]]:
-        from condjoin.frames.arrow import column_of
-
-        return KeySet, (column_of(self._keys.values, 0),)
 
 
 @coding_memory_errors()
@@ -44,30 +29,39 @@ def filter_in(table: Any, column: Any, values: Any, *, anti: bool = False, threa
 
 
 def select_in(frame: Frame, column: Any, values: Any, anti: bool, threads: int) -> _core.Selection:
-    keys = _keys_of(values, copy=False)
+    keys = keys_of(values, copy=False)
     cells = _cells(frame, [frame.find(str(column))], [keys.is_text])
     return _core.select_in(cells, keys, _flag("anti", anti), threads)
 
 
 @coding_memory_errors()
-def filter_rows(table: Any, entries: Iterable[Mapping[str, Any]], *, threads: int | None = None) -> Any:
-    """The rows for which every entry holds, in order, found in one pass.
+def filter_rows(
+    table: Any,
+    entries: str | Iterable[Mapping[str, Any]],
+    *,
+    params: Params = None,
+    threads: int | None = None,
+) -> Any:
+    """The rows for which a condition is true, or for which every entry holds, in order, found in one pass.
+
+    >>> filter_rows(results, "p < 0.05 and gene in $panel", params={"panel": ["TP53", "EGFR"]})
 
     An entry is like `{"name": "p", "comparison": "lt", "comparator": 0.05}`: see docs/filters.md.
     """
-    if not is_collection(entries):
+    if not isinstance(entries, str) and not is_collection(entries):
         raise InvalidTypeError(
-            "entry-invalid", f"entries is a {type(entries).__name__}. Give a list of dicts."
+            "entry-invalid", f"entries is a {type(entries).__name__}. Give a condition, or a list of dicts."
         )
     frame, workers = adapt(table), thread_count(threads)
+    if isinstance(entries, str):
+        condition = _core.RowCondition(entries, parameters(params))
+        positions = frame.select(condition.columns)
+        cells = frame.cells(positions, nan_is_null=[False] * len(positions))
+        return _where(frame, condition.select(cells, workers), workers)
     parsed = [_entry_of(entry) for entry in entries]
     row_filter = _core.RowFilter(parsed)
     cells = _cells(frame, row_filter.find_columns(frame.names), [not entry.is_ordering for entry in parsed])
     return _where(frame, row_filter.select(cells, workers), workers)
-
-
-def _keys_of(values: Any, copy: bool) -> _core.KeySet:
-    return values._keys if isinstance(values, KeySet) else _core.KeySet.of(read_identifiers(values), copy)
 
 
 def _flag(name: str, value: Any) -> bool:

@@ -1,6 +1,7 @@
 // The public interface: it imports the streams, fills a JoinRequest, and exports what the operator gives.
 #include "condjoin/condjoin.hpp"
 
+#include "api/parameter_values.hpp"
 #include "api/streams.hpp"
 #include "base/error.hpp"
 #include "exec/explain.hpp"
@@ -10,7 +11,8 @@ namespace condjoin {
 namespace {
 
 Conditions parse(const Query& query) {
-  Conditions conditions{.by = query.by, .nulls_equal = query.nulls_equal};
+  Conditions conditions{
+      .by = query.by, .nulls_equal = query.nulls_equal, .parameters = parameters_of(query.params)};
   if (!query.on.empty()) parse_conditions(query.on, conditions);
   return conditions;
 }

@@ -77,8 +77,9 @@ void read_within(const Values& values, const RowBlock& block, size_t bits, Exact
        "coalesce(t, inf).");
 }
 
+// As ticks, even if the moment is a constant.
 Values whole_seconds(const Values& moment) {
-  return rounded_to(moment, kNanosecondsInSecond, Rounding::down);
+  return in_unit(rounded_to(moment, kNanosecondsInSecond, Rounding::down), kNanosecondsInSecond);
 }
 
 // A node whose ticks are function(the moment's whole seconds). An infinite moment stays so if the result is a

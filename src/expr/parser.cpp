@@ -336,6 +336,12 @@ Expr parse_expression(std::string_view text, const ParseOptions& options) {
   return result;
 }
 
+Expr parse_row_filter(std::string_view text, const Parameters& parameters) {
+  return parse_expression(text, {Side::left, parameters}).with_columns([](const ColumnRef& column) {
+    return ColumnRef{Side::left, column.name};
+  });
+}
+
 Conjuncts parse_conjuncts(std::string_view text, const Parameters& parameters) {
   Parser parser(text, std::nullopt, parameters);
   Conjuncts result;

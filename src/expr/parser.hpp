@@ -19,6 +19,9 @@ struct ParseOptions {
 // Throws `condition-syntax`, `parameter-missing` or `limit-exceeded`.
 Expr parse_expression(std::string_view text, const ParseOptions& options = {});
 
+// A condition on one table. Its columns may be bare, and all count as the left side's.
+Expr parse_row_filter(std::string_view text, const Parameters& parameters);
+
 // The parts of a join's condition between its outermost `and`s.
 struct Conjuncts {
   std::vector<Expr> conditions;

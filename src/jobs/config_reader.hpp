@@ -6,6 +6,7 @@
 #include <span>
 
 #include "condjoin/error.hpp"
+#include "jobs/job.hpp"
 #include "jobs/yaml_tree.hpp"
 
 namespace condjoin {
@@ -55,6 +56,9 @@ class ConfigReader {
   std::optional<size_t> as_count(const YamlNode& value, std::string_view what);
   std::optional<size_t> as_choice(const YamlNode& value, std::string_view what, const Words& choices);
   void report_wrong(const YamlNode& value, std::string_view what, std::string_view expected);
+
+  // Those of the section that is being read.
+  JobParameters parameters;
 
  private:
   std::string file_;

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/quote.hpp"
+#include "jobs/job_parameters.hpp"
 #include "jobs/parse_join.hpp"
 #include "jobs/parse_source.hpp"
 
@@ -26,8 +27,8 @@ std::string file_identity(const std::string& path) {
 
 class JobParser {
  public:
-  JobParser(const std::string& file, std::string out_dir)
-      : config_(file), file_(file), out_dir_(std::move(out_dir)) {}
+  JobParser(const std::string& file, std::string out_dir, YamlNode overrides = {})
+      : config_(file), file_(file), out_dir_(std::move(out_dir)), overrides_(std::move(overrides)) {}
 
   Job parse(const std::function<YamlNodePtr()>& make_tree) {
     try {
@@ -43,7 +44,8 @@ class JobParser {
 
  private:
   void parse_sections(const YamlNodePtr& root) {
-    if (!config_.expect_map(*root, "The job", {"template", "sections"})) return;
+    if (!config_.expect_map(*root, "The job", {"template", "sections", "params"})) return;
+    read_parameters(config_, *root, job_parameters_);
     const auto shared_keys = std::ranges::find(root->members, "template", &YamlNode::Member::key);
     const auto nothing =
         std::make_shared<const YamlNode>(YamlNode{.form = YamlNode::Form::map, .line = root->line});
@@ -62,7 +64,8 @@ class JobParser {
   }
 
   void parse_section(const YamlNode& map) {
-    const Words keys{"source", "name", "joins", "select", "types", "output", "format", "head", "release"};
+    const Words keys{"source", "name",   "joins",  "params", "select",
+                     "types",  "output", "format", "head",   "release"};
     const Words graph_keys{"statement", "provenance", "annotations", "syntax",  "status",
                            "qc",        "log",        "infores",     "linkouts"};
     if (!config_.expect_map(map, "A section", keys, graph_keys)) return;
@@ -75,6 +78,10 @@ class JobParser {
                       key));
     }
     Section section{.name = config_.text(map, "name").value_or(std::to_string(job_.sections.size() + 1))};
+    section.parameters = job_parameters_;
+    read_parameters(config_, map, section.parameters);
+    read_parameters(config_, overrides_, section.parameters);
+    config_.parameters = section.parameters;
     if (const YamlNode* source = map.find("source")) {
       section.source = parse_selection(config_, *source);
     } else {
@@ -172,14 +179,17 @@ class JobParser {
   ConfigReader config_;
   std::string file_;
   std::string out_dir_;
+  YamlNode overrides_;
+  JobParameters job_parameters_;
   Job job_;
   std::vector<size_t> output_lines_;
 };
 
 }  // namespace
 
-Job parse_job(std::string_view text, const std::string& file, const std::string& out_dir) {
-  return JobParser(file, out_dir).parse([&] { return parse_yaml(text); });
+Job parse_job(std::string_view text, const std::string& file, const std::string& out_dir,
+              const YamlNode& overrides) {
+  return JobParser(file, out_dir, overrides).parse([&] { return parse_yaml(text); });
 }
 
 Job parse_job(const std::function<YamlNodePtr()>& make_tree) { return JobParser("", "").parse(make_tree); }

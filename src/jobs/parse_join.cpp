@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/quote.hpp"
+#include "jobs/job_parameters.hpp"
 #include "jobs/parse_source.hpp"
 
 #include "plan/option_table.hpp"
@@ -113,6 +114,7 @@ void parse_join(ConfigReader& config, const YamlNode& map, Section& section) {
   if (map.form != Form::map)
     return config.report_wrong(map, "A join", "a map, with keys such as with and on");
   JoinSpec join;
+  join.conditions.parameters = values_of(config.parameters);
   if (const YamlNode* aggregates = map.find("aggs")) {
     parse_aggregation(config, map, *aggregates, join);
   } else {

@@ -6,8 +6,9 @@
 
 #include "base/error.hpp"
 #include "base/quote.hpp"
+#include "expr/parser.hpp"
 #include "io/cell_spelling.hpp"
-#include "jobs/where.hpp"
+#include "jobs/job_parameters.hpp"
 
 namespace condjoin {
 namespace {
@@ -107,8 +108,10 @@ void parse_spelling(ConfigReader& config, const YamlNode& map, Source& source) {
   for (std::string& word : source.missing) word = std::string(trim_spaces(word));
   source.fill_down = config.names(map, "fill_down").value_or(source.fill_down);
   source.where = config.names(map, "where").value_or(source.where);
+  if (!source.where.empty()) source.where_parameters = config.parameters;
   for (const std::string& condition : source.where)
-    config.attempt(map.find("where")->line, [&] { parse_where(condition); });
+    config.attempt(map.find("where")->line,
+                   [&] { parse_row_filter(condition, values_of(config.parameters)); });
 }
 
 void parse_rows(ConfigReader& config, const YamlNode& map, Selection& selection) {

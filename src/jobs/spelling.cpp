@@ -41,6 +41,10 @@ class Spelling {
     for (const T& value : values) add("", value);
     return *this;
   }
+  Spelling& add(std::string_view key, const JobParameters& parameters) {
+    for (const auto& [name, value] : parameters) add(key, name).add("as", value.form).add("is", value.texts);
+    return *this;
+  }
   Spelling& add(std::string_view key, const ColumnTypes& types) {
     for (const auto& [name, type] : types) add(key, name).add("as", type);
     return *this;
@@ -76,6 +80,7 @@ std::string spell_read(const Source& source, const NameFile& name_file) {
       .add("fill_down", source.fill_down, std::vector<std::string>())
       // The rows that `where` keeps decide how columns are typed, so it is part of reading too.
       .add("where", source.where, std::vector<std::string>())
+      .add("where_parameter", source.where_parameters)
       .add("where_type", source.where_types)
       .text();
 }
@@ -103,6 +108,7 @@ Spelling spell_with_types(Operator op, const Section& section) {
 std::string spell_join(const JoinSpec& join, const Section& section, const NameFile& name_file) {
   Spelling spelling = spell_with_types(Operator::join, section);
   spelling.add("with", digest_of(plan_selection(join.with, name_file)));
+  spelling.add("parameter", section.parameters);
   for (const Expr& condition : join.conditions.on) spelling.add("on", condition.text());
   for (const auto& [left, right] : join.conditions.by) spelling.add("by", left).add("and", right);
   for (const Aggregate& aggregate : join.aggregates)

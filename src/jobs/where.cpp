@@ -2,19 +2,12 @@
 
 #include <algorithm>
 
-#include "exec/join_operator.hpp"
+#include "expr/evaluate.hpp"
 #include "expr/parser.hpp"
+#include "jobs/job_parameters.hpp"
 
 namespace condjoin {
 namespace {
-
-// The rows that match a table of one row and no columns are those that pass.
-RowMask rows_passing(const Expr& condition, const Table& keys) {
-  const Table one_row{.rows = 1};
-  const JoinOperator join(JoinRequest({.on = condition.conjuncts()}), {one_row, one_row}, {});
-  const Buffer<uint32_t> counts = join.count(keys);
-  return make_bitmap(keys.rows, [&](size_t row) { return counts[row] > 0; });
-}
 
 // Whether the condition parses no cell, whatever its columns hold.
 bool is_text_test(const Expr& condition) {
@@ -28,20 +21,15 @@ bool is_text_test(const Expr& condition) {
 
 }  // namespace
 
-Expr parse_where(std::string_view text) {
-  return parse_expression(text, {.bare_side = Side::left}).with_columns([](const ColumnRef& column) {
-    return ColumnRef{Side::left, column.name};
-  });
-}
-
 Where::Where(const Sources& sources, SourceReader& reader) {
   const Source& source = reader.source();
   const auto with_exact_name = [&](const ColumnRef& column) {
     return ColumnRef{Side::left, reader.names()[find_named_column(reader.names(), column.name, source)]};
   };
+  const Parameters parameters = values_of(source.where_parameters);
   std::vector<Expr> text_tests, others;
   for (const std::string& text : source.where) {
-    for (const Expr& part : parse_where(text).with_columns(with_exact_name).conjuncts())
+    for (const Expr& part : parse_row_filter(text, parameters).with_columns(with_exact_name).conjuncts())
       (is_text_test(part) ? text_tests : others).push_back(part);
   }
   const auto asked = [&](const Column& column) {
@@ -63,7 +51,8 @@ Where::Where(const Sources& sources, SourceReader& reader) {
 
 Table Where::filter(Table batch, OnUnparsable on_unparsable, std::vector<size_t>* row_numbers) const {
   for (const Stage& stage : stages_) {
-    const RowMask mask = rows_passing(stage.condition, stage.typing.keys(Side::left, batch, on_unparsable));
+    const RowMask mask =
+        rows_passing(stage.condition, Side::left, stage.typing.keys(Side::left, batch, on_unparsable));
     if (row_numbers) {
       std::vector<size_t> kept;
       for (size_t row = 0; row < batch.rows; ++row) {

@@ -9,9 +9,6 @@
 
 namespace condjoin {
 
-// Bare names are columns, and so are l.name and r.name. Throws `condition-syntax`.
-Expr parse_where(std::string_view text);
-
 class Where {
  public:
   // It also makes `reader` answer questions about the kept rows only. Both must stay where they are.

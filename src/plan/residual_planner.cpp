@@ -12,6 +12,9 @@ constexpr size_t kMostBranches = 64;
 // In the nanoseconds of plan/costs.hpp: testing a pair against the residual, or merging it into a union.
 constexpr double kCostOfPair = 6;
 
+// A branch costs a left row about as much as testing this many pairs does.
+constexpr size_t kPairsWorthBranch = 8;
+
 using Conjunction = std::vector<Expr>;
 
 class Brancher {
@@ -88,6 +91,22 @@ JoinPlan plan_residual(const JoinInputs& inputs, std::vector<Expr> residual, con
   return {inputs, need, ResidualPlan{candidates, std::move(residual)}, estimates};
 }
 
+// Where the equalities outside an `or` leave no left row more than a few candidates, testing those is
+// cheaper.
+std::optional<JoinPlan> plan_within_small_groups(const JoinInputs& inputs, const SplitConditions& split,
+                                                 size_t branches, const Need& need, const Context& context) {
+  if (std::ranges::none_of(split.comparisons, is_group_key)) return std::nullopt;
+  JoinPlan plan = plan_residual(inputs, split.residual, need, context);
+  const JoinPlan* candidates = std::get<ResidualPlan>(plan.method).candidates.get();
+  if (const auto* swapped = std::get_if<SwappedPlan>(&candidates->method)) candidates = swapped->inner.get();
+  const Buffer<uint32_t>& starts = std::get<IndexedPlan>(candidates->method).keys->group_starts();
+  const auto is_large = [&](uint32_t start, uint32_t next) {
+    return next - start > kPairsWorthBranch * branches;
+  };
+  if (std::ranges::adjacent_find(starts, is_large) != starts.end()) return std::nullopt;
+  return plan;
+}
+
 bool has_no_right_rows(const JoinPlan& plan) {
   const auto* indexed = std::get_if<IndexedPlan>(&plan.method);
   return indexed && indexed->keys->live_rows() == 0;
@@ -118,12 +137,13 @@ JoinPlan plan_union(const JoinInputs& inputs, std::span<const Conjunction> branc
 std::optional<JoinPlan> plan_beyond_keys(const JoinInputs& inputs, const Need& need, const Context& context) {
   const Conditions& conditions = inputs.conditions;
   if (inputs.finds_candidates || std::ranges::all_of(conditions.on, is_plain_comparison)) return std::nullopt;
-  std::vector<Expr> residual = split_conditions(conditions, inputs.left, inputs.right).residual;
-  if (residual.empty()) return std::nullopt;
+  const SplitConditions split = split_conditions(conditions, inputs.left, inputs.right);
+  if (split.residual.empty()) return std::nullopt;
   const Conjunction parts = normalized(Expr::all_of(conditions.all()), conditions.nulls_equal).conjuncts();
   const std::vector<Conjunction> branches = Brancher(inputs).branches_of(parts, kMostBranches);
-  if (branches.size() > 1) return plan_union(inputs, branches, need, context);
-  return plan_residual(inputs, std::move(residual), need, context);
+  if (branches.size() == 1) return plan_residual(inputs, split.residual, need, context);
+  if (auto plan = plan_within_small_groups(inputs, split, branches.size(), need, context)) return plan;
+  return plan_union(inputs, branches, need, context);
 }
 
 }  // namespace condjoin

@@ -71,6 +71,17 @@ TEST(Api, AggregatesCountsAndMatches) {
   EXPECT_EQ(pairs.read(9, left, right), 0);
 }
 
+TEST(Api, ParametersReachConditionsAndFilters) {
+  const ParameterValues params{{"step", int64_t{1}},
+                               {"share", 0.5},
+                               {"groups", std::vector<int64_t>{1}},
+                               {"most", SpelledConstant{"4e1"}}};
+  EXPECT_EQ(count(points(), ranges(), {.on = "l.x - $step = r.lo or l.x * $share = r.hi", .params = params}),
+            2);
+  ArrowArrayStream kept = filter_rows(points(), "g in $groups and x < $most", params);
+  EXPECT_EQ(count(&kept, ranges(), {.on = "r.lo = 4"}), 2);
+}
+
 TEST(Api, Membership) {
   const auto kept = [](bool anti) {
     return cells_of(read(filter_in(points(), "x", Stream{{"id", {40, 5, 6}}}, anti)).columns[0]);

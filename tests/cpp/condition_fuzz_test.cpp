@@ -5,6 +5,10 @@
 #include <set>
 
 #include "exec/join_operator.hpp"
+#include "expr/binder.hpp"
+#include "expr/evaluate.hpp"
+#include "expr/pair_values.hpp"
+#include "expr/parser.hpp"
 #include "join_oracle.hpp"
 
 namespace condjoin::fixtures {
@@ -37,6 +41,11 @@ class Writer {
     while (one_in(4)) text += " and " + condition();
     while (one_in(4)) damage(text);
     return text;
+  }
+
+  std::string value() {
+    family_ = random_();
+    return computed("l.");
   }
 
  private:
@@ -75,7 +84,12 @@ class Writer {
                                  "'9999-12-31 23:59:59.999999999'",
                                  "'2024-02-30'",
                                  "'2024-01-01T00:00:00+02:00'",
-                                 "'12:30'"};
+                                 "'12:30'",
+                                 "null",
+                                 "3mo",
+                                 "-1y",
+                                 "1h30m",
+                                 "1mo1d"};
     return pick(kLiterals);
   }
 
@@ -88,10 +102,78 @@ class Writer {
 
   std::string operand(const char* side) {
     if (one_in(10)) return literal();
+    if (depth_ < kMostDepth && one_in(4)) return computed(side);
     std::string text = column(side);
     if (one_in(6)) text = "coalesce(" + text + ", " + literal() + ")";
     while (one_in(4)) text += pick({" + ", " - "}) + (one_in(2) ? literal() : column(side));
     return text;
+  }
+
+  // Each # of a form is an operand, and each ? a condition.
+  std::string filled(std::string_view form, const char* side) {
+    ++depth_;
+    std::string text;
+    for (const char c : form) {
+      const char* own = one_in(3) ? (one_in(2) ? "l." : "r.") : side;
+      text += c == '#' ? operand(own) : c == '?' ? condition() : std::string(1, c);
+    }
+    --depth_;
+    return text;
+  }
+
+  std::string computed(const char* side) {
+    static const Words kForms{"(# - #)",
+                              "(# - #)",
+                              "(# + #)",
+                              "(# * #)",
+                              "(# / #)",
+                              "(-#)",
+                              "abs(# - #)",
+                              "least(#, #)",
+                              "greatest(#, #, #)",
+                              "coalesce(#, #)",
+                              "if(?, #, #)",
+                              "floor(#)",
+                              "ceil(#)",
+                              "round(#, -1)",
+                              "sqrt(#)",
+                              "pow(#, #)",
+                              "lower(#)",
+                              "upper(#)",
+                              "trim(#)",
+                              "length(#)",
+                              "date(#)",
+                              "time(#)",
+                              "year(#)",
+                              "isodow(#)",
+                              "hour(#)",
+                              "date_trunc('month', #)",
+                              "date_trunc('hour', #)",
+                              "(# + 1mo)",
+                              "overlap([#, #), [#, #))",
+                              "gap([#, #), [#, #))",
+                              "distance((#, #), (#, #))",
+                              "haversine(#, #, #, #)",
+                              "ip(#)",
+                              "count(distinct # order by # desc)"};
+    return filled(pick(kForms), side);
+  }
+
+  std::string logic(const char* side) {
+    static const Words kForms{"(? or ?)",
+                              "(? or ?)",
+                              "(? and ?)",
+                              "not ?",
+                              "# is null",
+                              "# is distinct from #",
+                              "# in (#, #)",
+                              "# not in [#, #)",
+                              "# like #",
+                              "starts_with(#, #)",
+                              "regexp_matches(#, 'a|^$')",
+                              "(?) = (?)",
+                              "# in cidr(#)"};
+    return filled(pick(kForms), side);
   }
 
   std::string interval(const char* side) {
@@ -99,9 +181,10 @@ class Writer {
   }
 
   std::string condition() {
-    family_ = random_();
+    if (depth_ == 0) family_ = random_();
     const char *a = "l.", *b = "r.";
     if (one_in(2)) std::swap(a, b);
+    if (depth_ < kMostDepth && one_in(4)) return logic(a);
     if (one_in(12)) b = a;
     if (one_in(12)) return column("");
     if (one_in(8)) return operand(a) + " between " + operand(b) + " and " + operand(b);
@@ -121,9 +204,24 @@ class Writer {
     }
   }
 
+  static constexpr int kMostDepth = 3;
+  int depth_ = 0;
   std::mt19937_64 random_;
   size_t family_ = 0;
 };
+
+// Evaluates the conditions on every pair, with no index and no rewriting.
+uint64_t count_by_evaluating(const Conditions& conditions, const Table& table) {
+  std::vector<Row> left, right;
+  for (Row pair = 0; pair < table.rows * table.rows; ++pair) {
+    left.push_back(pair / table.rows);
+    right.push_back(pair % table.rows);
+  }
+  const PairValues all(Binder(table, table).bind_condition(Expr::all_of(conditions.all())));
+  uint64_t passing = low_bits(left.size());
+  all.values().test({.count = left.size(), .left = left.data(), .right = right.data()}, &passing);
+  return std::popcount(passing);
+}
 
 TEST(ConditionFuzz, EveryTextJoinsConsistentlyOrGetsACodedError) {
   const char* asked = std::getenv("CONDJOIN_FUZZ_CASES");
@@ -138,15 +236,34 @@ TEST(ConditionFuzz, EveryTextJoinsConsistentlyOrGetsACodedError) {
       const JoinOperator join(JoinRequest(conditions), {table}, {}),
           mirrored(JoinRequest(conditions.swapped()), {table}, {});
       const uint64_t pairs = join.count_pairs(table);
-      EXPECT_EQ(code_of([&] {
-                  EXPECT_EQ(join.matches(table).pairs(), pairs);
-                  EXPECT_EQ(mirrored.count_pairs(table), pairs);
-                }),
-                "");
+      const std::string later = code_of([&] {
+        EXPECT_EQ(join.matches(table).pairs(), pairs);
+        EXPECT_EQ(mirrored.count_pairs(table), pairs);
+        EXPECT_EQ(count_by_evaluating(conditions, table), pairs);
+        for (const Expr& condition : conditions.on)
+          EXPECT_EQ(parse_expression(condition.text()).text(), condition.text());
+      });
+      // Whether a bad value is met depends on which rows a plan has to look at.
+      EXPECT_TRUE(later.empty() || later == "address-invalid" || later == "arithmetic-overflow") << later;
     })];
   }
   for (const char* code : {"", "condition-syntax", "column-missing", "types-incomparable"})
     EXPECT_GT(outcomes[code], cases / 500) << code;
+}
+
+TEST(ConditionFuzz, EveryValueBecomesAColumnOrGetsACodedError) {
+  const Table table = typed_table();
+  const std::vector<Row> left{0, 1, 2, 3, 4, 5, kNoRow}, right{kNoRow, 5, 4, 3, 2, 1, 0};
+  size_t columns = 0;
+  for (size_t seed = 0; seed < 5000 && !HasFailure(); ++seed) {
+    const std::string text = Writer(seed).value();
+    SCOPED_TRACE(text);
+    code_of([&] {
+      EXPECT_EQ(PairValues(parse_expression(text), table, table).column_at(left, right).size(), left.size());
+      ++columns;
+    });
+  }
+  EXPECT_GT(columns, 500);
 }
 
 TEST(ConditionFuzz, HugeTextsAreRefused) {

@@ -5,7 +5,7 @@
 
 #include "base/number_text.hpp"
 #include "compat/row_filter.hpp"
-#include "expr/automaton.hpp"
+#include "expr/pattern.hpp"
 #include "kernels/text_form.hpp"
 
 namespace condjoin {
@@ -72,33 +72,28 @@ TEST(Entry, ReportsAllItsProblems) {
   EXPECT_NE(problems[2].detail().find("\"007\""), std::string::npos);
 }
 
-TEST(Automaton, AgreesWithRe2OnRandomPatterns) {
+TEST(Pattern, SearchingCellsTogetherAgreesWithSearchingEach) {
   const std::vector<std::string> syntax{
-      "a",     "b",    "k",   "1",   "é", ".", "\\d", "\\W", "\\s", "\\.", "[ab]", "[^a]",
-      "[]a-]", "[é1]", "(",   "(?:", ")", ")", "|",   "*",   "+",   "?",   "{2}",  "{0,2}",
-      "{1,}",  "{01}", "{0}", "{",   "}", "]", "^",   "$",   "\\b", "\\B", "(?i)"};
+      "a", "b",   "k", "1", "é",   ".",   "\\d",  "\\W",  "\\s",   "\\.",   "[ab]", "[^a]", "[]a-]", "[é1]",
+      "(", "(?:", ")", ")", "|",   "*",   "+",    "?",    "{2}",   "{0,2}", "{1,}", "{01}", "{0}",   "{",
+      "}", "]",   "^", "$", "\\b", "\\B", "(?i)", "(?s)", "(?-m)", "\\A",   "\\z",  "\\n"};
   const std::vector<std::string> letters{"a", "a",  "b", "A", "k",      "1", "_", ".",
                                          " ", "\n", "é", "É", "\u212A", "😀", "]", "{"};
   std::mt19937 random(3);
-  size_t decided = 0;
-  for (size_t round = 0; round < 20000; ++round) {
+  std::vector<std::string> within_line = letters;
+  std::erase(within_line, "\n");
+  for (size_t round = 0; round < 5000; ++round) {
     const std::string pattern = (round % 8 ? "" : "(?i)") + draw(random, syntax, 7);
     const RE2 regex(pattern, RE2::Quiet);
-    if (!regex.ok() || RE2::PartialMatch("", regex)) continue;
-    const std::optional<Automaton> automaton = Automaton::build(pattern);
-    if (!automaton) continue;
+    if (!regex.ok()) continue;
     std::vector<std::string> texts{""};
-    while (texts.size() < 60) texts.push_back(draw(random, letters, round % 16 ? 6 : 90));
-    std::vector<Automaton::Verdict> verdicts(texts.size());
-    automaton->search(std::vector<std::string_view>(texts.begin(), texts.end()), verdicts.data());
-    for (size_t i = 0; i < texts.size(); ++i) {
-      if (verdicts[i] == Automaton::kUnknown) continue;
-      ++decided;
-      ASSERT_EQ(verdicts[i] == Automaton::kFound, RE2::PartialMatch(texts[i], regex))
-          << pattern << " on " << texts[i];
-    }
+    while (texts.size() < 60)
+      texts.push_back(draw(random, round % 5 ? within_line : letters, round % 16 ? 6 : 90));
+    uint64_t kept = low_bits(texts.size());
+    keep_matching(pattern, std::vector<std::string_view>(texts.begin(), texts.end()), &kept);
+    for (size_t i = 0; i < texts.size(); ++i)
+      ASSERT_EQ(bit_at(&kept, i), RE2::PartialMatch(texts[i], regex)) << pattern << " on " << texts[i];
   }
-  EXPECT_GT(decided, 100000);
 }
 
 TEST(TextForm, ReadsBackWhatItWritesAndNothingElse) {

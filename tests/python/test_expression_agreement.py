@@ -49,3 +49,13 @@ def test_random_conditions_agree_with_duckdb():
         query = f"select l.row, r.row, {condition.sql} from left_rows l, right_rows r order by 1, 2"
         expected = [(i, j) for i, j, holds in connection.sql(query).fetchall() if holds]
         assert pairs_of(case, condition.text) == expected, (number, condition.text)
+
+
+def test_random_row_filters_agree_with_a_loop():
+    for number in range(CASES):
+        case = Expressions(number)
+        test = case.test("l", 3)
+        expected = [row["row"] for row in case.left.to_pylist() if test.value(row, None)]
+        assert cj.filter_rows(case.left, test.text.replace("l.", ""))["row"].to_pylist() == expected, (
+            test.text
+        )

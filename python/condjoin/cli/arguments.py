@@ -81,7 +81,8 @@ def build_parser() -> argparse.ArgumentParser:
     _filter_arguments(
         add(
             "filter",
-            "keep or drop the rows whose cell is in a list",
+            "keep the rows that meet a condition, or whose cell is in a list",
+            "results.csv --where 'p < $limit' --param limit=0.05",
             "genes.tsv --column id --in wanted.txt -o wanted.xlsx",
             "- --column email --not-in optouts.csv --list-column email < people.csv",
         )
@@ -91,6 +92,7 @@ def build_parser() -> argparse.ArgumentParser:
     for command in (run, check):
         _path(command, "job", help="a YAML file")
         _path(command, "--out-dir", default="", metavar="D", help="where relative outputs go")
+        _parameter_argument(command)
     run.add_argument("--no-cache", action="store_true", help="neither use nor fill the run cache")
     run.add_argument("-q", "--quiet", action="store_true", help="print only warnings and errors")
     check.add_argument("--explain", action="store_true", help="print each section's steps")
@@ -106,6 +108,11 @@ def _examples(*commands: str) -> str:
 
 def _path(parser: Any, *names: str, **options: Any) -> None:
     parser.add_argument(*names, **options).complete = _FILE_NAMES
+
+
+def _parameter_argument(parser: argparse.ArgumentParser) -> None:
+    summary = "the value of $NAME in a condition; repeat a name to make a list"
+    parser.add_argument("--param", action="append", metavar="NAME=VALUE", help=summary)
 
 
 def _matching_arguments(parser: argparse.ArgumentParser) -> None:
@@ -149,8 +156,8 @@ def _cluster_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _filter_arguments(parser: argparse.ArgumentParser) -> None:
     _path(parser, "left", metavar="file", help="a file, which is streamed, or - for standard input")
-    parser.add_argument("--column", required=True, metavar="NAME", help="the column to look up")
-    lists = parser.add_mutually_exclusive_group(required=True)
+    parser.add_argument("--column", metavar="NAME", help="the column to look up")
+    lists = parser.add_mutually_exclusive_group()
     _path(
         lists, "--in", dest="allowed", metavar="LIST", help="keep these: a file or URL, one identifier a line"
     )
@@ -160,6 +167,7 @@ def _filter_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _file_arguments(parser: argparse.ArgumentParser, has_right: bool) -> None:
+    _parameter_argument(parser)
     output = parser.add_argument_group("output")
     _path(
         output,

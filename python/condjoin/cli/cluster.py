@@ -60,7 +60,7 @@ class ClusterJoin:
         if (limit := arguments.get("max_rows", "")).isdecimal():
             arguments["max_rows"] = int(limit)
         function: Any = condjoin.dask.join_agg if "aggs" in arguments else condjoin.dask.join
-        self._result = function(*self._sides, **{"on": None, **arguments})
+        self._result = function(*self._sides, **{"on": None, "params": section["params"], **arguments})
         if section["select"]:
             names = list(self._result.columns)
             places = [condjoin._core.find_column(names, name, "the result") for name in section["select"]]

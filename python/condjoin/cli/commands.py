@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from condjoin import _core
+from condjoin._parameters import Spelled
 from condjoin.cli.arguments import READING, build_parser
 from condjoin.cli.display import ProgressBar, show_table, summarize, tell
 from condjoin.errors import Error, InvalidValueError, printable
@@ -38,6 +39,16 @@ def _names(given: list[str] | None) -> list[str]:
     return [name.strip() for text in given or [] for name in text.split(",")]
 
 
+def _parameters(options: Namespace) -> dict[str, Any]:
+    values: dict[str, list[str]] = {}
+    for given in options.param or []:
+        name, equals, value = given.partition("=")
+        if not equals:
+            raise InvalidValueError("option-invalid", f"--param is {given!r}. Give NAME=VALUE.")
+        values.setdefault(name.strip(), []).append(value)
+    return {name: Spelled(texts[0]) if len(texts) == 1 else texts for name, texts in values.items()}
+
+
 def _source(options: Namespace, side: str, types: dict[str, str]) -> dict[str, Any]:
     def given(key: str) -> list[Any]:
         """The values for this side alone, and then for both."""
@@ -63,11 +74,19 @@ def _section(options: Namespace) -> dict[str, Any]:
     section: dict[str, Any] = {
         "source": _source(options, "left", types),
         "types": {name: kind for name, kind in types.items() if not name.startswith(("l.", "r."))},
+        "params": _parameters(options),
         "select": _names(options.select) or None,
         "output": "-" if options.explain else options.output,
         "format": "plan" if options.explain else options.format or ("table" if on_terminal else None),
     }
     if options.command == "filter":
+        has_list = (options.allowed, options.denied) != (None, None)
+        if has_list != (options.column is not None) or not (has_list or options.where):
+            raise InvalidValueError(
+                "option-invalid", "A filter needs --where, or --column with --in or --not-in."
+            )
+        if not has_list:
+            return section
         is_table = options.list_column is not None
         section["source"]["reindex"] = [
             {
@@ -122,7 +141,7 @@ def _execute(job: _core.Job, use_cache: bool, quiet: bool) -> None:
 
 def _load(options: Namespace) -> _core.Job:
     with _configuring():
-        job = load(options.job, options.out_dir)
+        job = load(options.job, options.out_dir, _parameters(options))
     for note in notes_on(job):
         tell(note)
     return job

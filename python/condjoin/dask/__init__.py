@@ -15,6 +15,7 @@ import dask.dataframe as dd
 import condjoin
 from condjoin import _request, filters
 from condjoin._options import thread_count
+from condjoin._parameters import Params
 from condjoin._request import LEFT, RIGHT, Aggregates, By, Columns, JoinOptions, On
 from condjoin.dask._call import Call
 from condjoin.dask._meta import as_meta, merged_columns, shape_of
@@ -36,13 +37,14 @@ def join(
     *,
     by: By = None,
     nulls_equal: bool = False,
+    params: Params = None,
     threads: int | None = None,
     broadcast: bool | None = None,
     npartitions: int | None = None,
     **options: Unpack[JoinOptions],
 ) -> Any:
     """The rows of `condjoin.join`, as a Dask frame. Their order is promised only for a broadcast."""
-    call = Call(left, right, on, by, nulls_equal, threads)
+    call = Call(left, right, on, by, nulls_equal, params, threads)
     request = _request.request(call.conditions, options)
     # The options that each task applies. The graph sees to the others, which concern all partitions.
     shaping: dict[str, Any] = {name: value for name, value in options.items() if name not in _GRAPH_OPTIONS}
@@ -79,12 +81,13 @@ def join_agg(
     how: str = "left",
     columns: Columns = None,
     nulls_equal: bool = False,
+    params: Params = None,
     threads: int | None = None,
     broadcast: bool | None = None,
     npartitions: int | None = None,
 ) -> Any:
     """The rows of `condjoin.join_agg`, as a Dask frame with the left's partitions, order and index."""
-    call = Call(left, right, on, by, nulls_equal, threads)
+    call = Call(left, right, on, by, nulls_equal, params, threads)
     request = _request.request(call.conditions, {"how": how}, _request.aggregates(aggs))
     carried = call.names(LEFT, columns)
     recipe = call.narrow(request, carried, [])
@@ -109,12 +112,13 @@ def count(
     *,
     by: By = None,
     nulls_equal: bool = False,
+    params: Params = None,
     threads: int | None = None,
     broadcast: bool | None = None,
     npartitions: int | None = None,
 ) -> Any:
     """The number of matching pairs, as a `dask.delayed` int."""
-    call = Call(left, right, on, by, nulls_equal, threads)
+    call = Call(left, right, on, by, nulls_equal, params, threads)
     recipe = call.narrow(_request.request(call.conditions, {}), [], [])
     call.index.count(recipe.shapes[LEFT])
     return call.graph(recipe, broadcast, npartitions).count()

@@ -12,6 +12,7 @@ import condjoin
 from condjoin import _core, _request
 from condjoin._index import WHOSE
 from condjoin._options import thread_count, whole_number
+from condjoin._parameters import Params, portable
 from condjoin._request import LEFT, RIGHT, By, Columns, On
 from condjoin.dask._graph import Graph
 from condjoin.dask._meta import shape_of
@@ -27,16 +28,20 @@ _MOST_SHARDS = 1 << 20
 class Call:
     """The two sides of a call, cut down to the columns that it needs."""
 
-    def __init__(self, left: Any, right: Any, on: On, by: By, nulls_equal: bool, threads: int | None) -> None:
+    def __init__(
+        self, left: Any, right: Any, on: On, by: By, nulls_equal: bool, params: Params, threads: int | None
+    ) -> None:
         self.tables = [left, right]
         local = not isinstance(right, dd.DataFrame)
         shapes = [shape_of(left, WHOSE[LEFT]), right if local else shape_of(right, WHOSE[RIGHT])]
         self.frames = [adapt(shape, whose) for shape, whose in zip(shapes, WHOSE, strict=True)]
-        self.conditions = _request.conditions(on, by, nulls_equal, self.frames[RIGHT].names)
+        params = portable(params)
+        self.conditions = _request.conditions(on, by, nulls_equal, self.frames[RIGHT].names, params)
         self.on = _request.listed(on)
         self.settings: dict[str, Any] = {
             "by": by,
             "nulls_equal": nulls_equal,
+            "params": params,
             "threads": thread_count(threads) or 1,
         }
 

@@ -107,7 +107,9 @@ class Recipe:
 
     def _conditions(self) -> _core.Conditions:
         names = adapt(self.shapes[RIGHT]).names
-        return _request.conditions(self.on, self.settings["by"], self.settings["nulls_equal"], names)
+        return _request.conditions(
+            self.on, self.settings["by"], self.settings["nulls_equal"], names, self.settings["params"]
+        )
 
     def _key_names(self, side: int) -> list[str]:
         return self._conditions().columns(side)

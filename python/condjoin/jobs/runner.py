@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from condjoin import _core
+from condjoin._parameters import Params
 from condjoin.errors import CondjoinWarning, Error, FileError
 from condjoin.files.inputs import Inputs, Progress
 from condjoin.files.outputs import Outputs, is_stream, writing
@@ -21,14 +22,16 @@ if TYPE_CHECKING:
 _SECTIONS_AT_ONCE = 100
 
 
-def load(path: str | os.PathLike[str], out_dir: str | os.PathLike[str] = "") -> _core.Job:
+def load(
+    path: str | os.PathLike[str], out_dir: str | os.PathLike[str] = "", params: Params = None
+) -> _core.Job:
     try:
         with open(os.fspath(path), "rb") as file:
             text = file.read(_core.MAX_JOB_BYTES + 1)
     except OSError as error:
         detail = f"The job {os.fspath(path)} cannot be read: {error.strerror}. Give the path of a YAML file."
         raise FileError("source-file-unreadable", detail) from error
-    return _core.Job.parse(text, os.fsencode(path), os.fsencode(out_dir))
+    return _core.Job.parse(text, os.fsencode(path), os.fsencode(out_dir), {"params": dict(params or {})})
 
 
 def read_list(comparator_file: Any) -> _core.Table:

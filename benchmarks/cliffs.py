@@ -15,6 +15,7 @@ _SHAPES = {
     "all_equal_keys": _small(order="constant"),
     "all_equal_keys_first": _small(order="constant", keep="first"),
     "giant_intervals": Shape(giants=5),
+    "rare_open_windows": Shape("window", open_ends=0.002, aggregate=True),
     "half_nulls": Shape(nulls=0.5),
     "long_string_groups": Shape(groups=20_000, group_type="long string"),
     "long_string_ranges": Shape(type="long string", left=100_000, right=20_000),

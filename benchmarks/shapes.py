@@ -29,7 +29,7 @@ FORMS = {
     "unequal3": "a != x, b != y, c != z",
 }
 BROAD = ("one", "two", "three", "unequal", "unequal3")
-ORDERS = ("random", "sorted", "reversed", "clustered", "zipf")
+ORDERS = ("random", "sorted", "reversed", "clustered", "zipf", "nearly_sorted", "by_group")
 TYPES = {
     "int64": pa.array,
     "int32": lambda v: pa.array(v, pa.int32()),
@@ -55,7 +55,9 @@ class Shape:
     groups: int = 0
     group_type: str = "int64"
     distinct: int = 1000  # values in a column under !=
-    giants: int = 0
+    giants: int = 0  # right intervals that span everything
+    open_ends: float = 0  # the share of left windows that reach past everything
+    skew: float = 0  # the exponent of the groups' Zipf law
     nulls: float = 0
     chunks: int = 1
     payload: int = 0
@@ -81,7 +83,7 @@ class Shape:
         return Workload(name, str(self), self.tables, query)
 
     def _group_weights(self):
-        weights = 1 / np.arange(1, max(1, self.groups) + 1) ** (1.2 if self.order == "zipf" else 0)
+        weights = 1 / np.arange(1, max(1, self.groups) + 1) ** (1.2 if self.order == "zipf" else self.skew)
         return weights / weights.sum()
 
     def _positions(self, random, n, m):
@@ -105,6 +107,8 @@ class Shape:
             levels = 1 / share if self.form == "equal" else self.distinct
             a, b, c, x, y, z = (np.floor(v * levels) / levels for v in (a, b, c, x, y, z))
         x[: self.giants], y[: self.giants] = 0, 2
+        if self.open_ends:
+            b[random.random(n) < self.open_ends] = 2
         return {"a": a, "b": b, "c": c}, {"x": x, "y": y, "z": z, "w": w}
 
     def _key(self, random, positions):
@@ -113,21 +117,31 @@ class Shape:
         column = TYPES[self.type]((positions * 5e8 * (self.order != "constant")).astype("int64"))
         return pc.if_else(random.random(len(column)) < self.nulls, None, column) if self.nulls else column
 
+    def _rows(self, random, values, groups):
+        if self.order == "nearly_sorted":
+            return np.argsort(values + (random.random(len(values)) < 0.01) * random.random(len(values)) / 100)
+        if self.order == "by_group":
+            return np.lexsort((values, groups))
+        if self.order in ("sorted", "reversed"):
+            return np.argsort(values if self.order == "sorted" else -values)
+        return slice(None)
+
     def tables(self, random, scale):
         used, tables = FORMS[self.form].replace(",", "").split(), []
         for side, positions in zip(
             "lr", self._positions(random, *scaled(scale, self.left, self.right)), strict=True
         ):
             first = next(iter(positions.values()))
-            n, rows = len(first), slice(None)
-            if self.order in ("sorted", "reversed"):
-                rows = np.argsort(first if self.order == "sorted" else -first)
+            n = len(first)
+            groups = (
+                random.choice(self.groups, n, p=self._group_weights()) if self.groups else np.zeros(n, int)
+            )
+            rows = self._rows(random, first, groups)
             columns = {
                 name: self._key(random, values[rows]) for name, values in positions.items() if name in used
             }
             if self.groups:
-                keys = random.choice(self.groups, n, p=self._group_weights())
-                columns["k" if side == "l" else "j"] = TYPES[self.group_type](keys)
+                columns["k" if side == "l" else "j"] = TYPES[self.group_type](groups[rows])
             if self.aggregate and side == "r":
                 columns["value"] = amounts(random, n)
             for at in range(self.payload):
@@ -161,6 +175,10 @@ def draw(seed):
         "exists": ("semi", "anti"),
     }
     matches = min(10 ** random.uniform(-1.5, 2), MOST_PAIRS / left)
+
+    def fits(more_pairs):
+        return sink != "pairs" or more_pairs < MOST_PAIRS
+
     shape = Shape(
         form,
         left,
@@ -177,5 +195,8 @@ def draw(seed):
         how=pick(*hows.get(sink, ["inner"])),
         keep=keep,
         aggregate=sink == "aggregate",
+        skew=pick(0, 0, 1.2, 2) if groups else 0,
+        giants=pick(0, 0, 3) * (form in ("point", "overlap") and fits(3 * left)),
+        open_ends=pick(0, 0, 0.002) * (form in ("window", "overlap") and fits(0.001 * left * right)),
     )
     return shape, pick("pyarrow", "pandas", "polars")

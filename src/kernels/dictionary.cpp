@@ -1,76 +1,60 @@
 #include "kernels/dictionary.hpp"
 
-#include <unordered_map>
+#include <numeric>
 
 #include "arrow/read.hpp"
-#include "base/parallel.hpp"
+#include "base/block.hpp"
 #include "kernels/gather.hpp"
+#include "kernels/label_map.hpp"
+#include "kernels/text_table.hpp"
 
 namespace condjoin {
 namespace {
 
-bool same_memory(const Chunk& a, const Chunk& b) {
-  return a.length == b.length && a.offset == b.offset && a.children.empty() && !a.labels &&
-         a.buffers == b.buffers;
-}
-
 bool has_bytes(const Type& type) { return !type.labels && has_value_bytes(type.layout); }
 
-// Every chunk's labels one after another, and each row's position among them.
-struct StackedLabels {
-  Column labels;
-  Buffer<Row> positions;
+struct DistinctLabels {
+  // Equal for equal labels, by label.
+  Buffer<Row> codes;
+  // The first label with each code.
+  std::vector<Row> firsts;
 };
 
-StackedLabels stack_labels(const Column& dictionary) {
-  std::vector<Chunk> labels;
-  Buffer<Row> positions(dictionary.size());
-  size_t base = 0;
-  dictionary.for_each_span(0, dictionary.size(), [&](const Chunk& chunk, size_t, size_t length, size_t done) {
-    if (labels.empty() || !same_memory(labels.back(), *chunk.labels)) {
-      if (!labels.empty()) base += labels.back().length;
-      check_row_limit(base + chunk.labels->length);
-      labels.push_back(*chunk.labels);
-    }
-    visit_integer_storage(dictionary.type(), [&]<class Index>(Index) {
-      parallel_ranges(length, kLightGrain, [&](size_t begin, size_t end) {
-        for (size_t i = begin; i < end; ++i)
-          positions[done + i] = chunk.is_valid(i) ? base + chunk.value<Index>(i) : kNoRow;
-      });
-    });
-  });
-  return {dictionary.with_data(dictionary.type().labels, std::move(labels)), std::move(positions)};
+// Labels that are not plain bytes all count as distinct.
+DistinctLabels find_distinct(const Column& labels) {
+  DistinctLabels distinct{Buffer<Row>(labels.size())};
+  if (!has_bytes(labels.type())) {
+    std::iota(distinct.codes.begin(), distinct.codes.end(), 0);
+    distinct.firsts.assign(distinct.codes.begin(), distinct.codes.end());
+    return distinct;
+  }
+  const TextTable table(labels, distinct.codes.data());
+  distinct.firsts.resize(table.size());
+  for (size_t code = 0; code < table.size(); ++code) distinct.firsts[code] = table.first_row(code);
+  // Null labels share the last code.
+  if (const Row* null = std::ranges::find(distinct.codes, kNullId); null != distinct.codes.end()) {
+    distinct.firsts.push_back(null - distinct.codes.data());
+    std::ranges::replace(distinct.codes, kNullId, static_cast<Row>(table.size()));
+  }
+  return distinct;
 }
 
-// Gives each label a code, equal for equal labels, and returns the first label with each code.
-std::vector<Row> distinct_labels(const Column& labels, std::vector<Row>& codes) {
-  std::vector<Row> firsts;
-  std::unordered_map<std::string_view, Row> seen;
-  labels.for_each_span(0, labels.size(), [&](const Chunk& chunk, size_t, size_t length, size_t done) {
-    check_interrupt();
-    for (size_t i = 0; i < length; ++i) {
-      Row code = firsts.size();
-      if (has_bytes(labels.type()) && chunk.is_valid(i))
-        code = seen.try_emplace(bytes_at(labels.type(), chunk, i), code).first->second;
-      if (code == firsts.size()) firsts.push_back(done + i);
-      codes.push_back(code);
-    }
-  });
-  return firsts;
+Buffer<uint64_t> validity_of(const Column& column) {
+  if (!column.may_have_nulls()) return {};
+  Buffer<uint8_t> nulls(column.size());
+  read_nulls(column, 0, column.size(), nulls.data());
+  return make_bitmap(nulls.size(), [&](size_t i) { return nulls[i] == 0; });
 }
 
 }  // namespace
 
 Column unify_labels(const Column& dictionary) {
-  const auto& chunks = dictionary.chunks();
-  if (chunks.size() <= 1 || std::ranges::all_of(chunks, [&](const Chunk& chunk) {
-        return same_memory(*chunk.labels, *chunks[0].labels);
-      })) {
-    return dictionary;
-  }
-  const StackedLabels all = stack_labels(dictionary);
-  std::vector<Row> codes;
-  const Column labels = take(all.labels, distinct_labels(all.labels, codes));
+  if (dictionary.chunks().size() <= 1) return dictionary;
+  const StackedLabels stacked(dictionary);
+  if (stacked.are_shared()) return dictionary;
+  const DistinctLabels distinct = find_distinct(stacked.labels());
+  const Column labels = take(stacked.labels(), distinct.firsts);
+
   Type type = dictionary.type();
   const size_t index_bits = 8 * type.width - (type.kind == Kind::signed_integer);
   if (labels.size() > low_bits(index_bits)) {
@@ -79,12 +63,15 @@ Column unify_labels(const Column& dictionary) {
     type.width = sizeof(int32_t);
   }
   Chunk chunk{.length = dictionary.size(), .labels = std::make_shared<Chunk>(only_chunk(labels))};
-  const auto is_valid = [&](size_t i) { return all.positions[i] != kNoRow; };
-  chunk.adopt(dictionary.may_have_nulls() ? make_bitmap(chunk.length, is_valid) : Buffer<uint64_t>());
+  chunk.adopt(validity_of(dictionary));
   visit_integer_storage(type, [&]<class Index>(Index) {
     Buffer<Index> indices(chunk.length);
-    for (size_t i = 0; i < chunk.length; ++i)
-      indices[i] = is_valid(i) ? static_cast<Index>(codes[all.positions[i]]) : 0;
+    parallel_blocks(chunk.length, [&](size_t begin, size_t count) {
+      Row codes[kBlockRows];
+      stacked.map<Row>(begin, count, 0, codes,
+                       [all = distinct.codes.data()](size_t label) { return all[label]; });
+      std::copy_n(codes, count, &indices[begin]);
+    });
     chunk.adopt(std::move(indices));
   });
   return dictionary.with_data(std::make_shared<Type>(std::move(type)), {std::move(chunk)});
@@ -122,8 +109,13 @@ bool same_labels(const Column& a, const Column& b) {
 }
 
 Column decode_dictionary(const Column& dictionary) {
-  const StackedLabels all = stack_labels(dictionary);
-  const Column decoded = take(all.labels, all.positions, dictionary.may_have_nulls());
+  const StackedLabels stacked(dictionary);
+  Buffer<Row> positions(dictionary.size());
+  parallel_ranges(positions.size(), kLightGrain, [&](size_t begin, size_t end) {
+    stacked.map(begin, end - begin, kNoRow, &positions[begin],
+                [](size_t label) { return static_cast<Row>(label); });
+  });
+  const Column decoded = take(stacked.labels(), positions, dictionary.may_have_nulls());
   return decoded.type().labels ? decode_dictionary(decoded) : decoded;
 }
 

@@ -11,6 +11,7 @@
 #include "kernels/compress.hpp"
 #include "kernels/dictionary.hpp"
 #include "kernels/gather_layouts.hpp"
+#include "kernels/present_rows.hpp"
 
 namespace condjoin {
 namespace {
@@ -48,13 +49,6 @@ void write_bits(uint64_t* words, size_t at, const ChunkFinder& finder, std::span
         [](size_t) {});
     return word;
   });
-}
-
-// A bit for each of up to 64 rows, set unless the row is padding.
-uint64_t present_rows(std::span<const Row> rows) {
-  uint64_t word = 0;
-  for (size_t i = rows.size(); i-- > 0;) word = 2 * word + (rows[i] != kNoRow);
-  return word;
 }
 
 class NullGather final : public Gather {
@@ -154,7 +148,8 @@ class FixedGather : public Gather {
   template <class T>
   void copy(size_t at, std::span<const Row> rows) {
     T* out = output<T>(at);
-    if (const Place* place = finder_.single(); place && padded_ && source_.size() > 0) {
+    const bool has_padding = padded_ && count_present(rows) < rows.size();
+    if (const Place* place = finder_.single(); place && has_padding && source_.size() > 0) {
       // Padding comes at random, so it is masked and not branched on: it reads row 0, and clears the value.
       const char* values = static_cast<const char*>(place->values) + place->shift * sizeof(T);
       for (size_t i = 0; i < rows.size(); ++i) {
@@ -164,7 +159,7 @@ class FixedGather : public Gather {
       return;
     }
     finder_.for_each(
-        rows, padded_,
+        rows, has_padding,
         [=](size_t i, const Place& place, size_t from) { out[i] = load_at<T>(place.values, from); },
         [=](size_t i) { out[i] = 0; });
   }
@@ -272,7 +267,7 @@ void Gather::write(size_t at, std::span<const Row> rows) {
       return !place.validity || bit_at(place.validity, from);
     });
   } else {
-    write_words(validity_.data(), at, rows, present_rows);
+    write_words(validity_.data(), at, rows, present_bits);
   }
 }
 

@@ -13,7 +13,7 @@ inline constexpr uint32_t kNullId = UINT32_MAX - 1;
 
 // A whole value or, for one that does not fit, its digest. The top byte of `high` tells which: a short text's
 // length, 0 for an integer, or one of the tags.
-struct SlotKey {
+struct alignas(16) SlotKey {
   static constexpr uint32_t kDigestTag = 0xFF000000;
   static constexpr uint32_t kNullTag = 0xFE000000;
 
@@ -37,12 +37,18 @@ class KeySource {
   virtual void read(size_t begin, size_t count, SlotKey* keys) const = 0;
   // Whether `row` equals the table's row `stored`. Asked only where their digests are equal.
   virtual bool same(size_t /*row*/, Row /*stored*/) const { return true; }
-  // Starts fetching what `same` will read of these rows.
-  virtual void prefetch(std::span<const Row> /*stored*/) const {}
+  // `same` for up to SlotTable::kBatch rows, which count from `first`. Moves those that differ from their
+  // stored row to the front, and returns how many they are.
+  virtual size_t keep_different(size_t first, std::span<Row> rows, const Row* stored) const;
 };
 
-// Open addressing with linear probing, at most half full. A key and its id share 16 bytes, so most lookups
-// read one cache line.
+struct Slot {
+  uint64_t low;
+  uint32_t high;
+  uint32_t id;
+};
+
+// Open addressing with linear probing from the start of a bucket (see slot_buckets.hpp), at most half full.
 class SlotTable {
  public:
   SlotTable() = default;
@@ -54,37 +60,18 @@ class SlotTable {
   // Each row's id, kAbsentId or kNullId. Thread-safe.
   void find(const KeySource& source, size_t begin, size_t count, uint32_t* ids) const;
 
- private:
   static constexpr size_t kBatch = 256;
-  struct Slot {
-    uint64_t low;
-    uint32_t high;
-    uint32_t id;
-  };
+  // A table with no more slots stays in the cache without prefetching.
+  static constexpr size_t kCachedSlots = 16384;
 
-  // Where the search for a key starts. A 32-bit hash is scaled to the table by a multiplication in place of a
-  // division (Lemire's range reduction), so the size need not be a power of two, and homes rise with the
-  // hash.
-  uint32_t home(SlotKey key) const {
-    const uint64_t mixed = folded_product(key.low ^ 0xC3A5C8FF97CB3127, key.high ^ 0x9E3779B97F4A7C15);
-    const uint64_t hash = (mixed * 0xD6E8FEB86659FD93) >> 32;
-    return (hash * slots_.size()) >> 32;
-  }
+ private:
+  class Round;
+
   uint32_t after(uint32_t slot) const { return slot + 1 == slots_.size() ? 0 : slot + 1; }
-  // Whether the slot holds `row` or is empty.
-  bool ends_search(const KeySource& source, size_t row, SlotKey key, uint32_t slot) const {
-    const Slot& held = slots_[slot];
-    return held.id == kAbsentId || (key == SlotKey{held.low, held.high} &&
-                                    (!key.is_digest() || source.same(row, first_rows_[held.id])));
-  }
-  // The slot that holds `row`, or the empty one where it belongs.
-  uint32_t locate(const KeySource& source, size_t row, SlotKey key, uint32_t slot) const {
-    while (!ends_search(source, row, key, slot)) slot = after(slot);
-    return slot;
-  }
+  // The slot that holds `row`, or the empty one where it belongs. Slow, and never fooled by a digest.
+  uint32_t locate(const KeySource& source, size_t row, SlotKey key) const;
   void find_batch(const KeySource& source, size_t begin, size_t count, uint32_t* ids) const;
-  void insert_batch(const KeySource& source, size_t begin, size_t count, uint32_t* ids, bool only_absent);
-  void insert_together(const KeySource& source, size_t begin, size_t count, uint32_t* ids);
+  void insert(const KeySource& source, size_t begin, size_t count, uint32_t* ids);
   void make_room(size_t rows_done, size_t rows, size_t more);
   void rehash(size_t keys);
 

@@ -1,77 +1,125 @@
-// Insertion by all threads at once, with the same ids as one thread would give. Each thread owns a range of
-// slots and takes the rows whose home is there, in order. A new key first gets the id that it would have if
-// all were new.
+// Insertion by all threads at once, with the same ids as one thread would give and no lock. Each thread owns
+// a range of buckets, and takes the rows whose home is there, in order. A new key first gets the id that it
+// would have if all were new, and the gaps are closed afterwards.
+#include <numeric>
+
 #include "base/parallel.hpp"
-#include "kernels/slot_table.hpp"
+#include "kernels/slot_buckets.hpp"
 
 namespace condjoin {
 namespace {
 
-constexpr size_t kReadRows = 4096;
-constexpr size_t kPrefetchAhead = 24;
+constexpr size_t kRowsOfTask = 4096;
+// Fewer rows are inserted by one thread.
+constexpr size_t kLeastParallelRows = 16384;
 
 }  // namespace
 
-void SlotTable::insert_together(const KeySource& source, size_t begin, size_t count, uint32_t* ids) {
-  const size_t known = size_, owners = thread_count();
-  Buffer<SlotKey> keys(count);
-  Buffer<uint32_t> places(count), homes(count);
-  parallel_ranges(count, kReadRows, [&](size_t from, size_t to) {
-    for (size_t at = from; at < to; at += kBatch)
-      source.read(begin + at, std::min(kBatch, to - at), &keys[at]);
-    for (size_t i = from; i < to; ++i) {
-      homes[i] = home(keys[i]);
-      first_rows_[known + i] = begin + i;
+class SlotTable::Round {
+ public:
+  Round(SlotTable& table, const KeySource& source, size_t begin, size_t count, uint32_t* ids)
+      : table_(table),
+        source_(source),
+        begin_(begin),
+        count_(count),
+        known_(table.size_),
+        ids_(ids),
+        keys_(count),
+        homes_(count),
+        places_(count) {}
+
+  void insert() {
+    read_keys();
+    const size_t owners = count_ < kLeastParallelRows ? 1 : thread_count();
+    std::vector<std::vector<Row>> waiting(owners);
+    parallel_tasks(owners, [&](size_t owner, size_t) { insert_share(owner, owners, waiting[owner]); });
+    for (std::vector<Row>& rows : waiting) {
+      std::ranges::sort(rows);
+      for (const Row i : rows) insert_alone(i);
     }
-  });
-  const auto settle = [&](size_t i, uint32_t place) {
-    places[i] = place;
-    Slot& slot = slots_[place];
-    if (slot.id == kAbsentId) slot = {keys[i].low, keys[i].high, static_cast<uint32_t>(known + i)};
-    ids[i] = slot.id;
-  };
-  // A row that probes past the end of its owner's range waits, and so does every repeat of it.
-  std::vector<std::vector<uint32_t>> waiting(owners);
-  parallel_tasks(owners, [&](size_t owner, size_t) {
-    const uint32_t first = owner * slots_.size() / owners, end = (owner + 1) * slots_.size() / owners;
-    // The subtraction wraps, so one comparison tests both ends of the range.
-    const Buffer<Row> own =
-        rows_where(count, [=, homes = homes.data()](size_t i) { return homes[i] - first < end - first; });
-    for (size_t at = 0; at < own.size(); ++at) {
-      __builtin_prefetch(&slots_[homes[own[std::min(at + kPrefetchAhead, own.size() - 1)]]], 1);
-      const size_t i = own[at];
-      uint32_t place = homes[i];
-      while (place < end && !ends_search(source, begin + i, keys[i], place)) ++place;
-      if (place < end) {
-        settle(i, place);
-      } else {
-        waiting[owner].push_back(i);
-      }
-    }
-  });
-  for (const auto& rows : waiting) {
-    for (const uint32_t i : rows) settle(i, locate(source, begin + i, keys[i], homes[i]));
+    close_gaps();
   }
 
-  // Row i brought a new key if its id is known + i. If some rows did not, the new ids are closed up.
-  uint32_t added = 0;
-  for (uint32_t i = 0, first = known; i < count; ++i) added += ids[i] == first + i;
-  size_ += added;
-  if (added == count) return;
-  Buffer<uint32_t>& final_ids = homes;  // which are no longer needed
-  for (size_t i = 0, next = known; i < count; ++i) {
-    final_ids[i] = next;
-    first_rows_[next] = begin + i;
-    next += ids[i] == known + i;
+ private:
+  void read_keys() {
+    parallel_ranges(count_, kRowsOfTask, [&](size_t from, size_t to) {
+      for (size_t at = from; at < to; at += kBatch)
+        source_.read(begin_ + at, std::min(kBatch, to - at), &keys_[at]);
+      const size_t slots = table_.slots_.size();
+      for (size_t i = from; i < to; ++i) homes_[i] = home_slot(keys_[i], slots);
+      std::iota(&table_.first_rows_[known_ + from], &table_.first_rows_[known_ + to], begin_ + from);
+    });
   }
-  parallel_ranges(count, kReadRows, [&](size_t from, size_t to) {
-    for (size_t i = from; i < to; ++i) {
-      // The row that brought this key. For a key of an earlier round it wraps, to past `count`.
-      const size_t first = ids[i] - known;
-      if (first == i) slots_[places[i]].id = final_ids[i];
-      ids[i] = first < count ? final_ids[first] : ids[i];
+
+  // A row waits if it probes past the owner's range, or finds another value with its digest. So does every
+  // repeat of it.
+  void insert_share(size_t owner, size_t owners, std::vector<Row>& waiting) {
+    const size_t buckets = table_.slots_.size() / kBucketSlots;
+    const uint32_t first = owner * buckets / owners * kBucketSlots,
+                   end = (owner + 1) * buckets / owners * kBucketSlots;
+    Buffer<Row> own(count_);
+    size_t count = 0;
+    for (size_t i = 0; i < count_; ++i) {
+      own[count] = i;
+      count += homes_[i] - first < end - first;
     }
-  });
+    std::vector<Row> past_end;
+    insert_in_buckets(table_.slots_.data(), end, {keys_.data(), homes_.data(), known_, ids_, places_.data()},
+                      {own.data(), count}, past_end);
+    for (const Row i : past_end) ids_[i] = known_ + i;
+    waiting = std::move(past_end);
+
+    for (size_t at = 0; at < count; at += kBatch) {
+      Row rows[kBatch], stored[kBatch];
+      size_t unsure = 0;
+      for (const Row i : std::span(&own[at], std::min(kBatch, count - at))) {
+        rows[unsure] = i;
+        unsure += keys_[i].is_digest() & (ids_[i] != known_ + i);
+      }
+      for (size_t k = 0; k < unsure; ++k) stored[k] = table_.first_rows_[ids_[rows[k]]];
+      waiting.insert(waiting.end(), rows, rows + source_.keep_different(begin_, {rows, unsure}, stored));
+    }
+  }
+
+  void insert_alone(Row i) {
+    places_[i] = table_.locate(source_, begin_ + i, keys_[i]);
+    Slot& slot = table_.slots_[places_[i]];
+    if (slot.id == kAbsentId) slot = {keys_[i].low, keys_[i].high, known_ + i};
+    ids_[i] = slot.id;
+  }
+
+  void close_gaps() {
+    uint32_t added = 0;
+    for (uint32_t i = 0; i < count_; ++i) added += ids_[i] == known_ + i;
+    table_.size_ += added;
+    if (added == count_) return;
+    Buffer<uint32_t>& final_ids = homes_;
+    for (size_t i = 0, next = known_; i < count_; ++i) {
+      final_ids[i] = next;
+      table_.first_rows_[next] = begin_ + i;
+      next += ids_[i] == known_ + i;
+    }
+    parallel_ranges(count_, kRowsOfTask, [&](size_t from, size_t to) {
+      for (size_t i = from; i < to; ++i) {
+        // The row of this round that brought the key. An older key, or a null, wraps to a larger number.
+        const uint32_t bringer = ids_[i] - known_;
+        if (bringer == i) table_.slots_[places_[i]].id = final_ids[i];
+        ids_[i] = bringer < count_ ? final_ids[bringer] : ids_[i];
+      }
+    });
+  }
+
+  SlotTable& table_;
+  const KeySource& source_;
+  const size_t begin_, count_;
+  const uint32_t known_;
+  uint32_t* ids_;
+  Buffer<SlotKey> keys_;
+  Buffer<uint32_t> homes_, places_;
+};
+
+void SlotTable::insert(const KeySource& source, size_t begin, size_t count, uint32_t* ids) {
+  Round(*this, source, begin, count, ids).insert();
 }
 
 }  // namespace condjoin

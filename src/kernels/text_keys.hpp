@@ -35,15 +35,19 @@ inline SlotKey short_key(const char* bytes, uint32_t size) {
 }
 
 // Identifiers up to this long are common enough to be digested without a call.
-inline constexpr size_t kMediumText = 32;
+inline constexpr size_t kMediumText = 64;
 
-// A medium text is covered by two or four words, which may overlap. Each pair is mixed by a folded product,
+// A medium text is covered by two to eight words, which may overlap. Each pair is mixed by a folded product,
 // as in wyhash.
 inline SlotKey any_key(const char* bytes, size_t size) {
   if (size <= kShortText || size > kMediumText) return text_key({bytes, size});
   const auto word = [&](size_t at) { return load_at<uint64_t>(bytes + at, 0); };
   uint64_t digest = folded_product(word(0) ^ 0xA0761D6478BD642F, word(size - 8) ^ 0xE7037ED1A0B428DB);
   if (size > 16) digest += folded_product(word(8) ^ 0x8EBC6AF09C88C6E3, word(size - 16) ^ 0x589965CC75374CC3);
+  if (size > 32) {
+    digest += folded_product(word(16) ^ 0x1D8E4E27C47D124F, word(size - 24) ^ 0x2D358DCCAA6C78A5);
+    digest += folded_product(word(24) ^ 0x8BB84B93962EACC9, word(size - 32) ^ 0x4B33A62ED433D4A3);
+  }
   return {digest, static_cast<uint32_t>(SlotKey::kDigestTag | size)};
 }
 

@@ -1,6 +1,9 @@
 // Numbering the distinct values of a text column, and looking other columns up among them.
 #pragma once
 
+#include <optional>
+
+#include "kernels/label_map.hpp"
 #include "kernels/slot_table.hpp"
 
 namespace condjoin {
@@ -14,6 +17,8 @@ class TextTable {
 
   size_t size() const { return slots_.size(); }
   std::string_view value(uint32_t id) const;
+  // In values().
+  Row first_row(uint32_t id) const { return slots_.first_row(id); }
 
   // Looks up the rows of one column. The table must outlive it, and stay where it is.
   class Finder {
@@ -25,6 +30,8 @@ class TextTable {
    private:
     const TextTable* table_;
     Column probed_;
+    // Of a dictionary.
+    std::optional<StackedLabels> stacked_;
     Buffer<uint32_t> label_ids_;
   };
 

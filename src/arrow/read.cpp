@@ -70,8 +70,13 @@ void read_floats(const Column& column, size_t begin, size_t count, double* out) 
     visit_float_storage(column.type(), [&]<class Stored>(Stored) {
       const void* values = chunk.buffers[1];
       const size_t from = chunk.offset + first;
-      for (size_t i = 0; i < length; ++i)
-        out[done + i] = static_cast<double>(load_at<Stored>(values, from + i));
+      if constexpr (std::is_same_v<Stored, double>) {
+        std::memcpy(out + done, static_cast<const char*>(values) + from * sizeof(double),
+                    length * sizeof(double));
+      } else {
+        for (size_t i = 0; i < length; ++i)
+          out[done + i] = static_cast<double>(load_at<Stored>(values, from + i));
+      }
     });
     if (!chunk.validity()) return;
     // A double whose bits are all set is a NaN, so nulls need no branch.

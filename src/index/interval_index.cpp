@@ -114,8 +114,11 @@ class LayeredIntervals final : public RightIndex {
       keys_ = arranged.right().keys_at(order_->rows);
       highest_ = whole().running_highest();
     }
-    by_key_.emplace(KeyView{keys_[sorted_]}, order_->size, descending_);
-    by_reach_.emplace(KeyView{{highest_.data(), keys_.wide}}, highest_.size());
+    by_key_.emplace(KeyView{keys_[sorted_]}, order_->size,
+                    descending_ ? SortedSearch::Order::descending_in_stretches
+                                : SortedSearch::ascending_in(starts_.size() - 1));
+    by_reach_.emplace(KeyView{{highest_.data(), keys_.wide}}, highest_.size(),
+                      SortedSearch::Order::ascending_in_stretches);
   }
 
   void probe(const Boxes& boxes, Goal goal, Pieces& out) const override {

@@ -16,7 +16,8 @@ class MergeIndex final : public RunIndex {
   explicit MergeIndex(ArrangementPtr rows) : rows_(std::move(rows)) {
     order_ = rows_->order();
     for (size_t d = 0; d < rows_->right().dimensions(); ++d)
-      searches_.emplace_back(rows_->view(d), order_->size);
+      searches_.emplace_back(rows_->view(d), order_->size,
+                             SortedSearch::ascending_in(rows_->right().group_count()));
   }
 
   // Upper bounds go first, because a run's begin is often found just before its end.
@@ -47,8 +48,11 @@ class MergeIndex final : public RunIndex {
       }
       // An earlier merge may have moved a begin past its end.
       lower_begins_to_ends(runs);
-      if (ends_are_searched) searches_[d].skip_nearly_to_ends(runs.count, targets, runs.begins, runs.ends);
-      searches_[d].skip_up_to(runs.count, targets, runs.begins, runs.ends);
+      if (ends_are_searched) {
+        searches_[d].skip_nearly_to_ends(runs.count, targets, runs.begins, runs.ends);
+      } else {
+        searches_[d].skip_up_to(runs.count, targets, runs.begins, runs.ends);
+      }
     }
   }
 

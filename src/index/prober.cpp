@@ -7,6 +7,8 @@
 namespace condjoin {
 namespace {
 
+constexpr size_t kLeastBlocksToLead = 64;
+
 // Pieces for a prober that finds runs.
 void emit_runs(const Prober& prober, size_t begin, size_t count, Goal goal, Prober::Workspace& workspace) {
   prober.find_runs(begin, count, workspace);
@@ -83,11 +85,15 @@ void Prober::for_each_block(const std::function<void(size_t, size_t, Workspace&,
   const Phase phase("probe");
   // On the heap and not zeroed: a workspace is large, and most workers of a small join never need one.
   PerWorker<std::unique_ptr<Workspace>> workspaces;
-  parallel_tasks(ceil_div(left_rows, block_rows), [&](size_t block, size_t worker) {
+  const auto run = [&](size_t block, size_t worker) {
     if (!workspaces[worker]) workspaces[worker] = std::make_unique_for_overwrite<Workspace>();
     const size_t begin = block * block_rows;
     body(begin, std::min(block_rows, left_rows - begin), *workspaces[worker], worker);
-  });
+  };
+  // What an index builds on first use can have all threads only outside the loop.
+  const size_t blocks = ceil_div(left_rows, block_rows), ahead = blocks >= kLeastBlocksToLead ? 1 : 0;
+  if (ahead > 0) run(0, 0);
+  parallel_tasks(blocks - ahead, [&](size_t task, size_t worker) { run(ahead + task, worker); });
 }
 
 void Prober::probe(size_t begin, size_t end, Goal goal, Workspace& workspace,

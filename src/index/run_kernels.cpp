@@ -31,11 +31,13 @@ bool PickFromRuns(const Runs& runs, Goal goal, const RowOrder& order, Row* HWY_R
 }
 
 void RaiseBegins(Runs& runs, const uint32_t* HWY_RESTRICT bounds) {
-  for (size_t i = 0, count = runs.count; i < count; ++i) runs.begins[i] = std::max(runs.begins[i], bounds[i]);
+  uint32_t* HWY_RESTRICT begins = runs.begins;
+  for (size_t i = 0, count = runs.count; i < count; ++i) begins[i] = HWY_MAX(begins[i], bounds[i]);
 }
 
 void LowerEnds(Runs& runs, const uint32_t* HWY_RESTRICT bounds) {
-  for (size_t i = 0, count = runs.count; i < count; ++i) runs.ends[i] = std::min(runs.ends[i], bounds[i]);
+  uint32_t* HWY_RESTRICT ends = runs.ends;
+  for (size_t i = 0, count = runs.count; i < count; ++i) ends[i] = HWY_MIN(ends[i], bounds[i]);
 }
 
 void KeysBeforeBoxes(const uint64_t* HWY_RESTRICT low, size_t count, uint64_t* HWY_RESTRICT out) {

@@ -13,7 +13,8 @@ class SortedIndex final : public RightIndex {
       : rows_(std::move(rows)),
         dimension_(dimension),
         keys_(rows_->keys()),
-        search_({keys_[dimension]}, rows_->order()->size) {
+        search_({keys_[dimension]}, rows_->order()->size,
+                SortedSearch::ascending_in(rows_->right().group_count())) {
     order_ = rows_->order();
   }
 

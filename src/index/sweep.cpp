@@ -135,7 +135,7 @@ struct SortedDimension {
   SortedDimension(const RightKeys& right, size_t dimension)
       : rows(right.sorted_by(dimension)),
         keys(KeyColumns{right.wide, {right.keys().arrays[dimension]}}.permuted(rows)),
-        search({keys[0]}, rows.size()) {}
+        search({keys[0]}, rows.size(), SortedSearch::ascending_in(right.group_count())) {}
 
   Buffer<Row> rows;
   KeyColumns keys;

@@ -4,6 +4,7 @@
 
 #include "expr/values.hpp"
 #include "kernels/extent.hpp"
+#include "keys/ascending_column.hpp"
 #include "keys/axis.hpp"
 #include "keys/key_kernels.hpp"
 
@@ -15,13 +16,18 @@ constexpr uint64_t kLargestSpan = UINT64_MAX - 8;
 class ExactAxis final : public Axis {
  public:
   explicit ExactAxis(ValuesPtr values) : values_(std::move(values)) {
-    find_extent();
+    if (!find_ascending_extent()) find_extent();
     if (span_ <= kLargestSpan) {
       top_ = static_cast<uint64_t>(span_) + kFirstKey + 1;
     } else {
       top_ = (magnitude_bits(span_) < 127 ? collect(ranked_) : collect(ranked_big_)) + kFirstKey;
     }
   }
+
+  const uint64_t* ascending_column() const override {
+    return is_ranked() ? nullptr : reinterpret_cast<const uint64_t*>(ascending_);
+  }
+  uint64_t key_shift() const override { return kFirstKey - static_cast<uint64_t>(ascending_[0]); }
 
   std::unique_ptr<Locator> own_keys() const override { return exact_locator(values_, Affine(1, -least_)); }
 
@@ -34,6 +40,20 @@ class ExactAxis final : public Axis {
   }
 
  private:
+  bool find_ascending_extent() {
+    const Column* column =
+        values_->summands.size() == 1 && values_->summands[0].factor == 1 && values_->summands[0].column
+            ? &*values_->summands[0].column
+            : nullptr;
+    const int64_t* ticks = column ? ascending_words(*column) : nullptr;
+    // An unsigned value past 2^63 reads as negative.
+    if (!ticks || (column->type().kind == Kind::unsigned_integer && ticks[0] < 0)) return false;
+    ascending_ = ticks;
+    least_ = ticks[0];
+    span_ = ticks[values_->rows - 1] - least_;
+    return true;
+  }
+
   void find_extent() {
     std::mutex mutex;
     std::optional<BigInt> least, most;
@@ -179,6 +199,7 @@ class ExactAxis final : public Axis {
 
   ValuesPtr values_;
   BigInt least_, span_;
+  const int64_t* ascending_ = nullptr;
   std::vector<Int128> ranked_;
   std::vector<BigInt> ranked_big_;
 };

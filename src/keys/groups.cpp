@@ -46,14 +46,7 @@ Groups::Groups(std::span<const Comparison* const> equalities, size_t rows, uint6
     parallel_blocks(rows, [&](size_t begin, size_t count) {
       Places places;
       own_keys->locate(begin, count, places);
-      const uint32_t if_missing = digit.missing_matches ? 0 : kNoGroup, as_group = alone ? UINT32_MAX : 0;
-      uint32_t* out = groups + begin;
-      if (d == 0) std::fill_n(out, count, 0);
-      for (size_t i = 0; i < count; ++i) {
-        const auto low = static_cast<uint32_t>(places.below[i]),
-                   high = static_cast<uint32_t>(places.below[i] >> 32);
-        out[i] |= (low & as_group) | (if_missing & -uint32_t{(low | high) == kMissingKey});
-      }
+      mark_groups(places.below, count, d == 0, alone, digit.missing_matches, groups + begin);
       if (!alone) std::copy_n(places.below, count, &keys[begin]);
     });
     if (overflows(range, digit.base)) range = make_dense(numbers, digit.earlier_ids);
@@ -66,10 +59,19 @@ Groups::Groups(std::span<const Comparison* const> equalities, size_t rows, uint6
     }
     numbers = std::move(keys);
   }
-  count_ = range <= most_direct ? range : make_dense(numbers, ids_);
-  parallel_blocks(numbers.size(), [&](size_t begin, size_t count) {
-    for (size_t i = begin; i < begin + count; ++i) groups[i] |= static_cast<uint32_t>(numbers[i]);
-  });
+  const auto add_to_groups = [&](const auto& found) {
+    parallel_blocks(found.size(), [&](size_t begin, size_t count) {
+      for (size_t i = begin; i < begin + count; ++i) groups[i] |= static_cast<uint32_t>(found[i]);
+    });
+  };
+  count_ = range;
+  if (range <= most_direct) {
+    add_to_groups(numbers);
+    return;
+  }
+  Buffer<uint32_t> ids(rows);
+  count_ = std::max<size_t>(ids_.emplace(numbers, ids.data()).size(), 1);
+  add_to_groups(ids);
 }
 
 void Groups::find(std::span<const std::unique_ptr<Locator>> locators, size_t begin, size_t count,

@@ -96,6 +96,21 @@ void ExcludeKeys(const Places& places, size_t count, bool missing_differs, uint6
   }
 }
 
+bool NeverFalls(const int64_t* HWY_RESTRICT values, size_t count) {
+  uint64_t falls = 0;
+  for (size_t i = 1; i < count; ++i) falls |= values[i] < values[i - 1];
+  return falls == 0;
+}
+
+void MarkGroups(const uint64_t* HWY_RESTRICT keys, size_t count, bool first, bool are_groups,
+                bool missing_matches, uint32_t* HWY_RESTRICT groups) {
+  const uint32_t if_missing = missing_matches ? 0 : kNoGroup, as_group = are_groups ? UINT32_MAX : 0;
+  if (first) std::fill_n(groups, count, 0);
+  for (size_t i = 0; i < count; ++i)
+    groups[i] |=
+        (static_cast<uint32_t>(keys[i]) & as_group) | (if_missing & -uint32_t{keys[i] == kMissingKey});
+}
+
 template <class Key>
 size_t CountFallsOf(const Key* HWY_RESTRICT keys, size_t begin, size_t end) {
   Key falls = 0;
@@ -133,6 +148,8 @@ HWY_EXPORT(StartRanges);
 HWY_EXPORT(NarrowRanges);
 HWY_EXPORT(FinishRanges);
 HWY_EXPORT(ExcludeKeys);
+HWY_EXPORT(NeverFalls);
+HWY_EXPORT(MarkGroups);
 HWY_EXPORT(CountFalls);
 HWY_EXPORT(StoreKeys);
 
@@ -169,6 +186,15 @@ void finish_ranges(size_t count, const uint64_t* low, uint64_t* high, uint32_t* 
 void exclude_keys(const Places& places, size_t count, bool missing_differs, uint64_t* low, uint64_t* width,
                   uint32_t* groups) {
   HWY_DYNAMIC_DISPATCH(ExcludeKeys)(places, count, missing_differs, low, width, groups);
+}
+
+bool never_falls(const int64_t* values, size_t count) {
+  return HWY_DYNAMIC_DISPATCH(NeverFalls)(values, count);
+}
+
+void mark_groups(const uint64_t* keys, size_t count, bool first, bool are_groups, bool missing_matches,
+                 uint32_t* groups) {
+  HWY_DYNAMIC_DISPATCH(MarkGroups)(keys, count, first, are_groups, missing_matches, groups);
 }
 
 size_t count_falls(KeyArray keys, size_t begin, size_t end) {

@@ -35,6 +35,11 @@ void place_ids(const uint32_t* ids, size_t count, uint64_t if_null, Places& out)
 void append_digits(const Places& places, size_t count, bool first, uint64_t base, uint64_t* numbers,
                    uint32_t* groups);
 
+// Sets the group of each row whose key is missing to all ones, unless `missing_matches`. If `are_groups`, the
+// keys are the other rows' groups. If `first`, groups start from 0.
+void mark_groups(const uint64_t* keys, size_t count, bool first, bool are_groups, bool missing_matches,
+                 uint32_t* groups);
+
 // Starts each range as all keys up to `top`.
 void start_ranges(size_t count, uint64_t top, uint64_t* low, uint64_t* high);
 
@@ -48,6 +53,8 @@ void finish_ranges(size_t count, const uint64_t* low, uint64_t* high, uint32_t* 
 // group to all ones.
 void exclude_keys(const Places& places, size_t count, bool missing_differs, uint64_t* low, uint64_t* width,
                   uint32_t* groups);
+
+bool never_falls(const int64_t* values, size_t count);
 
 // How many keys in (begin, end) are lower than the one before.
 size_t count_falls(KeyArray keys, size_t begin, size_t end);

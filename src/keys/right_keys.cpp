@@ -38,6 +38,20 @@ std::vector<std::shared_ptr<const Axis>> make_axes(std::span<const Comparison> c
   return axes;
 }
 
+// Whether each group is one more than the last, and none is kNoGroup.
+bool counts_up(std::span<const uint32_t> groups) {
+  if (groups.empty() || groups.back() == kNoGroup || groups.back() != uint64_t{groups[0]} + groups.size() - 1)
+    return false;
+  std::atomic<bool> skips = false;
+  parallel_blocks(groups.size(), [&](size_t begin, size_t count) {
+    uint32_t differences = 0;
+    for (uint32_t row = begin, first = groups[0]; row < begin + count; ++row)
+      differences |= groups[row] ^ (first + row);
+    if (differences != 0) skips = true;
+  });
+  return !skips;
+}
+
 }  // namespace
 
 std::byte* KeyColumns::add(size_t rows) {
@@ -137,10 +151,7 @@ std::shared_ptr<const KeyColumns> RightKeys::compute_keys(const OnMissing& on_mi
 
 void RightKeys::size_groups() {
   const size_t count = equalities ? equalities->count() : 1;
-  const auto skips = [](uint32_t group, uint32_t next) { return next != uint64_t{group} + 1; };
-  const bool alone = !groups.empty() && groups[rows - 1] != kNoGroup &&
-                     std::ranges::adjacent_find(groups, skips) == groups.end();
-  if (!alone) {
+  if (!counts_up(groups)) {
     group_sizes = count_groups(groups, count);
     if (groups.empty()) group_sizes.starts[1] = rows;
     return;

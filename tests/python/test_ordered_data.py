@@ -1,0 +1,154 @@
+"""Data that is in order, or nearly, takes other code than shuffled data, and must give the same rows.
+
+A sample of the left rows is checked against a nested loop, and every row against the scan strategy.
+"""
+
+import operator
+import re
+import zlib
+
+import condjoin as cj
+import numpy as np
+import pyarrow as pa
+import pytest
+from condjoin.testing import forced
+
+OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+# Each is a list of (right column, operator, left column).
+FORMS = {
+    "as of": [("low", "<=", "x")],
+    "next": [("low", ">", "x")],
+    "window": [("low", ">", "x"), ("low", "<=", "y")],
+    "range": [("low", "<=", "x"), ("high", ">", "x")],
+    "overlap": [("low", "<", "y"), ("high", ">", "x")],
+}
+ORDERS = ("ascending", "descending", "a few late", "one early", "by key", "shuffled", "half missing")
+
+
+def in_order(random, order, values, keys):
+    """The rows of ascending `values`, in the order named."""
+    rows = np.arange(len(values))
+    if order == "descending":
+        return rows[::-1]
+    if order == "a few late":
+        return np.argsort(rows + (random.random(len(rows)) < 0.01) * random.integers(0, 3000, len(rows)))
+    if order == "one early":
+        return np.insert(rows[:-1], len(rows) // 7, rows[-1])
+    if order == "by key":
+        return np.argsort(keys, kind="stable")
+    return random.permutation(rows) if order == "shuffled" else rows
+
+
+def table(random, rows, order, names, step, base, kind):
+    """Ranges that never nest. With a step of 1, many start together."""
+    start = np.sort(random.integers(0, 50_000, rows)) * step + base
+    end = np.maximum.accumulate(start + random.integers(0, 3, rows) * step)
+    keys = random.zipf(1.5, rows) % 50
+    at = in_order(random, order, start, keys)
+    missing = random.random(rows) < (0.5 if order == "half missing" else 0)
+    columns = [
+        pa.array(values[at].astype(kind), mask=missing if missing.any() else None) for values in (start, end)
+    ]
+    return pa.table([*columns, keys[at], random.integers(0, 100, rows)], names=[*names, "key", "value"])
+
+
+def nested_loop(left, right, form, by, row):
+    def values(side, name):
+        return side[name].to_numpy()
+
+    passing = values(right, "key") == left["key"][row].as_py() if by else np.ones(len(right), bool)
+    for column, op, bound in form:
+        limit = left[bound][row].as_py()
+        passing &= False if limit is None else OPERATORS[op](values(right, column), limit)
+    return np.flatnonzero(passing)
+
+
+@pytest.mark.parametrize("right_order", ORDERS)
+@pytest.mark.parametrize("form", FORMS)
+def test_every_order_gives_the_same_rows(form, right_order):
+    random = np.random.default_rng(zlib.crc32(f"{form} {right_order}".encode()))
+    on = " and ".join(f"r.{column} {op} l.{bound}" for column, op, bound in FORMS[form])
+    for turn, left_order in enumerate(random.permutation(ORDERS)[:3]):
+        step, base, kind = [(1, 0, "int64"), (10**9, -(10**13), "int64"), (1, 5, "float64")][turn]
+        by = "key" if "by key" in (left_order, right_order) or random.random() < 0.3 else None
+        left = table(random, 9000, left_order, ("x", "y"), step, base, kind)
+        right = table(
+            random, random.choice([7, 3000, 40_000]), right_order, ("low", "high"), step, base, kind
+        )
+        keeps = ["first", "last", "largest(r.low)", "smallest(r.low)", "largest(r.value)"]
+        keeps += ["all"] * (form not in ("as of", "next"))
+
+        def answers(left=left, right=right, by=by, keeps=keeps):
+            joins = {
+                (keep, how): cj.join(left, right, on, by=by, keep=keep, how=how, positions=True)
+                for keep in keeps
+                for how in ("inner", "left")
+            }
+            joins["semi"] = cj.join(left, right, on, by=by, how="semi")
+            joins["totals"] = cj.join_agg(left, right, on, {"n": "count", "sum": ("value", "sum")}, by=by)
+            return joins
+
+        with forced(strategy="scan"):
+            expected = answers()
+        for setting in ({}, {"strategy": "merge", "baseline": True}):
+            with forced(**setting):
+                for name, result in answers().items():
+                    assert result.equals(expected[name]), (name, setting, left_order, turn)
+        for row in range(0, len(left), 499):
+            matches = nested_loop(left, right, FORMS[form], by, row)
+            assert expected["totals"]["n"][row].as_py() == len(matches)
+            assert expected["last", "left"]["right_row"][row].as_py() == (
+                matches[-1] if len(matches) else None
+            )
+
+
+def strategy_of(*arguments, **options):
+    return re.search(r"strategy: (\w+)", cj.explain(*arguments, **options))[1]
+
+
+def test_order_is_seen_and_never_assumed():
+    times = np.arange(100_000) * 10
+    left, on = pa.table({"t": times + 3}), "r.t <= l.t"
+    assert strategy_of(left, pa.table({"t": times}), on, keep="largest(r.t)") == "merge"
+    times[[77_777, 77_778]] = times[[77_778, 77_777]]
+    picks = cj.join(left, pa.table({"t": times}), on, keep="largest(r.t)", positions=True)["right_row"]
+    assert picks[77_776:77_780].to_pylist() == [77_776, 77_778, 77_777, 77_779]
+
+
+def test_ranges_are_merged_only_if_none_lies_inside_another():
+    random = np.random.default_rng(0)
+    left, low = pa.table({"x": random.integers(0, 10_000, 50_000)}), random.permutation(1000) * 10
+    on = "r.low <= l.x < r.high"
+    assert strategy_of(left, pa.table({"low": low, "high": low + 10}), on) == "merge"
+    nested = pa.table({"low": low, "high": low + np.where(low == 5000, 30, 10)})
+    assert strategy_of(left, nested, on) != "merge"
+    x = left["x"].to_numpy()
+    assert cj.count(left, nested, on) == len(x) + ((x >= 5010) & (x < 5030)).sum()
+
+
+@pytest.mark.parametrize("how", ["inner", "left"])
+@pytest.mark.parametrize("late", ["no match", "two matches"])
+def test_one_late_row_breaks_the_run_of_single_matches(how, late):
+    keys = np.arange(50_000)
+    left = pa.table({"key": np.append(keys, -1 if late == "no match" else 50_000)})
+    right = pa.table({"key": np.append(keys, [50_000, 50_000]), "value": np.arange(50_002)})
+    tail = [50_000, 50_001] if late == "two matches" else [None] * (how == "left")
+    assert cj.join(left, right, by="key", how=how)["value"].to_pylist() == [*keys, *tail]
+    if late == "two matches":
+        with pytest.raises(cj.Error, match=r"Left row 50000 .* matches 2 right rows"):
+            cj.join(left, right, by="key", how=how, validate="m:1")
+
+
+def test_a_plan_changes_when_rows_that_the_sample_missed_cost_too_much():
+    """Nearly all left rows meet a group of two. A few meet one that holds most of the right table."""
+    random = np.random.default_rng(1)
+    right_keys = np.concatenate([np.arange(1, 100_001).repeat(2), np.zeros(1_000_000, int)])
+    right = pa.table({"key": right_keys, "t": random.permutation(len(right_keys))})
+    keys = random.integers(1, 100_001, 1_500_000)
+    keys[14_000:22_000] = 0  # between two sampled rows
+    left = pa.table({"key": keys, "t": random.integers(0, len(right), len(keys))})
+    on = "l.t <= r.t < l.t + 4"
+    assert "changed while running" in cj.explain(left, right, on, by="key", analyze=True)
+    with forced(strategy="sorted"):
+        expected = cj.join(left, right, on, by="key", positions=True)
+    assert cj.join(left, right, on, by="key", positions=True).equals(expected)

@@ -21,6 +21,7 @@ Goal PlanRunner::goal() const {
 }
 
 std::shared_ptr<const Prober> PlanRunner::open() {
+  if (budget_) budget_->renew();
   if (prober_) return prober_;
   if (const auto* residual = std::get_if<ResidualPlan>(&plan_.method))
     return prober_ = open_residual(plan_, open_parts({&residual->candidates, 1})[0]);

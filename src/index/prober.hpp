@@ -13,15 +13,19 @@ struct OverBudget : std::exception {};
 // The right rows that may still be tested. Whether it runs out does not depend on the threads.
 class TestBudget {
  public:
-  explicit TestBudget(double rows) : rows_(static_cast<int64_t>(std::min(rows, 0x1p62))) {}
+  explicit TestBudget(double rows)
+      : allowed_(static_cast<int64_t>(std::min(rows, 0x1p62))), rows_(allowed_) {}
   void spend(size_t rows) {
     if (rows_.fetch_sub(static_cast<int64_t>(rows), std::memory_order_relaxed) < static_cast<int64_t>(rows))
       throw OverBudget();
   }
-  // For rows that are probed a second time.
+  // For another pass over all left rows.
+  void renew() { rows_ = allowed_; }
+  // For rows that a sink probes again after its pass.
   void lift() { rows_ = INT64_MAX; }
 
  private:
+  int64_t allowed_;
   std::atomic<int64_t> rows_;
 };
 

@@ -14,6 +14,8 @@ from condjoin.frames.base import ROW_NUMBERS, Frame, carried
 
 # Arrow has no 128-bit integers, so polars exports its own under these format strings.
 _PRIVATE_FORMATS = {"_pli128", "_plu128"}
+# With fewer rows for each label, exporting the labels costs more than renumbering the cells.
+_ROWS_PER_LABEL = 2
 
 
 def _polars_lacks(arrow_format: str) -> bool:
@@ -40,13 +42,17 @@ def _export(series: pl.Series) -> _core.Table:
     return read(series.to_frame() if isinstance(storage, pl.Struct) else series)
 
 
-def _export_codes(series: pl.Series) -> _core.Table | None:
-    """polars renumbers every cell of a categorical on its way to Arrow, which takes longer than a filter."""
-    if not isinstance(series.dtype, pl.Categorical) or not hasattr(series.cat, "to"):
+def _has_codes(series: pl.Series) -> bool:
+    """polars renumbers every cell of a categorical on its way to Arrow and back, so its codes travel instead."""
+    return isinstance(series.dtype, pl.Categorical) and hasattr(series.cat, "to")
+
+
+def _export_with_labels(series: pl.Series) -> _core.Table | None:
+    if not _has_codes(series):
         return None
     codes = series.to_physical()
     # All of a program's columns may share one list of categories, far longer than this column.
-    if not isinstance(last := codes.max(), int) or last >= len(series) // 16:
+    if not isinstance(last := codes.max(), int) or last >= len(series) // _ROWS_PER_LABEL:
         return None
     labels = pl.int_range(last + 1, eager=True).cast(codes.dtype).cat.to(series.dtype)
     return _core.with_labels(read(codes), read(labels.cast(pl.String).rechunk()))
@@ -80,11 +86,12 @@ class PolarsFrame(Frame):
         return isinstance(self._dtypes[position], pl.Object)
 
     def keys(self, names: Iterable[str]) -> _core.Table:
-        return _core.side_by_side(self.rows, [(self._column(i), self.names[i]) for i in self.select(names)])
+        return self.cells(self.select(names), ())
 
     def cells(self, positions: Sequence[int], nan_is_null: Sequence[bool]) -> _core.Table:
         columns = [
-            (_export_codes(self.frame.to_series(i)) or self._column(i), self.names[i]) for i in positions
+            (_export_with_labels(self.frame.to_series(i)) or self._column(i), self.names[i])
+            for i in positions
         ]
         return _core.side_by_side(self.rows, columns)
 
@@ -102,8 +109,17 @@ class PolarsFrame(Frame):
             (ROW_NUMBERS if self._holds_objects(i) else at, self.names[i], carried(side, i))
             for at, i in enumerate(positions)
         ]
-        return _core.side_by_side(self.rows, [(self._column(i), "") for i in positions]).arrange(
-            self.rows, columns
+        exported = [(self._carrier(i, target), "") for i in positions]
+        return _core.side_by_side(self.rows, exported).arrange(self.rows, columns)
+
+    def _carrier(self, position: int, target: Frame) -> _core.Table:
+        if isinstance(target, PolarsFrame) and self._travels_as_codes(position):
+            return read(self.frame.to_series(position).to_physical())
+        return self._column(position)
+
+    def _travels_as_codes(self, position: int) -> bool:
+        return isinstance(self._dtypes[position], pl.Categorical) and _has_codes(
+            self.frame.to_series(position)
         )
 
     def where(self, selection: _core.Selection, threads: int) -> Any:
@@ -130,4 +146,6 @@ class PolarsFrame(Frame):
             if isinstance(side, PolarsFrame) and side._holds_objects(origin.position):
                 rows = frame.to_series(at)
                 frame.replace_column(at, side.frame.to_series(origin.position).gather(rows).alias(rows.name))
+            elif isinstance(side, PolarsFrame) and side._travels_as_codes(origin.position):
+                frame.replace_column(at, frame.to_series(at).cat.to(side._dtypes[origin.position]))
         return frame

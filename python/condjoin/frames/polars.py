@@ -43,7 +43,7 @@ def _export(series: pl.Series) -> _core.Table:
 
 
 def _has_codes(series: pl.Series) -> bool:
-    """polars renumbers every cell of a categorical on its way to Arrow and back, so its codes travel instead."""
+    """polars renumbers a categorical on its way to Arrow and back, so its codes travel instead."""
     return isinstance(series.dtype, pl.Categorical) and hasattr(series.cat, "to")
 
 

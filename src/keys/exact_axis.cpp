@@ -41,10 +41,7 @@ class ExactAxis final : public Axis {
 
  private:
   bool find_ascending_extent() {
-    const Column* column =
-        values_->summands.size() == 1 && values_->summands[0].factor == 1 && values_->summands[0].column
-            ? &*values_->summands[0].column
-            : nullptr;
+    const std::optional<Column>& column = values_->column;
     const int64_t* ticks = column ? ascending_words(*column) : nullptr;
     // An unsigned value past 2^63 reads as negative.
     if (!ticks || (column->type().kind == Kind::unsigned_integer && ticks[0] < 0)) return false;

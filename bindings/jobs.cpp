@@ -1,7 +1,11 @@
 // Jobs for Python, which in turn lends the engine its file libraries as a Storage.
+#include <nanobind/stl/pair.h>
+
 #include "arrow/import.hpp"
 #include "bindings.hpp"
+#include "jobs/location.hpp"
 #include "jobs/parse_job.hpp"
+#include "jobs/parse_source.hpp"
 #include "jobs/run.hpp"
 #include "jobs/spelling.hpp"
 
@@ -37,6 +41,10 @@ nb::str to_path(const std::string& path) {
 }
 
 std::string to_string(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+Table table_from(const nb::object& rows) {
+  return StreamReader(stream_in(nb::cast<nb::capsule>(rows.attr("__arrow_c_stream__")()))).read_all();
+}
 
 // A command's arguments, or Python's description of a list, as the tree that a job file would give.
 YamlNodePtr to_tree(nb::handle value, size_t depth) {
@@ -90,6 +98,22 @@ class PythonStorage final : public Storage {
  public:
   PythonStorage(nb::handle inputs, nb::handle outputs) : inputs_(inputs), outputs_(outputs) {}
 
+  std::vector<SourceFile> list_files(const Source& source) override {
+    const GilHeld gil;
+    const nb::object encode = nb::module_::import_("os").attr("fsencode");
+    std::vector<SourceFile> files;
+    for (const nb::handle file : inputs_.attr("files")(source)) {
+      files.push_back({to_string(nb::cast<nb::bytes>(encode(file.attr("path")))),
+                       nb::cast<Partitions>(file.attr("partitions"))});
+    }
+    return files;
+  }
+
+  size_t estimated_bytes(const Source& source) override {
+    const GilHeld gil;
+    return nb::cast<size_t>(inputs_.attr("estimated_bytes")(source));
+  }
+
   ReadBytes open_text(const Source& source) override {
     const GilHeld gil;
     return [file = closing(inputs_.attr("open_text")(source))](std::span<char> into) {
@@ -103,15 +127,33 @@ class PythonStorage final : public Storage {
     return nb::cast<std::shared_ptr<StoredCells>>(inputs_.attr("stored_cells")(source));
   }
 
-  ReadTables open_tables(const Source& source) override {
+  Table table_shape(const Source& source) override {
     const GilHeld gil;
-    return [batches = closing(inputs_.attr("open_tables")(source))]() -> std::optional<Table> {
-      const GilHeld held;
-      const nb::object batch = nb::steal(PyIter_Next(batches->ptr()));
-      if (PyErr_Occurred()) throw nb::python_error();
-      if (!batch) return {};
-      return StreamReader(stream_in(nb::cast<nb::capsule>(batch.attr("__arrow_c_stream__")()))).read_all();
-    };
+    return table_from(inputs_.attr("table_shape")(source));
+  }
+
+  ReadTables open_tables(const Source& source, const std::vector<size_t>& columns,
+                         const std::optional<std::vector<size_t>>& parts) override {
+    const GilHeld gil;
+    return
+        [batches = closing(inputs_.attr("open_tables")(source, columns, parts))]() -> std::optional<Table> {
+          const GilHeld held;
+          const nb::object batch = nb::steal(PyIter_Next(batches->ptr()));
+          if (PyErr_Occurred()) throw nb::python_error();
+          if (!batch) return {};
+          return table_from(batch);
+        };
+  }
+
+  std::vector<size_t> part_rows(const Source& source) override {
+    const GilHeld gil;
+    return nb::cast<std::vector<size_t>>(inputs_.attr("part_rows")(source));
+  }
+
+  Table part_ranges(const Source& source, size_t column) override {
+    const GilHeld gil;
+    const nb::object ranges = inputs_.attr("part_ranges")(source, column);
+    return ranges.is_none() ? Table{} : table_from(ranges);
   }
 
   void write_text(size_t section, std::vector<TextBlock> blocks) override {
@@ -165,7 +207,14 @@ void bind_parts(nb::module_& module) {
       .def_prop_ro("path", [](const Source& source) { return to_path(source.path); })
       .def_prop_ro("label", [](const Source& source) { return to_path(source.label()); })
       .def_prop_ro("kind", kind_name)
-      .def_prop_ro("is_url", &Source::is_url)
+      .def_prop_ro("paths",
+                   [](const Source& source) {
+                     std::vector<nb::str> paths{to_path(source.path)};
+                     for (const std::string& path : source.more_paths) paths.push_back(to_path(path));
+                     return paths;
+                   })
+      .def("for_file",
+           [](const Source& source, const nb::bytes& path) { return source.for_file(to_string(path)); })
       .def_ro("compression", &Source::compression)
       .def_ro("encoding", &Source::encoding)
       .def_ro("sha256", &Source::sha256)
@@ -198,6 +247,12 @@ void bind_parts(nb::module_& module) {
 
 void bind_jobs(nb::module_& module) {
   bind_parts(module);
+  module.def("without_secrets",
+             [](const nb::bytes& path) { return to_path(without_secrets(to_string(path))); });
+  module.def("file_ending", [](const nb::bytes& path) {
+    const FileEnding ending = ending_of(to_string(path));
+    return std::pair(to_path(ending.extension), to_path(ending.compression));
+  });
   module.attr("MAX_JOB_BYTES") = kMaxJobBytes;
   nb::class_<Job>(module, "Job")
       .def_static(

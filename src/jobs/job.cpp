@@ -1,6 +1,7 @@
 #include "jobs/job.hpp"
 
 #include "base/error.hpp"
+#include "jobs/location.hpp"
 
 namespace condjoin {
 namespace {
@@ -18,17 +19,16 @@ void append(std::vector<std::string>& names, const std::vector<std::string>& mor
 
 }  // namespace
 
-bool Source::is_url() const {
-  const std::string start = lowercase(path.substr(0, 8));
-  return start.starts_with("http://") || start.starts_with("https://");
+Source Source::for_file(std::string file) const {
+  Source single = *this;
+  single.path = std::move(file);
+  single.more_paths.clear();
+  return single;
 }
 
 std::string Source::label() const {
-  if (!is_url()) return path == kStandardStream ? "standard input" : path;
-  std::string url = path.substr(0, path.find_first_of("?#"));
-  const size_t host = url.find("//") + 2;
-  const size_t at = url.rfind('@', url.find('/', host));
-  return at == std::string::npos ? url : url.erase(host, at + 1 - host);
+  const std::string first = path == kStandardStream ? "standard input" : without_secrets(path);
+  return more_paths.empty() ? first : fmt::format("{} and {} more", first, more_paths.size());
 }
 
 std::vector<std::string> JoinSpec::columns(Side side) const {

@@ -30,11 +30,12 @@ struct JobParameter {
 };
 using JobParameters = std::map<std::string, JobParameter>;
 
-// A file, and how to read it.
+// One file or several, and how to read them.
 struct Source {
-  std::string path;  // for a list, perhaps a URL
+  std::string path;                     // of a file or a folder, or a pattern or a URL
+  std::vector<std::string> more_paths;  // the rest of a list of those
   SourceKind kind = SourceKind::text;
-  std::string compression;  // "gzip", "zstd" or nothing
+  std::string compression;  // "gzip", "zstd", "bz2", "xz", "zip" or nothing
   std::string encoding = "utf-8";
   std::string sha256;
   std::optional<char> delimiter;
@@ -56,7 +57,8 @@ struct Source {
   bool operator==(const Source&) const = default;
   bool is_columnar() const { return kind == SourceKind::parquet || kind == SourceKind::ipc; }
   bool has_names() const { return header || genome_format || is_columnar() || kind == SourceKind::ndjson; }
-  bool is_url() const;
+  // The same options for one of its files.
+  Source for_file(std::string file) const;
   // For messages. A URL's password and query are left out.
   std::string label() const;
 };

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/quote.hpp"
 #include "jobs/job_parameters.hpp"
+#include "jobs/location.hpp"
 #include "jobs/parse_join.hpp"
 #include "jobs/parse_source.hpp"
 
@@ -128,8 +129,14 @@ class JobParser {
     const std::optional<std::string> given = config_.text(map, "output");
     const size_t line = output_lines_.emplace_back(given ? map.find("output")->line : map.line);
     const std::string path = given ? *given : default_output(map, section, format);
+    if (is_web_url(path) || is_bucket_url(path)) {
+      return config_.report(line, "config-value-invalid",
+                            fmt::format("The output {} is a URL. Give a local path.", without_secrets(path)));
+    }
     const bool is_stream = path == kStandardStream;
     const FileEnding ending = ending_of(path);
+    const bool is_folder = path.ends_with('/');
+    if (!format && is_folder) format = OutputFormat::parquet;
     if (!format) {
       const bool is_device = is_stream || path == "/dev/null" || path == "/dev/stdout";
       format = is_device ? OutputFormat::csv : format_by_extension(ending.extension);
@@ -149,16 +156,21 @@ class JobParser {
       config_.report(line, "config-value-invalid",
                      "The formats table and plan are for standard output, \"-\".");
     }
-    if (std::error_code ignored; !is_stream && fs::is_directory(output.path, ignored)) {
-      config_.report(line, "config-value-invalid",
-                     fmt::format("The output {} is a folder. Name a file.", output.path));
+    if (std::error_code ignored; !is_stream && !is_folder && fs::is_directory(output.path, ignored)) {
+      config_.report(
+          line, "config-value-invalid",
+          fmt::format("The output {} is a folder. Name a file, or end the path with / to fill the folder.",
+                      output.path));
     }
   }
 
   void check_outputs() {
     std::set<std::string> paths{file_}, inputs, outputs;
     for (const Section& section : job_.sections) {
-      for (const Selection* selection : section.selections()) paths.insert(selection->source.path);
+      for (const Selection* selection : section.selections()) {
+        paths.insert(selection->source.path);
+        paths.insert(selection->source.more_paths.begin(), selection->source.more_paths.end());
+      }
     }
     for (const std::string& path : paths) {
       if (!path.empty()) inputs.insert(file_identity(path == kStandardStream ? "/dev/stdin" : path));

@@ -1,7 +1,5 @@
 #include "jobs/parse_source.hpp"
 
-#include <unistd.h>
-
 #include <filesystem>
 
 #include "base/error.hpp"
@@ -9,6 +7,7 @@
 #include "expr/parser.hpp"
 #include "io/cell_spelling.hpp"
 #include "jobs/job_parameters.hpp"
+#include "jobs/location.hpp"
 
 namespace condjoin {
 namespace {
@@ -26,25 +25,31 @@ SourceKind kind_by_extension(const std::string& extension) {
   return found == kinds.end() ? SourceKind::text : found->second;
 }
 
-void check_readable(ConfigReader& config, const Source& source, size_t line, bool is_list) {
-  if (source.is_url() && !is_list) {
-    config.report(
-        line, "config-value-invalid",
-        fmt::format("{} is a URL, and only lists are downloaded. Give a local copy.", source.label()));
+// Reads one path or a list of them, and gives the file whose ending tells the format.
+std::string parse_paths(ConfigReader& config, const YamlNode& location, Source& source) {
+  std::vector<const YamlNode*> nodes;
+  for (const YamlNodePtr& item : location.items) nodes.push_back(item.get());
+  if (nodes.empty()) nodes.push_back(&location);
+  std::string first_sample;
+  for (const YamlNode* node : nodes) {
+    const std::optional<std::string> path = config.as_text(*node, "local");
+    if (!path) continue;
+    std::error_code cause;
+    const std::string sample = *path == kStandardStream ? *path : sample_file(*path, cause);
+    if (node == nodes.front()) {
+      source.path = *path;
+      first_sample = sample;
+    } else {
+      source.more_paths.push_back(*path);
+    }
+    if (!cause) continue;
+    config.report(node->line,
+                  Error(ErrorKind::io, "source-file-unreadable",
+                        fmt::format("{} cannot be read: {}. Give the path of a file, or of a folder "
+                                    "with files; a relative one starts at the working directory.",
+                                    *path, cause.message())));
   }
-  if (source.is_url() || source.path == kStandardStream) return;
-  std::error_code cause;
-  if (std::filesystem::is_directory(source.path, cause)) {
-    cause = std::make_error_code(std::errc::is_a_directory);
-  } else if (access(source.path.c_str(), R_OK) != 0) {
-    cause = {errno, std::generic_category()};
-  }
-  if (!cause) return;
-  config.report(line,
-                Error(ErrorKind::io, "source-file-unreadable",
-                      fmt::format("{} cannot be read: {}. Give a file's path; a relative one starts at the "
-                                  "working directory.",
-                                  source.path, cause.message())));
+  return first_sample;
 }
 
 std::optional<char> parse_delimiter(ConfigReader& config, const YamlNode& map) {
@@ -90,8 +95,8 @@ void parse_layout(ConfigReader& config, const YamlNode& map, Source& source, std
     }
   }
   source.encoding = lowercase(config.text(map, "encoding").value_or(source.encoding));
-  constexpr std::array kCompressions{"gzip", "zstd", ""};
-  if (const auto choice = config.choice(map, "compression", {"gzip", "zstd", "none"}))
+  constexpr std::array kCompressions{"gzip", "zstd", "bz2", "xz", "zip", ""};
+  if (const auto choice = config.choice(map, "compression", {"gzip", "zstd", "bz2", "xz", "zip", "none"}))
     source.compression = kCompressions[*choice];
 }
 
@@ -222,16 +227,17 @@ bool is_plain_list(const YamlNode& node, const Source& source, std::string_view 
 Selection parse_any_selection(ConfigReader& config, const YamlNode& node, bool is_list) {
   Selection selection;
   Source& source = selection.source;
-  if (!node.is_scalar()) check_keys(config, node, is_list);
-  const YamlNode* location = node.is_scalar() ? &node : node.find("local");
+  const bool has_only_paths = node.is_scalar() || (node.form == Form::list && !is_list);
+  if (!has_only_paths) check_keys(config, node, is_list);
+  const YamlNode* location = has_only_paths ? &node : node.find("local");
   if (!location && is_list) location = node.find("url");
-  if (const auto path = location ? config.as_text(*location, "local") : std::nullopt) {
-    source.path = *path;
-    check_readable(config, source, location->line, is_list);
-  } else if (!location && node.form == Form::map) {
+  const std::string sample = location ? parse_paths(config, *location, source) : "";
+  if (!location && node.form == Form::map) {
     config.report(node.line, "config-key-missing", "A source needs local, the path of its file.");
   }
-  const auto [extension, compression] = ending_of(source.label());
+  auto [extension, compression] = ending_of(sample);
+  // A bucket is not listed before the job runs.
+  if (is_bucket_url(source.path) && extension.empty() && !is_list) extension = "parquet";
   source.compression = compression;
   source.usual_delimiter =
       extension == "tsv" || extension == "tab" || genome_format_of(extension) ? '\t' : ',';
@@ -259,11 +265,17 @@ Selection parse_any_selection(ConfigReader& config, const YamlNode& node, bool i
 }  // namespace
 
 FileEnding ending_of(std::string_view path) {
+  static const std::map<std::string, std::string> compressions{
+      {".gz", "gzip"},   {".gzip", "gzip"}, {".bgz", "gzip"}, {".zst", "zstd"},
+      {".zstd", "zstd"}, {".bz2", "bz2"},   {".xz", "xz"},    {".zip", "zip"}};
   std::filesystem::path name = lowercase(path);
+  // pandas' manual uses this name for a plain Parquet file whose pages are compressed.
+  if (name.string().ends_with(".parquet.gzip")) return {"parquet", ""};
   FileEnding ending;
-  if (name.extension() == ".gz" || name.extension() == ".bgz") ending.compression = "gzip";
-  if (name.extension() == ".zst" || name.extension() == ".zstd") ending.compression = "zstd";
-  if (!ending.compression.empty()) name = name.stem();
+  if (const auto found = compressions.find(name.extension()); found != compressions.end()) {
+    ending.compression = found->second;
+    name = name.stem();
+  }
   if (name.has_extension()) ending.extension = name.extension().string().substr(1);
   return ending;
 }

@@ -19,7 +19,12 @@ constexpr size_t kMaxListBytes = size_t{1} << 30;
 // Just over a power of two, so that doubling it passes the limit by little.
 constexpr size_t kFirstListBytes = (size_t{1} << 16) + 1;
 
-std::string path_of(const Source& source) { return source.path; }
+// No path has a zero byte.
+std::string path_of(const Source& source) {
+  std::string paths = source.path;
+  for (const std::string& path : source.more_paths) paths += '\0' + path;
+  return paths;
+}
 
 std::string identity_of(const Selection& selection) { return digest_of(plan_selection(selection, path_of)); }
 
@@ -153,7 +158,12 @@ class Run {
       Loaded& loaded = place->second;
       if (!is_new) continue;
       if (selection->source.kind == SourceKind::lines) {
-        loaded.table.columns = {read_lines(selection->source)};
+        std::vector<Table> files;
+        for (const SourceFile& file : storage_.list_files(selection->source)) {
+          const Column lines = read_lines(selection->source.for_file(file.path));
+          files.push_back({{lines}, lines.size()});
+        }
+        loaded.table = concatenate(files);
       } else {
         chains.emplace_back(&loaded, add_chain(forest, plan_selection(*selection, path_of),
                                                make_collect_step(*selection, loaded.table)));

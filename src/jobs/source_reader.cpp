@@ -4,37 +4,10 @@
 #include "base/quote.hpp"
 #include "io/cell_edits.hpp"
 #include "io/genome_layout.hpp"
-#include "io/json_lines.hpp"
 #include "io/text_blocks.hpp"
 
 namespace condjoin {
 namespace {
-
-std::string count_of(size_t count, std::string_view thing) {
-  return fmt::format("{} {}{}", with_commas(count), thing, count == 1 ? "" : "s");
-}
-
-// The remarks name a table by its first column, since a cached report serves any file with the same bytes.
-std::vector<std::string> remarks_on(const TextLayout& layout, const LineCounts& lines, bool is_text_file) {
-  std::vector<std::string> remarks;
-  const std::string first_name = quote(layout.names.front());
-  if (layout.title_records > 0) {
-    remarks.push_back(fmt::format("Skipped {} row(s) above the header that starts with {}.",
-                                  layout.title_records, first_name));
-  }
-  // A sheet does not store the blank cells at the end of a row.
-  if (lines.padded > 0 && is_text_file) {
-    remarks.push_back(
-        fmt::format("Padded {} with nulls under the header that starts with {}; the first is line {}.",
-                    count_of(lines.padded, "short row"), first_name, lines.first_padded_line));
-  }
-  for (const auto& [count, sort] : {std::pair(lines.blank, "blank line"), {lines.comments, "comment line"}}) {
-    if (count == 0 || !is_text_file) continue;
-    remarks.push_back(
-        fmt::format("Dropped {} from the table that starts with {}.", count_of(count, sort), first_name));
-  }
-  return remarks;
-}
 
 bool is_of_one_kind(const ColumnProfile& profile) {
   return profile.count(profile.kind()) >= profile.present();
@@ -66,92 +39,70 @@ size_t find_named_column(std::span<const std::string> names, std::string_view na
 SourceReader::SourceReader(Storage& storage, Source source, FileLabel label, uint32_t number)
     : storage_(storage), source_(std::move(source)), label_(std::move(label)), number_(number) {
   if (source_.is_columnar()) {
-    names_ = storage_.open_tables(source_)().value_or(Table{}).names();
-  } else if (source_.kind == SourceKind::ndjson) {
-    const auto open = [&] { return storage_.open_text(source_); };
-    stored_ = std::make_shared<StoredCells>(survey_json_lines(open, label_.name));
-    names_ = stored_->names();
-    if (names_.empty())
-      fail(ErrorKind::value, "source-empty", "{} has no object with a key, so it has no columns.",
-           label_.name);
+    shape_ = storage_.table_shape(source_);
   } else {
-    if (source_.kind == SourceKind::excel) stored_ = storage_.stored_cells(source_);
-    find_text_layout();
-    names_ = layout_.names;
+    for (const std::string& name : text_.emplace(storage_, source_, label_).names())
+      shape_.columns.push_back(make_text_column(name, make_type("U"), {}));
   }
+  for (uint32_t i = 0; i < shape_.columns.size(); ++i)
+    shape_.columns[i].origin = {Origin::Role::carried, number_, i};
+  names_ = shape_.names();
+  needed_.assign(names_.size(), true);
   for (const std::string& name : source_.fill_down)
     filled_down_.push_back(find_named_column(names_, name, source_));
-}
-
-// A workbook's sheet comes as comma-separated text.
-void SourceReader::find_text_layout() {
-  const bool is_text = source_.kind == SourceKind::text;
-  const OpenText open = [&] { return storage_.open_text(source_); };
-  const LayoutHints hints{.delimiter = is_text ? source_.delimiter : ',',
-                          .usual_delimiter = source_.usual_delimiter,
-                          .quoting = source_.quoting,
-                          .has_header = source_.header,
-                          .skip = source_.skip,
-                          .blank_may_be_null = is_text};
-  const std::optional<GenomeFormat> genome = source_.genome_format;
-  layout_ = genome ? find_genome_layout(open, *genome, hints, label_) : find_layout(open, hints, label_);
-
-  size_t width = layout_.names.size();
-  if (!layout_.has_header) width = measure_rows(open, layout_, label_).widest_row;
-  if (width > kMaxTextColumns) {
-    fail(ErrorKind::value, "limit-exceeded", "{} has over {} columns. Check {}.", label_.name,
-         with_commas(kMaxTextColumns), label_.option("delimiter"));
-  }
-  const std::span<const std::string_view> standard =
-      genome ? standard_names(*genome) : std::span<std::string_view>();
-  if (width == 0) width = std::max<size_t>(standard.size(), 1);
-  for (size_t column = layout_.names.size(); column < width; ++column)
-    layout_.names.push_back(column < standard.size() ? std::string(standard[column])
-                                                     : letters_of_position(column));
 }
 
 std::string SourceReader::describe(size_t column) const {
   return fmt::format("column {} of {}", quote(names_[column]), label_.name);
 }
 
-Table SourceReader::shape() const {
-  Table table;
-  if (source_.is_columnar()) {
-    table = storage_.open_tables(source_)().value_or(Table{});
-  } else {
-    for (const std::string& name : names_)
-      table.columns.push_back(make_text_column(name, make_type("U"), {}));
+void SourceReader::read_only(std::vector<bool> needed) { needed_ = std::move(needed); }
+
+void SourceReader::also_read(size_t column) { needed_[column] = true; }
+
+Table SourceReader::with_unread_columns(const Table& read, const std::vector<bool>& wanted) const {
+  static const TypePtr null_type = make_type("n");
+  Table batch{.rows = read.rows};
+  auto next_read = read.columns.begin();
+  for (size_t column = 0; column < names_.size(); ++column) {
+    batch.columns.push_back(wanted[column] ? *next_read++
+                                           : Column(names_[column], null_type, {Chunk{.length = read.rows}}));
   }
-  for (uint32_t i = 0; i < table.columns.size(); ++i)
-    table.columns[i].origin = {Origin::Role::carried, number_, i};
-  return table;
+  return batch;
 }
 
-LineCounts SourceReader::read_batches(const Visit& visit) const {
-  const auto read_all = [&](const auto& next, const Table& empty) {
-    visit(next().value_or(empty));
-    while (const std::optional<Table> batch = next()) visit(*batch);
+std::vector<std::string> SourceReader::read_batches(const std::vector<bool>& wanted,
+                                                    const std::optional<std::vector<size_t>>& parts,
+                                                    const Visit& visit) const {
+  bool has_visited = false;
+  const auto visit_one = [&](const Table& batch) {
+    has_visited = true;
+    visit(batch);
   };
-  if (source_.is_columnar()) {
-    const ReadTables next = storage_.open_tables(source_);
-    const Table empty = next().value_or(Table{});
-    read_all(next, empty);
-    return {};
+  if (text_) {
+    std::vector<std::string> remarks = text_->scan(visit_one);
+    if (!has_visited) visit(shape_);
+    return remarks;
   }
-  if (source_.kind == SourceKind::ndjson) {
-    JsonLinesReader reader(storage_.open_text(source_), names_, label_.name);
-    read_all([&] { return reader.next(); }, shape());
-    return {};
+  std::vector<size_t> columns;
+  Table empty;
+  for (size_t column = 0; column < names_.size(); ++column) {
+    if (!wanted[column]) continue;
+    columns.push_back(column);
+    empty.columns.push_back(shape_.columns[column]);
   }
-  DelimitedReader reader(storage_.open_text(source_), layout_, label_);
-  read_all([&] { return reader.next(); }, shape());
-  return reader.counts();
+  const ReadTables next = storage_.open_tables(source_, columns, parts);
+  while (const std::optional<Table> batch = next()) visit_one(with_unread_columns(*batch, wanted));
+  if (!has_visited) visit(with_unread_columns(empty, wanted));
+  return {};
 }
 
-std::vector<std::string> SourceReader::scan(const Visit& visit) const {
+std::vector<std::string> SourceReader::scan_columns(const std::vector<bool>& wanted,
+                                                    const std::optional<std::vector<size_t>>& parts,
+                                                    const Visit& visit) const {
   // In a sheet's text, the empty string stands for an error cell.
   std::vector<FillDown> fills(filled_down_.size(), FillDown(source_.kind == SourceKind::excel));
-  const LineCounts lines = read_batches([&](Table batch) {
+  return read_batches(wanted, parts, [&](Table batch) {
     for (size_t i = 0; i < fills.size(); ++i) {
       Column& column = batch.columns[filled_down_[i]];
       column = fills[i].fill(column);
@@ -161,20 +112,25 @@ std::vector<std::string> SourceReader::scan(const Visit& visit) const {
     visit(batch);
     check_interrupt();
   });
-  if (layout_.names.empty()) return {};
-  return remarks_on(layout_, lines, source_.kind == SourceKind::text);
 }
 
-bool SourceReader::stores(size_t column, Stored type) const {
-  return stored_ && column < stored_->columns.size() &&
-         stored_->columns[column].has(type, layout_.skipped_records);
+std::vector<std::string> SourceReader::scan(const Visit& visit,
+                                            const std::optional<std::vector<size_t>>& parts) const {
+  return scan_columns(needed_, parts, visit);
 }
+
+std::vector<size_t> SourceReader::part_rows() const {
+  // A filled cell may come from a part that is skipped, and lie outside its own part's range.
+  if (source_.kind != SourceKind::parquet || !filled_down_.empty()) return {};
+  return storage_.part_rows(source_);
+}
+
+Table SourceReader::part_ranges(size_t column) const { return storage_.part_ranges(source_, column); }
+
+bool SourceReader::stores(size_t column, Stored type) const { return text_ && text_->stores(column, type); }
 
 std::optional<StoredTypes> SourceReader::stored_types(size_t column) const {
-  if (!stored_) return {};
-  StoredTypes types;
-  types.add(*stored_, column, layout_.skipped_records);
-  return types;
+  return text_ ? text_->stored_types(column) : std::nullopt;
 }
 
 bool SourceReader::is_untyped(size_t column) const {
@@ -188,8 +144,8 @@ void SourceReader::survey_only(std::function<Table(const Table&)> keep) {
   file_evidence_.reset();
 }
 
-void SourceReader::scan_surveyed_rows(const Visit& visit) const {
-  scan([&](const Table& batch) { visit(keep_ ? keep_(batch) : batch); });
+void SourceReader::scan_surveyed_rows(const std::vector<bool>& wanted, const Visit& visit) const {
+  scan_columns(wanted, {}, [&](const Table& batch) { visit(keep_ ? keep_(batch) : batch); });
 }
 
 void SourceReader::survey(std::span<const size_t> to_profile, std::span<const size_t> to_type) {
@@ -202,7 +158,7 @@ void SourceReader::survey(std::span<const size_t> to_profile, std::span<const si
     if (!lossless_.contains(column)) lossless[column] = {};
   }
   if (profiles.empty() && lossless.empty()) return;
-  scan_surveyed_rows([&](const Table& batch) {
+  scan_surveyed_rows(needed_, [&](const Table& batch) {
     for (auto& [column, profile] : profiles)
       profile.add(without_words(batch.columns[column], source_.missing));
     for (auto& [column, type] : lossless) type.add(batch.columns[column]);
@@ -216,12 +172,14 @@ void SourceReader::survey(std::span<const size_t> to_profile, std::span<const si
 const SourceReader::FileEvidence& SourceReader::file_evidence() {
   if (file_evidence_) return *file_evidence_;
   std::map<size_t, ColumnProfile> profiles;
-  const Table columns = shape();
+  std::vector<bool> wanted = needed_;
   for (size_t column = 0; column < names_.size(); ++column) {
     // A stored number always has a point, whatever the writer's habit.
-    if (is_string(columns.columns[column]) && !stores(column, Stored::real)) profiles[column] = {};
+    if (!is_string(shape_.columns[column]) || stores(column, Stored::real)) continue;
+    profiles[column] = {};
+    wanted[column] = true;
   }
-  scan_surveyed_rows([&](const Table& batch) {
+  scan_surveyed_rows(wanted, [&](const Table& batch) {
     for (auto& [column, profile] : profiles)
       profile.add(without_words(batch.columns[column], source_.missing));
     std::erase_if(profiles, [](const auto& entry) {
@@ -243,7 +201,7 @@ FileSpelling SourceReader::spelling(size_t column) {
                         .first_year = source_.first_year,
                         .marks_elsewhere = [this] { return file_evidence().marks; },
                         .orders_elsewhere = [this] { return file_evidence().orders; }};
-  if (source_.kind == SourceKind::text) spelling.delimiter = layout_.dialect.delimiter;
+  if (source_.kind == SourceKind::text) spelling.delimiter = text_->first().layout().dialect.delimiter;
   if (stores(column, Stored::real) || stores(column, Stored::long_number)) spelling.mark = DecimalMark::point;
   if (source_.genome_format && !spelling.mark) spelling.mark = DecimalMark::point;
   return spelling;
@@ -264,15 +222,7 @@ std::optional<size_t> SourceReader::find_row(size_t column, std::string_view cel
 }
 
 std::string SourceReader::header_advice(std::span<const std::string> names) const {
-  if (!layout_.has_header || source_.genome_format) return "";
-  for (const std::string& name : names) {
-    if (find_loosely(names_, name)) continue;
-    const std::optional<size_t> above = rows_above_name(storage_.open_text(source_), layout_.dialect, name);
-    if (!above || *above + 1 == layout_.skipped_records) continue;
-    return fmt::format(" Row {} has {}. If that row is the header, set {} to {}.", *above + 1, quote(name),
-                       label_.option("skip"), *above);
-  }
-  return "";
+  return text_ ? text_->first().header_advice(names) : "";
 }
 
 }  // namespace condjoin

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "io/lossless_type.hpp"
-#include "jobs/storage.hpp"
+#include "jobs/text_files.hpp"
 
 namespace condjoin {
 
@@ -20,14 +20,23 @@ class SourceReader {
   const FileLabel& label() const { return label_; }
   const std::vector<std::string>& names() const { return names_; }
   // False where the names are letters, or a format's standard ones.
-  bool has_header() const { return source_.kind != SourceKind::text || layout_.has_header; }
+  bool has_header() const { return source_.kind != SourceKind::text || text_->first().layout().has_header; }
   // For messages: "column 'day' of sales.csv".
   std::string describe(size_t column) const;
   // The columns, with no rows.
-  Table shape() const;
+  const Table& shape() const { return shape_; }
 
   // Calls visit(batch) at least once. Gives remarks on the lines that were skipped, padded or dropped.
-  std::vector<std::string> scan(const Visit& visit) const;
+  // With `parts`, it reads only those.
+  std::vector<std::string> scan(const Visit& visit,
+                                const std::optional<std::vector<size_t>>& parts = {}) const;
+  // From now on, a batch of Parquet or Arrow has the other columns only as names, with the null type.
+  void read_only(std::vector<bool> needed);
+  void also_read(size_t column);
+
+  // The rows of each part that a scan can skip, as in Storage. None if it can skip nothing.
+  std::vector<size_t> part_rows() const;
+  Table part_ranges(size_t column) const;
 
   // Whether the file gives this column no type of its own: it holds text that may stand for anything.
   bool is_untyped(size_t column) const;
@@ -55,9 +64,14 @@ class SourceReader {
     Evidence orders;
   };
 
-  void find_text_layout();
-  LineCounts read_batches(const Visit& visit) const;
-  void scan_surveyed_rows(const Visit& visit) const;
+  Table with_unread_columns(const Table& read, const std::vector<bool>& wanted) const;
+  std::vector<std::string> read_batches(const std::vector<bool>& wanted,
+                                        const std::optional<std::vector<size_t>>& parts,
+                                        const Visit& visit) const;
+  std::vector<std::string> scan_columns(const std::vector<bool>& wanted,
+                                        const std::optional<std::vector<size_t>>& parts,
+                                        const Visit& visit) const;
+  void scan_surveyed_rows(const std::vector<bool>& wanted, const Visit& visit) const;
   bool stores(size_t column, Stored type) const;
   const FileEvidence& file_evidence();
 
@@ -67,8 +81,9 @@ class SourceReader {
   uint32_t number_;
   std::vector<std::string> names_;
   std::vector<size_t> filled_down_;
-  TextLayout layout_;
-  std::shared_ptr<const StoredCells> stored_;
+  std::optional<TextFiles> text_;  // unless it is Parquet or Arrow
+  Table shape_;
+  std::vector<bool> needed_;
   std::function<Table(const Table&)> keep_;
   std::map<size_t, ColumnProfile> profiles_;
   std::map<size_t, LosslessType> lossless_;

@@ -4,6 +4,7 @@
 #include "base/quote.hpp"
 #include "io/cell_edits.hpp"
 #include "io/cell_spelling.hpp"
+#include "jobs/needed_columns.hpp"
 #include "jobs/where.hpp"
 
 namespace condjoin {
@@ -74,6 +75,7 @@ SourceReader& Sources::open(const Source& source) {
   const auto number = static_cast<uint32_t>(readers_.size());
   SourceReader& reader =
       *readers_.emplace_back(std::make_unique<SourceReader>(storage_, source, job_.label_of(source), number));
+  if (source.is_columnar()) reader.read_only(needed_columns(job_, source, reader.names()));
   if (!source.where.empty()) wheres_[&reader] = std::make_shared<Where>(*this, reader);
   return reader;
 }

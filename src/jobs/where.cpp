@@ -24,7 +24,9 @@ bool is_text_test(const Expr& condition) {
 Where::Where(const Sources& sources, SourceReader& reader) {
   const Source& source = reader.source();
   const auto with_exact_name = [&](const ColumnRef& column) {
-    return ColumnRef{Side::left, reader.names()[find_named_column(reader.names(), column.name, source)]};
+    const size_t position = find_named_column(reader.names(), column.name, source);
+    reader.also_read(position);
+    return ColumnRef{Side::left, reader.names()[position]};
   };
   const Parameters parameters = values_of(source.where_parameters);
   std::vector<Expr> text_tests, others;

@@ -14,7 +14,7 @@ READING = {
     "kind": ("KIND", "text, excel, parquet, ipc or ndjson (default: by extension)"),
     "delimiter": ("CHAR", "of a text file, such as ';' or tab (default: detected)"),
     "encoding": ("NAME", "of a text file, such as cp1252 or utf-16 (default: utf-8)"),
-    "compression": ("NAME", "gzip, zstd or none (default: by extension)"),
+    "compression": ("NAME", "gzip, zstd, bz2, xz, zip or none (default: by extension)"),
     "quote": ("HOW", "none if quotes are part of the cells, or double if they enclose cells"),
     "sheet": ("NAME", "of a workbook (default: Sheet1, else the first that is visible)"),
     "skip": ("N", "rows above the header (default: detected)"),

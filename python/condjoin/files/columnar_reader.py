@@ -1,98 +1,139 @@
-"""Reads Parquet and Arrow IPC files in batches, with pyarrow."""
+"""Reads one Parquet or Arrow IPC file in batches, with pyarrow."""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+import contextlib
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
 
-from condjoin.errors import InvalidValueError
+from condjoin.errors import Error, FileError, InvalidValueError
+from condjoin.files.listing import is_bucket_url
 from condjoin.files.settings import MIB
 
 _BATCH_ROWS = 1 << 16
-_BATCHES_AHEAD = 2
 # The microseconds from 1970, either way, that still fit 64 bits as nanoseconds: the years 1677 to 2262.
 _NANOSECOND_REACH = (2**63 - 1) // 1000
+# What a cell is taken to need in memory, where Parquet's encodings make it look smaller.
+_CELL_BYTES = 8
 
 
 class ColumnarFile:
-    """A local file of the kind "parquet" or "ipc". `label` is for messages."""
+    """A file of the kind "parquet" or "ipc", on disk or in a bucket. `label` is for messages."""
 
     def __init__(self, path: str, kind: str, label: str) -> None:
-        self._path, self._kind, self._label = path, kind, label
+        self._path, self._kind, self.label = path, kind, label
+        self.int96_unit = "ns"
+        # `load_footer` sets the rest. Only Parquet has a footer and row groups.
+        self.schema: Any = None
+        self.footer: Any = None
+        self.group_rows: list[int] = []
+        self._size = 0
 
-    def metadata(self) -> dict[bytes, bytes] | None:
-        """The table's own, such as pandas' index or GeoParquet's geometry."""
-        with pa.OSFile(self._path) as file:
-            schema, _, _ = self._open(file)
-        metadata: dict[bytes, bytes] | None = schema.metadata
-        return metadata
+    @contextlib.contextmanager
+    def _opened(self) -> Iterator[Any]:
+        try:
+            if is_bucket_url(self._path):
+                from condjoin.files.buckets import BucketPath
 
-    def batches(self, progress: Callable[[float], None]) -> Generator[Any, None, None]:
-        """First a table without rows, which has the columns."""
-        with pa.OSFile(self._path) as file:
-            schema, batches, total_rows = self._open(file)
-            yield pa.Table.from_batches([], schema)
-            rows = 0
-            for batch in _read_ahead(batches):
-                rows += batch.num_rows
-                progress(rows / total_rows if total_rows else 0)
-                yield batch
+                file = BucketPath(self._path).open()
+            else:
+                file = pa.OSFile(self._path)
+            with file:
+                yield file
+        except Error:
+            raise
+        except (OSError, ValueError, LookupError, NotImplementedError) as error:
+            detail = (
+                f"{self.label} cannot be read as {self._kind}: {error}. Check the file, or `kind` (--kind)."
+            )
+            raise FileError("source-file-unreadable", detail) from error
 
-    def _open(self, file: Any) -> tuple[Any, Iterator[Any], int | None]:
-        """The schema, the batches, and the number of rows if the file states it."""
-        if self._kind == "parquet":
-            parquet = _open_parquet(file, self._int96_unit)
-            return parquet.schema_arrow, parquet.iter_batches(_BATCH_ROWS), parquet.metadata.num_rows
-        has_footer = file.read(6) == b"ARROW1"
-        file.seek(0)
-        if has_footer:
-            reader = pa.ipc.open_file(file)
-            return reader.schema, _validated(map(reader.get_batch, range(reader.num_record_batches))), None
-        stream = pa.ipc.open_stream(file)
-        return stream.schema, _validated(stream), None
+    def _parquet(self, file: Any, int96_unit: str) -> Any:
+        import pyarrow.parquet as pq
 
-    @cached_property
-    def _int96_unit(self) -> str:
-        """Spark's INT96 times have nanoseconds and any year, and Arrow's have only one or the other."""
-        with pa.OSFile(self._path) as file:
-            coarse = _open_parquet(file, "us")
-            paths = [column.path for column in coarse.schema if column.physical_type == "INT96"]
-            if not paths:
-                return "ns"
-            import pyarrow.compute as pc
+        return pq.ParquetFile(
+            file,
+            metadata=self.footer,
+            pre_buffer=False,
+            buffer_size=(8 if is_bucket_url(self._path) else 1) * MIB,
+            page_checksum_verification=True,
+            coerce_int96_timestamp_unit=int96_unit,
+        )
 
-            fine = _open_parquet(file, "ns")
-            has_far_years = has_nanoseconds = False
-            for micros, nanos in zip(_ticks(coarse, paths), _ticks(fine, paths), strict=True):
+    def load_footer(self) -> None:
+        with self._opened() as file:
+            self._size = file.size()
+            if self._kind != "parquet":
+                self.schema = _open_ipc(file)[0]
+                return
+            parquet = self._parquet(file, self.int96_unit)
+            self.schema, self.footer = parquet.schema_arrow, parquet.metadata
+            self.group_rows = [self.footer.row_group(n).num_rows for n in range(self.footer.num_row_groups)]
+
+    def estimated_bytes(self) -> int:
+        return max(self._size, sum(self.group_rows) * len(self.schema) * _CELL_BYTES)
+
+    def batches(self, columns: list[int], row_groups: list[int] | None) -> Iterator[Any]:
+        """The columns at those positions, in that order."""
+        with self._opened() as file:
+            if self._kind != "parquet":
+                yield from _validated(batch.select(columns) for batch in _open_ipc(file)[1])
+                return
+            all_names = self.schema.names
+            names = [all_names[column] for column in columns]
+            # pyarrow picks columns by name, and takes a dot for a step into a struct.
+            by_name = len(set(all_names)) == len(all_names) and not any("." in name for name in names)
+            parquet = self._parquet(file, self.int96_unit)
+            for batch in parquet.iter_batches(_BATCH_ROWS, row_groups, names if by_name else None):
+                yield batch.select(names if by_name else columns)
+
+    def survey_int96(self) -> tuple[bool, bool]:
+        """Whether its INT96 times have years that nanoseconds cannot reach, and whether they need those."""
+        leaves = self.footer.schema if self.footer else ()
+        paths = [leaf.path for leaf in leaves if leaf.physical_type == "INT96"]
+        if not paths:
+            return False, False
+        import pyarrow.compute as pc
+
+        has_far_years = has_nanoseconds = False
+        with self._opened() as file:
+            coarse, fine = (_ticks(self._parquet(file, unit), paths) for unit in ("us", "ns"))
+            for micros, nanos in zip(coarse, fine, strict=True):
                 is_near = pc.less(pc.abs(micros), _NANOSECOND_REACH)
                 has_far_years |= is_near.false_count > 0
                 has_nanoseconds |= (
                     pc.and_(is_near, pc.not_equal(nanos, pc.multiply(micros, 1000))).true_count > 0
                 )
-        if has_far_years and has_nanoseconds:
+        return has_far_years, has_nanoseconds
+
+
+def agree_on_int96(files: Sequence[ColumnarFile]) -> None:
+    """Spark's INT96 times have nanoseconds and any year, and Arrow's have only one or the other."""
+    surveys = [file.survey_int96() for file in files]
+    if not any(has_far_years for has_far_years, _ in surveys):
+        return
+    for file, (_, has_nanoseconds) in zip(files, surveys, strict=True):
+        if has_nanoseconds:
             detail = (
-                f"{self._label} has INT96 times with nanoseconds, and others outside the years 1677 to 2262. "
-                "No Arrow type holds both. Write the file again with microseconds."
+                f"{file.label} has INT96 times with nanoseconds, and the source has others outside the years "
+                "1677 to 2262. No Arrow type holds both. Write the file again with microseconds."
             )
             raise InvalidValueError("limit-exceeded", detail)
-        return "us" if has_far_years else "ns"
+        file.int96_unit = "us"
+        file.load_footer()
 
 
-def _open_parquet(file: Any, int96_unit: str) -> Any:
-    import pyarrow.parquet as pq
-
-    return pq.ParquetFile(
-        file,
-        pre_buffer=False,
-        buffer_size=MIB,
-        page_checksum_verification=True,
-        coerce_int96_timestamp_unit=int96_unit,
-    )
+def _open_ipc(file: Any) -> tuple[Any, Iterator[Any]]:
+    """The schema and the batches."""
+    has_footer = file.read(6) == b"ARROW1"
+    file.seek(0)
+    if has_footer:
+        reader = pa.ipc.open_file(file)
+        return reader.schema, map(reader.get_batch, range(reader.num_record_batches))
+    stream = pa.ipc.open_stream(file)
+    return stream.schema, iter(stream)
 
 
 def _ticks(parquet: Any, paths: list[str]) -> Iterator[Any]:
@@ -114,12 +155,3 @@ def _validated(batches: Any) -> Iterator[Any]:
     for batch in batches:
         batch.validate(full=True)
         yield batch
-
-
-def _read_ahead(batches: Iterator[Any]) -> Iterator[Any]:
-    """The same batches, decoded on another thread while the engine works."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = deque(thread.submit(next, batches, None) for _ in range(_BATCHES_AHEAD))
-        while (batch := coming.popleft().result()) is not None:
-            coming.append(thread.submit(next, batches, None))
-            yield batch

@@ -1,12 +1,15 @@
-"""Downloads lists from http(s) URLs. Only a whole reply with the status 200 counts as the list."""
+"""Downloads http(s) URLs. Only a whole reply with the status 200 counts as the file."""
 
 from __future__ import annotations
 
 import base64
+import gzip
 import http.client
+import tempfile
 import time
 import urllib.parse
 import urllib.request as web
+import zlib
 from typing import IO, Any
 
 from condjoin import _core
@@ -15,7 +18,7 @@ from condjoin.files.settings import MIB, setting
 
 
 class _Refused(OSError):
-    """The server answered, but not with the list. The text completes "URL gave ..."."""
+    """The server answered, but not with the file. The text completes "URL gave ..."."""
 
 
 class _SafeRedirects(web.HTTPRedirectHandler):
@@ -35,8 +38,11 @@ def download(source: _core.Source, into: IO[bytes]) -> None:
     try:
         with _open(source.path, seconds) as response:
             _check_reply(response)
-            fits = _copy_body(response, into, most_bytes, deadline)
-    except (OSError, ValueError, http.client.HTTPException) as error:
+            if _is_gzipped(response) and not source.compression:
+                fits = _copy_unpacked(response, into, most_bytes, deadline)
+            else:
+                fits = _copy_body(response, into, most_bytes, deadline)
+    except (OSError, EOFError, zlib.error, ValueError, http.client.HTTPException) as error:
         if isinstance(error, web.HTTPError):
             error.close()
         if isinstance(getattr(error, "reason", error), TimeoutError):
@@ -58,9 +64,30 @@ def download(source: _core.Source, into: IO[bytes]) -> None:
 def _check_reply(response: http.client.HTTPResponse) -> None:
     """urllib takes any 2xx for success, though 202 is a promise, 204 is nothing and 206 is a part."""
     if response.status != 200:
-        raise _Refused(f"the status {response.status} {response.reason}, and only 200 is a whole list")
+        raise _Refused(f"the status {response.status} {response.reason}, and only 200 is a whole file")
     if "Content-Range" in response.headers:
         raise _Refused("only a range of the file")
+
+
+def _is_gzipped(response: http.client.HTTPResponse) -> bool:
+    """Some servers pack a reply though they were not asked to, and some say so of any .gz file."""
+    encoding = response.headers.get("Content-Encoding", "").strip().lower()
+    if encoding not in ("", "identity", "gzip", "x-gzip"):
+        raise _Refused(f"a reply in the encoding {encoding!r}, and only gzip is unpacked")
+    return encoding.endswith("gzip")
+
+
+def _copy_unpacked(
+    response: http.client.HTTPResponse, into: IO[bytes], most_bytes: float, deadline: float
+) -> bool:
+    with tempfile.TemporaryFile(prefix="condjoin-") as packed:
+        if not _copy_body(response, packed, most_bytes, deadline):
+            return False
+        packed.seek(0)
+        with gzip.open(packed) as body:
+            while into.tell() <= most_bytes and (block := body.read(MIB)):
+                into.write(block)
+    return into.tell() <= most_bytes
 
 
 def _copy_body(

@@ -9,19 +9,25 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from condjoin import _core
 from condjoin.errors import Error, FileError
+from condjoin.files.compression import compressing
 from condjoin.files.pending import PendingFile
+
+if TYPE_CHECKING:
+    from condjoin.files.folder_output import FolderOutput
 
 # The engine waits when this many batches are still to be written.
 _MOST_BATCHES_WAITING = 4
-# Beyond this, gzip takes several times as long for a file that is a tenth smaller.
-_GZIP_LEVEL = 3
 
 # Gives the table metadata of the section's source, for the formats that can hold it.
 ReadMetadata = Callable[[_core.Source], dict[bytes, bytes] | None]
+
+
+def is_folder(path: str) -> bool:
+    return path.endswith("/")
 
 
 def is_stream(path: str) -> bool:
@@ -61,38 +67,29 @@ class _LentFile(io.RawIOBase):
         return size
 
 
-def _compressing(file: Any, compression: str) -> Any:
-    if compression == "gzip":
-        import gzip
-
-        return gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0)
-    import pyarrow as pa
-
-    return pa.CompressedOutputStream(file, compression)
-
-
 class Output:
     """One section's output. Rows may pass through a table writer and a compressor on their way."""
 
-    def __init__(self, section: _core.Section) -> None:
-        self._section = section
+    def __init__(self, section: _core.Section, path: str) -> None:
+        self._section, self._path = section, path
         self.pending: PendingFile | None = None  # unless it is a stream
         self._cleanup = contextlib.ExitStack()
         self._lent: _LentFile | None = None
-        self._compressor: Any = None
+        self._compressor = contextlib.ExitStack()
         self._table_writer: Any = None
 
     def open(self, read_metadata: ReadMetadata) -> None:
         with writing(self._section.output):
             self._file = self._open_file()
             self._lent = _LentFile(self._file)
-            if self._section.compression:
-                self._compressor = _compressing(self._lent, self._section.compression)
-            self._sink: Any = self._compressor or self._lent
+            self._sink: Any = self._lent
+            if compression := self._section.compression:
+                name = os.path.splitext(os.path.basename(self._path))[0]
+                self._sink = self._compressor.enter_context(compressing(self._lent, compression, name))
             self._table_writer = self._open_table_writer(read_metadata)
 
     def _open_file(self) -> IO[bytes]:
-        path = self._section.output
+        path = self._path
         if not is_stream(path):
             self.pending = self._cleanup.enter_context(contextlib.closing(PendingFile(path)))
             return self.pending.file
@@ -129,8 +126,13 @@ class Output:
             for layer in (self._table_writer, self._compressor):
                 if layer is not None:
                     layer.close()
-            self._table_writer = self._compressor = None
+            self._table_writer = None
             self._file.flush()
+
+    def commit(self) -> None:
+        if self.pending:
+            with writing(self._section.output):
+                self.pending.commit()
 
     def preview(self) -> bytes | None:
         """The CSV that the format `table` shows."""
@@ -143,21 +145,25 @@ class Output:
         with contextlib.suppress(OSError, ValueError), self._cleanup:
             if self._table_writer is not None:
                 self._table_writer.abandon()
-            if self._compressor is not None:
-                self._compressor.close()
+            self._compressor.close()
 
 
 class Outputs:
     """What the engine writes to. Batches are written in the order in which they came."""
 
     def __init__(self, read_metadata: ReadMetadata) -> None:
-        self.by_section: dict[int, Output] = {}
+        self.by_section: dict[int, Output | FolderOutput] = {}
         self._read_metadata = read_metadata
         self._thread = ThreadPoolExecutor(1)
         self._waiting: deque[Future[None]] = deque()
 
     def add(self, number: int, section: _core.Section) -> None:
-        self.by_section[number] = Output(section)
+        if is_folder(section.output):
+            from condjoin.files.folder_output import FolderOutput
+
+            self.by_section[number] = FolderOutput(section)
+        else:
+            self.by_section[number] = Output(section, section.output)
         self.by_section[number].open(self._read_metadata)
 
     def write(self, number: int, rows: _core.Table | _core.TextBlocks) -> None:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from condjoin import _core
 from condjoin._parameters import Params
-from condjoin.errors import CondjoinWarning, Error, FileError
+from condjoin.errors import CondjoinWarning, Error, FileError, TooLargeError
 from condjoin.files.inputs import Inputs, Progress
-from condjoin.files.outputs import Outputs, is_stream, writing
+from condjoin.files.listing import check_outputs_apart
+from condjoin.files.outputs import Output, Outputs, is_folder, is_stream, writing
 from condjoin.files.pending import PendingFile
 from condjoin.jobs.report import ListReport, SectionReport
 
@@ -51,7 +52,13 @@ def _opened_inputs(progress: Progress) -> Iterator[Inputs]:
     with closing(Inputs(progress)) as inputs:
         try:
             yield inputs
-        except Error:
+        except (Error, MemoryError) as error:
+            if isinstance(error, MemoryError) and getattr(error, "code", "out-of-memory") == "out-of-memory":
+                detail = (
+                    "The rows that a join or a list must hold do not fit in memory. Keep fewer columns with "
+                    "`select`, or run the join with --workers, which spills to disk."
+                )
+                raise TooLargeError("out-of-memory", detail) from error
             # A file that changes looks damaged, and the change is the cause to name.
             inputs.check_unchanged()
             raise
@@ -90,15 +97,23 @@ class _Run:
         self.job, self.sections, self.inputs, self.cache = job, job.sections, inputs, cache
         self.reports: dict[int, SectionReport] = {}
         pinned = {
-            (source.path, source.sha256): source for section in self.sections for source in section.sources()
+            (*source.paths, source.sha256): source
+            for section in self.sections
+            for source in section.sources()
         }
         for source in pinned.values():
             inputs.verify(source)
+        paths = {path for source in pinned.values() for path in source.paths}
+        check_outputs_apart([section.output for section in self.sections], paths)
 
     def _cache_key(self, number: int) -> str | None:
         """None for a section that is not cached. The first call for a file reads all of it."""
         section = self.sections[number]
-        return None if is_stream(section.output) else section.cache_key(self.inputs.digest)
+        path = section.output
+        # A zip archive holds the output's name.
+        if is_stream(path) or is_folder(path) or section.compression == "zip":
+            return None
+        return section.cache_key(self.inputs.digest)
 
     def restore(self, number: int) -> bool:
         """Whether the section's output could be copied from the cache."""
@@ -121,16 +136,14 @@ class _Run:
             self.inputs.check_unchanged()
             outputs.finish()
             for number, plain_report in zip(numbers, plain_reports, strict=True):
-                section, output = self.sections[number], outputs.by_section[number]
+                output = outputs.by_section[number]
                 self._report(number, plain_report, cached=False)
-                if (preview := output.preview()) is not None:
-                    show_table(preview)
-                if not output.pending:
-                    continue
-                if self.cache and (key := self._cache_key(number)):
-                    self.cache.store(key, plain_report, output.pending.file)
-                with writing(section.output):
-                    output.pending.commit()
+                if isinstance(output, Output):
+                    if (preview := output.preview()) is not None:
+                        show_table(preview)
+                    if output.pending and self.cache and (key := self._cache_key(number)):
+                        self.cache.store(key, plain_report, output.pending.file)
+                output.commit()
 
     def _report(self, number: int, plain_report: dict[str, Any], cached: bool) -> None:
         section = self.sections[number]

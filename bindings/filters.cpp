@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "bindings.hpp"
 #include "compat/row_filter.hpp"
+#include "expr/condition.hpp"
 #include "expr/evaluate.hpp"
 #include "expr/membership.hpp"
 #include "expr/parameters.hpp"
@@ -129,9 +130,9 @@ Selection select_in(const Table& cells, const KeySet& keys, bool anti, size_t th
   });
 }
 
-Selection select_rows(RowFilter& filter, const Table& cells, size_t threads) {
+Selection select_rows(RowFilter& filter, const Table& cells, size_t first_row, size_t threads) {
   return run_released(threads, [&] {
-    Selection selection(filter.select(cells), cells.rows);
+    Selection selection(filter.select(cells, first_row), cells.rows);
     for (const ListReport& report : filter.reports()) selection.warn(report.warning);
     return selection;
   });
@@ -161,6 +162,14 @@ void bind_expressions(nb::module_& module) {
              new (self) RowCondition{parse_row_filter(utf8_of(text), parameters)};
            })
       .def_prop_ro("columns", [](const RowCondition& self) { return self.expr.columns(Side::left); })
+      // Some of what every passing row satisfies, as a join's conditions on its left side.
+      .def_prop_ro("conditions",
+                   [](const RowCondition& self) {
+                     std::vector<Expr> parts = self.expr.conjuncts();
+                     if (parts.size() > kMaxConditions)
+                       parts.erase(parts.begin() + kMaxConditions, parts.end());
+                     return Conditions{.on = std::move(parts)};
+                   })
       .def("select", select_where, "cells"_a, "threads"_a);
 }
 
@@ -208,7 +217,7 @@ void bind_filters(nb::module_& module) {
           },
           "entries"_a)
       .def("find_columns", &RowFilter::find_columns, "names"_a)
-      .def("select", select_rows, "cells"_a, "threads"_a);
+      .def("select", select_rows, "cells"_a, "first_row"_a, "threads"_a);
   bind_expressions(module);
   module.def("select_in", select_in, "cells"_a, "keys"_a, "anti"_a, "threads"_a);
 }

@@ -10,6 +10,7 @@
 #include "bindings.hpp"
 #include "plan/option_table.hpp"
 #include "plan/request.hpp"
+#include "plan/skipping.hpp"
 
 namespace condjoin::python {
 namespace {
@@ -71,6 +72,10 @@ void bind_conditions_class(nb::module_& module) {
 void bind_requests(nb::module_& module) {
   module.def("join_options", list_options);
   bind_conditions_class(module);
+  module.def("conditions_on_range",
+             [](const Conditions& conditions, int side, const std::string& column, const Table& other) {
+               return conditions_on_range(conditions, side_of(side), column, other);
+             });
 
   nb::class_<Aggregate>(module, "Aggregate")
       .def(
@@ -99,12 +104,19 @@ void bind_requests(nb::module_& module) {
           },
           nb::sig("def __init__(self, conditions: Conditions, options: dict[str, object], "
                   "aggregates: Sequence[Aggregate], /) -> None"))
+      .def_ro("conditions", &JoinRequest::conditions)
       .def_ro("aggregates", &JoinRequest::aggregates)
       .def_prop_ro("selects_left_rows", &JoinRequest::selects_left_rows)
       .def_prop_ro("lists_all_pairs", &JoinRequest::lists_all_pairs)
       .def_prop_ro("keeps_left_rows_apart", &JoinRequest::keeps_left_rows_apart)
       .def("keeps_unmatched",
            [](const JoinRequest& self, int side) { return self.keeps_unmatched(side_of(side)); })
+      .def("with_aggregates",
+           [](const JoinRequest& self, std::vector<Aggregate> aggregates) {
+             return JoinRequest(self.conditions, self.options, std::move(aggregates));
+           })
+      .def("ignores_unmatched_rows",
+           [](const JoinRequest& self, int side) { return ignores_unmatched_rows(self, side_of(side)); })
       .def("allows_one_match",
            [](const JoinRequest& self, int side) { return self.allows_one_match(side_of(side)); })
       .def("key_columns", [](const JoinRequest& self, int side) { return self.key_columns(side_of(side)); })

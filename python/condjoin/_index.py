@@ -6,16 +6,18 @@ the result back into the caller's kind of table.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import copy
+from collections.abc import Collection, Generator, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from condjoin import _core, _request
+from condjoin import _core, _reading, _request
+from condjoin._lazy import lazy_frame, polars_target
 from condjoin._matches import Matches
-from condjoin._options import thread_count, whole_number
+from condjoin._options import flag, thread_count, whole_number
 from condjoin._parameters import Params
 from condjoin._request import LEFT, RIGHT, Aggregates, By, Columns, JoinOptions, On
 from condjoin.errors import coding_memory_errors
-from condjoin.frames import ArrowFrame, Frame, adapt, adapt_in_parts, is_stream
+from condjoin.frames import ArrowFrame, Frame, Scan, adapt, adapt_in_parts, is_stream, scan_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -31,6 +33,7 @@ class Index:
     """
 
     _reused = True
+    _waits_to_read = False  # until a request says what it needs of the right table
 
     @coding_memory_errors()
     def __init__(
@@ -43,8 +46,10 @@ class Index:
         params: Params = None,
         threads: int | None = None,
     ) -> None:
-        self._right = self._hold(adapt(right, WHOSE[RIGHT]))
-        self._stream = right if is_stream(right) else None
+        scan = scan_of(right, WHOSE[RIGHT])
+        self._unread = scan if self._waits_to_read else None
+        self._right = self._unread.shape() if self._unread else self._hold(adapt(scan or right, WHOSE[RIGHT]))
+        self._stream = right if not scan and is_stream(right) else None
         self._threads = thread_count(threads)
         self._conditions = _request.conditions(on, by, nulls_equal, self._right.names, params)
         for name in self._conditions.columns(RIGHT):
@@ -53,8 +58,12 @@ class Index:
         self._converted: dict[Any, _core.Table] = {}
 
     @coding_memory_errors()
-    def join(self, left: Any, *, threads: int | None = None, **options: Unpack[JoinOptions]) -> Any:
+    def join(
+        self, left: Any, *, lazy: bool = False, threads: int | None = None, **options: Unpack[JoinOptions]
+    ) -> Any:
         """As `condjoin.join`."""
+        if flag("lazy", lazy):
+            return self._lazy(left, options, None, threads)
         return self._run(left, self._make_request(options), threads)
 
     @coding_memory_errors()
@@ -65,14 +74,14 @@ class Index:
         *,
         how: str = "left",
         columns: Columns = None,
+        lazy: bool = False,
         threads: int | None = None,
     ) -> Any:
         """As `condjoin.join_agg`."""
-        return self._run(
-            left,
-            self._make_request({"how": how, "left_columns": columns}, _request.aggregates(aggs)),
-            threads,
-        )
+        options = {"how": how, "left_columns": columns}
+        if flag("lazy", lazy):
+            return self._lazy(left, options, aggs, threads)
+        return self._run(left, self._make_request(options, _request.aggregates(aggs)), threads)
 
     @coding_memory_errors()
     def join_batches(
@@ -87,41 +96,32 @@ class Index:
         import pyarrow as pa
 
         request = self._make_request(options)
-        shape, parts = adapt_in_parts(self._left(left), WHOSE[LEFT])
+        batch_rows = whole_number("batch_rows", batch_rows, 1)
+        shape, parts = self._read_in_parts(left, request, _reading.carried_by(request), threads)
         target = ArrowFrame(_core.Table(), WHOSE[LEFT])
-        stream = _core.JoinStream(
-            self._operator(request, threads, target),
-            left_input(shape, request, target),
-            whole_number("batch_rows", batch_rows, 1),
-        )
+        stream = self._open_stream(shape, request, target, batch_rows, threads)
         schema = target.build(stream.empty_result, (shape, self._right)).schema
-
-        def drain(part: Frame) -> Iterator[Any]:
-            while (batch := stream.next()) is not None:
-                table = target.build(batch, (part, self._right))
-                yield from (table if table.schema == schema else table.cast(schema)).to_batches()
-
-        def batches() -> Iterator[Any]:
-            with coding_memory_errors():
-                for part in parts:
-                    stream.push(left_input(part, request, target))
-                    yield from drain(part)
-                stream.finish()
-                yield from drain(shape)
-
-        return pa.RecordBatchReader.from_batches(schema, _core.ExitSafeIterator(batches()))
+        batches = (
+            batch
+            for table in self._drive(stream, shape, parts, request, target)
+            for batch in (table if table.schema == schema else table.cast(schema)).to_batches()
+        )
+        return pa.RecordBatchReader.from_batches(schema, _core.ExitSafeIterator(batches))
 
     @coding_memory_errors()
     def count(self, left: Any, *, threads: int | None = None) -> int:
         """As `condjoin.count`."""
         request = self._make_request({})
-        return self._operator(request, threads).count_pairs(self._frame(left).keys(request.key_columns(LEFT)))
+        frame = self._read(left, request, _reading.NOTHING_CARRIED, threads)
+        return self._operator(request, threads).count_pairs(frame.keys(request.key_columns(LEFT)))
 
     @coding_memory_errors()
     def matches(self, left: Any, *, keep: str = "all", threads: int | None = None) -> Matches:
         """As `condjoin.matches`."""
         request = self._make_request({"keep": keep})
-        found = self._operator(request, threads).matches(self._frame(left).keys(request.key_columns(LEFT)))
+        numbered = self._make_request({"keep": keep, "positions": True})  # so that no row is skipped
+        frame = self._read(left, numbered, _reading.NOTHING_CARRIED, threads)
+        found = self._operator(request, threads).matches(frame.keys(request.key_columns(LEFT)))
         return Matches(found, thread_count(threads) or self._threads)
 
     @coding_memory_errors()
@@ -136,7 +136,7 @@ class Index:
     ) -> str:
         """As `condjoin.explain`."""
         request = self._make_request(options, [] if aggs is None else _request.aggregates(aggs))
-        frame = self._frame(left)
+        frame = self._read(left, request, _reading.carried_by(request), threads)
         return self._operator(request, threads, frame).explain(
             left_input(frame, request, frame), bool(analyze)
         )
@@ -172,9 +172,70 @@ class Index:
         return _core.Input(self._converted[names], self._converted[key])
 
     def _run(self, left: Any, request: _core.JoinRequest, threads: int | None) -> Any:
-        frame = self._frame(left)
+        frame = self._read(left, request, _reading.carried_by(request), threads)
         result = self._operator(request, threads, frame).run(left_input(frame, request, frame))
         return frame.build(result, (frame, self._right))
+
+    def _open_stream(
+        self, shape: Frame, request: _core.JoinRequest, target: Frame, batch_rows: int, threads: int | None
+    ) -> _core.JoinStream:
+        operator = self._operator(request, threads, target)
+        return _core.JoinStream(operator, left_input(shape, request, target), batch_rows)
+
+    def _drive(
+        self,
+        stream: _core.JoinStream,
+        shape: Frame,
+        parts: Iterable[Frame],
+        request: _core.JoinRequest,
+        target: Frame,
+    ) -> Generator[Any, None, None]:
+        """The batches of the result, as tables of `target`'s library."""
+
+        def drain(part: Frame) -> Iterable[Any]:
+            return (target.build(batch, (part, self._right)) for batch in iter(stream.next, None))
+
+        with coding_memory_errors():
+            for part in parts:
+                stream.push(left_input(part, request, target))
+                yield from drain(part)
+            stream.finish()
+            yield from drain(shape)
+
+    def _lazy(
+        self, left: Any, options: Mapping[str, Any], aggs: Aggregates | None, threads: int | None
+    ) -> Any:
+        """A LazyFrame of a join, or with `aggs` of its aggregates. Its types come from a run without rows."""
+        target = polars_target()
+        request = self._make_request(options, [] if aggs is None else _request.aggregates(aggs))
+        source = self._source(left)
+        source = source if isinstance(source, Scan) else source.frozen()
+        sides = (source.shape() if isinstance(source, Scan) else source, self._right)
+        empty = (
+            self._for_one_run()._open_stream(sides[LEFT], request, target, BATCH_ROWS, threads).empty_result
+        )
+        aggs = copy.copy(aggs)
+
+        def batches(wanted: Collection[str]) -> Generator[Any, None, None]:
+            index, asked = self._for_one_run(), request
+            carried = _reading.carried_into(wanted, empty, sides)
+            if aggs is not None:
+                used = {name: aggs[name] for name in aggs if str(name) in wanted}
+                asked = request.with_aggregates(_request.aggregates(used or aggs))
+                carried = {LEFT: carried[LEFT], RIGHT: asked.carried_columns(RIGHT)}
+            shape, parts = index._read_in_parts(source, asked, carried, threads)
+            stream = index._open_stream(shape, asked, target, BATCH_ROWS, threads)
+            yield from index._drive(stream, shape, parts, asked, target)
+
+        return lazy_frame(target.build(empty, sides).schema, batches)
+
+    def _for_one_run(self) -> Index:
+        """An index that may read its right table, and leaves this one as it is."""
+        if not self._unread:
+            return self
+        index = copy.copy(self)
+        index._prepared, index._converted = _core.PreparedRight(), {}
+        return index
 
     def _hold(self, right: Frame) -> Frame:
         return right.copied()
@@ -183,12 +244,36 @@ class Index:
         """A stream that is joined to itself has been read already."""
         return self._right if left is self._stream and left is not None else left
 
-    def _frame(self, left: Any) -> Frame:
-        return adapt(self._left(left), WHOSE[LEFT])
+    def _source(self, left: Any) -> Frame | Scan:
+        return scan_of(left, WHOSE[LEFT]) or adapt(self._left(left), WHOSE[LEFT])
+
+    def _read(
+        self, left: Any, request: _core.JoinRequest, carried: _reading.Carried, threads: int | None
+    ) -> Frame:
+        """Reads what the request needs of both tables, and returns the left one."""
+        reading = _reading.Reading(request, carried, thread_count(threads) or self._threads)
+        frame, self._right = reading.both(self._source(left), self._unread or self._right)
+        return frame
+
+    def _read_in_parts(
+        self, left: Any, request: _core.JoinRequest, carried: _reading.Carried, threads: int | None
+    ) -> tuple[Frame, Iterable[Frame]]:
+        """The same, but gives a frame with the left table's columns, and parts that are read on demand."""
+        reading = _reading.Reading(request, carried, thread_count(threads) or self._threads)
+        right = self._unread or self._right
+        if scan := scan_of(left, WHOSE[LEFT]):
+            self._right = reading.whole(RIGHT, right, None)
+            scan = reading.needed(LEFT, scan, self._right)
+            return scan.shape(), scan.parts()
+        shape, parts = adapt_in_parts(self._left(left), WHOSE[LEFT])
+        self._right = reading.whole(RIGHT, right, None if is_stream(left) else shape)
+        return shape, parts
 
 
 class OneStream(Index):
     """Serves the batches of one call, so it does without a copy of the right table."""
+
+    _waits_to_read = True
 
     def _hold(self, right: Frame) -> Frame:
         return right.frozen()
@@ -198,6 +283,7 @@ class OneCall(Index):
     """Keeps nothing, and plans for a single left table."""
 
     _reused = False
+    _waits_to_read = True
 
     def _hold(self, right: Frame) -> Frame:
         return right

@@ -21,6 +21,7 @@ def join(
     by: By = None,
     nulls_equal: bool = False,
     params: Params = None,
+    lazy: bool = False,
     threads: int | None = None,
     **options: Unpack[JoinOptions],
 ) -> Any:
@@ -28,8 +29,8 @@ def join(
 
     >>> join(events, sessions, "l.ts >= r.start and l.ts < coalesce(r.end, inf)", by="user", how="left")
 
-    The tables are pandas or polars frames, or anything with `__arrow_c_stream__`. The result has the type of
-    `left`, or is a `pyarrow.Table`.
+    The tables are pandas or polars frames, pyarrow datasets, or anything with `__arrow_c_stream__`. The
+    result has the type of `left`, or is a `pyarrow.Table`.
 
     on: a condition in text, a tuple `(left_column, right_column, operator)`, or a list of them.
     by: columns that must be equal, and appear once: a name, a list, or a `{left: right}` map.
@@ -42,11 +43,12 @@ def join(
     validate: 1:1, m:1 or 1:m.
     max_rows: refuse a larger result before it is allocated.
     params: the values of the `$name`s in the conditions.
+    lazy: return a polars LazyFrame, which reads and joins only what its query needs, in batches.
     nulls_equal: missing equals missing under `==` and `by`. Otherwise a missing value matches nothing.
     """
-    return OneCall(right, on, by=by, nulls_equal=nulls_equal, params=params, threads=threads).join(
-        left, **options
-    )
+    prepare = OneStream if lazy else OneCall
+    index = prepare(right, on, by=by, nulls_equal=nulls_equal, params=params, threads=threads)
+    return index.join(left, lazy=lazy, **options)
 
 
 def join_batches(
@@ -81,6 +83,7 @@ def join_agg(
     columns: Columns = None,
     nulls_equal: bool = False,
     params: Params = None,
+    lazy: bool = False,
     threads: int | None = None,
 ) -> Any:
     """The left rows, with aggregates of their matches. The cost does not depend on the number of pairs.
@@ -91,10 +94,11 @@ def join_agg(
         sum, prod, mean, min, max, first or last. Missing values are skipped.
     how: left, or inner to drop the rows without a match.
     columns: the left columns to carry.
+    lazy: as for `join`.
     """
-    return OneCall(right, on, by=by, nulls_equal=nulls_equal, params=params, threads=threads).join_agg(
-        left, aggs, how=how, columns=columns
-    )
+    prepare = OneStream if lazy else OneCall
+    index = prepare(right, on, by=by, nulls_equal=nulls_equal, params=params, threads=threads)
+    return index.join_agg(left, aggs, how=how, columns=columns, lazy=lazy)
 
 
 def count(

@@ -18,6 +18,12 @@ def whole_number(name: str, value: Any, least: int) -> int:
     return min(operator.index(value), _LARGEST)
 
 
+def flag(name: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise InvalidTypeError("option-invalid", f"{name} is {value!r}. Give True or False.")
+    return bool(value)
+
+
 def thread_count(threads: int | None) -> int:
     """The engine takes 0 for its default."""
     return 0 if threads is None else whole_number("threads", threads, 1)

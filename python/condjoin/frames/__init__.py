@@ -12,8 +12,9 @@ from condjoin import _core
 from condjoin.errors import InvalidTypeError
 from condjoin.frames.arrow import ArrowFrame
 from condjoin.frames.base import Frame, name_of
+from condjoin.frames.scans import RelationScan, Scan
 
-__all__ = ["ArrowFrame", "Frame", "adapt", "adapt_in_parts", "is_stream", "name_of"]
+__all__ = ["ArrowFrame", "Frame", "Scan", "adapt", "adapt_in_parts", "is_stream", "name_of", "scan_of"]
 
 # A child forked while another thread imports a module would wait for ever to import it too, so a fork waits.
 _importing = threading.RLock()
@@ -22,27 +23,47 @@ os.register_at_fork(
 )
 
 
+def scan_of(table: Any, whose: str) -> Scan | None:
+    """A scan of the table, if it is of a kind that can be read in part. Nothing is read yet."""
+    if isinstance(table, Scan):
+        return table
+    if (pl := sys.modules.get("polars")) and isinstance(table, pl.LazyFrame):
+        with _importing:
+            from condjoin.frames.polars_scan import PolarsScan
+
+        return PolarsScan(table, whose)
+    if (ds := sys.modules.get("pyarrow.dataset")) and isinstance(table, ds.Dataset):
+        with _importing:
+            from condjoin.frames.dataset_scan import DatasetScan
+
+        return DatasetScan(table, whose)
+    if (duckdb := sys.modules.get("duckdb")) and isinstance(table, duckdb.DuckDBPyRelation):
+        return RelationScan(table, whose)
+    return None
+
+
 def adapt(table: Any, whose: str = "the table") -> Frame:
     """Wraps a table. `whose` names it in errors. Imports no library that the caller has not."""
     if isinstance(table, Frame):
         return table
-    if (pl := sys.modules.get("polars")) and isinstance(table, (pl.DataFrame, pl.LazyFrame, pl.Series)):
+    if (pl := sys.modules.get("polars")) and isinstance(table, (pl.DataFrame, pl.Series)):
         with _importing:
             from condjoin.frames.polars import PolarsFrame
 
-        table = table.collect() if isinstance(table, pl.LazyFrame) else table
         return PolarsFrame(table.to_frame() if isinstance(table, pl.Series) else table, whose)
     if (pd := sys.modules.get("pandas")) and isinstance(table, (pd.DataFrame, pd.Series)):
         with _importing:
             from condjoin.frames.pandas import PandasFrame
 
         return PandasFrame(table.to_frame() if isinstance(table, pd.Series) else table, whose)
+    if scan := scan_of(table, whose):
+        return scan.read()
     if hasattr(table, "__arrow_c_stream__"):
         return ArrowFrame(table, whose)
     raise InvalidTypeError(
         "table-unsupported",
         f"{whose.capitalize()} is a {type(table).__name__}. "
-        "Pass a pandas or polars frame, or anything with __arrow_c_stream__.",
+        "Pass a pandas or polars frame, a pyarrow dataset, or anything with __arrow_c_stream__.",
     )
 
 

@@ -82,15 +82,25 @@ void bind_requests(nb::module_& module) {
           "__init__",
           [](Aggregate* self, std::string name, std::string_view function,
              std::optional<std::string> column) {
-            new (self) Aggregate(column ? parse_aggregate(std::move(name), function, std::move(column))
-                                        : parse_aggregate(std::move(name), function));
+            new (self) Aggregate(parse_aggregate(std::move(name), function, std::move(column)));
           },
-          "name"_a, "function"_a, "column"_a = nb::none())
+          "name"_a, "function"_a, "column"_a.none())
+      .def_static("from_text",
+                  [](std::string name, std::string_view text, const Conditions& conditions,
+                     const std::vector<std::string>& right_names) {
+                    Aggregate aggregate = parse_aggregate_text(std::move(name), text, conditions.parameters);
+                    aggregate.prefer_whole_name([&](const std::string& column) {
+                      return std::ranges::count(right_names, column) > 0;
+                    });
+                    return aggregate;
+                  })
+      .def_prop_ro("can_merge", &Aggregate::can_merge)
       .def_prop_ro("carried_columns", &Aggregate::carried_columns)
       .def_prop_ro("computed_columns", [](const Aggregate& self) {
         std::vector<std::string> names;
-        for (const ColumnUse& each : self.uses()) {
-          if (each.side == Side::right && each.use == ArgumentUse::computed) names.push_back(each.name);
+        for (const auto& [values, use] : self.uses()) {
+          if (use == ArgumentUse::computed)
+            std::ranges::copy(values.columns(Side::right), std::back_inserter(names));
         }
         return names;
       });

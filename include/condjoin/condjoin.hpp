@@ -47,9 +47,10 @@ struct Query {
 
 struct AggregateColumn {
   std::string name{};
-  // count, sum, prod, mean, min, max, first or last
+  // With a column, a function's name, such as "sum". Without one, any aggregate as text, such as
+  // "sum(r.price * r.size) / sum(r.size)". "count" counts the matches.
   std::string function = "count";
-  // Of the right table. Without one, `count` counts the matches.
+  // Of the right table.
   std::optional<std::string> column{};
 };
 

@@ -81,7 +81,7 @@ class Index:
         options = {"how": how, "left_columns": columns}
         if flag("lazy", lazy):
             return self._lazy(left, options, aggs, threads)
-        return self._run(left, self._make_request(options, _request.aggregates(aggs)), threads)
+        return self._run(left, self._make_request(options, self._aggregates(aggs)), threads)
 
     @coding_memory_errors()
     def join_batches(
@@ -135,11 +135,14 @@ class Index:
         **options: Unpack[JoinOptions],
     ) -> str:
         """As `condjoin.explain`."""
-        request = self._make_request(options, [] if aggs is None else _request.aggregates(aggs))
+        request = self._make_request(options, [] if aggs is None else self._aggregates(aggs))
         frame = self._read(left, request, _reading.carried_by(request), threads)
         return self._operator(request, threads, frame).explain(
             left_input(frame, request, frame), bool(analyze)
         )
+
+    def _aggregates(self, aggs: Aggregates) -> list[_core.Aggregate]:
+        return _request.aggregates(aggs, self._conditions, self._right.names)
 
     def _make_request(
         self, options: Mapping[str, Any], aggregates: Sequence[_core.Aggregate] = ()
@@ -207,7 +210,7 @@ class Index:
     ) -> Any:
         """A LazyFrame of a join, or with `aggs` of its aggregates. Its types come from a run without rows."""
         target = polars_target()
-        request = self._make_request(options, [] if aggs is None else _request.aggregates(aggs))
+        request = self._make_request(options, [] if aggs is None else self._aggregates(aggs))
         source = self._source(left)
         source = source if isinstance(source, Scan) else source.frozen()
         sides = (source.shape() if isinstance(source, Scan) else source, self._right)
@@ -221,7 +224,7 @@ class Index:
             carried = _reading.carried_into(wanted, empty, sides)
             if aggs is not None:
                 used = {name: aggs[name] for name in aggs if str(name) in wanted}
-                asked = request.with_aggregates(_request.aggregates(used or aggs))
+                asked = request.with_aggregates(self._aggregates(used or aggs))
                 carried = {LEFT: carried[LEFT], RIGHT: asked.carried_columns(RIGHT)}
             shape, parts = index._read_in_parts(source, asked, carried, threads)
             stream = index._open_stream(shape, asked, target, BATCH_ROWS, threads)

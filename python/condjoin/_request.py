@@ -115,21 +115,24 @@ def request(
     return _core.JoinRequest(conditions, checked, aggregates)
 
 
-def aggregates(aggs: Aggregates) -> list[_core.Aggregate]:
+def aggregates(
+    aggs: Aggregates, conditions: _core.Conditions, right_names: Sequence[str]
+) -> list[_core.Aggregate]:
     if not isinstance(aggs, Mapping) or not aggs:
         error = InvalidValueError if isinstance(aggs, Mapping) else InvalidTypeError
         raise error(
             "option-invalid",
-            f'aggs is {aggs!r}. Give a map such as {{"n": "count", "total": ("amount", "sum")}}.',
+            f'aggs is {aggs!r}. Give a map such as {{"n": "count", "total": "sum(amount)"}}.',
         )
     result = []
     for name, what in aggs.items():
-        column, function = what if isinstance(what, (tuple, list)) and len(what) == 2 else (None, what)
-        result.append(
-            _core.Aggregate(
-                text("An aggregate's name", str(name)),
-                text(f"The function of aggregate '{name}'", function),
-                None if column is None else name_of(column),
+        label = text("An aggregate's name", str(name))
+        if isinstance(what, (tuple, list)) and len(what) == 2:
+            column, function = what
+            function = text(f"The function of aggregate '{name}'", function)
+            result.append(_core.Aggregate(label, function, None if column is None else name_of(column)))
+        else:
+            result.append(
+                _core.Aggregate.from_text(label, text(f"Aggregate '{name}'", what), conditions, right_names)
             )
-        )
     return result

@@ -15,6 +15,11 @@ size_t BlockFold::value_folds() const {
   return std::ranges::count_if(totals_, [](const auto& totals) { return totals->reads_values(); });
 }
 
+void BlockFold::add_result(Result& result) {
+  results_.push_back(&result);
+  add_writer([&result](const MatchBlock& block) { result.write(block); });
+}
+
 void BlockFold::keep_all() {
   keeps_all_ = true;
   for (const auto& totals : totals_) totals->keep_all(left_rows_);
@@ -27,6 +32,7 @@ void BlockFold::finish() {
     });
   }
   writers_.clear();
+  results_.clear();
   totals_.clear();
   order_.reset();
 }
@@ -34,6 +40,7 @@ void BlockFold::finish() {
 void BlockFold::use_index(std::shared_ptr<const RowOrder> order) {
   order_ = std::move(order);
   for (const auto& totals : totals_) totals->use_index(order_);
+  for (Result* result : results_) result->start(order_);
   if (value_folds() > 0) finders_.emplace();
 }
 
@@ -41,7 +48,8 @@ void BlockFold::use_index(std::shared_ptr<const RowOrder> order) {
 // that. No block looks at what another has spent, so the result does not depend on the order in which threads
 // take them.
 uint64_t BlockFold::budget_of(size_t rows) const {
-  if (reused_) return kMatchesPerSummarizedRow * rows;
+  if (summaries_ == Summaries::never) return UINT64_MAX;
+  if (summaries_ == Summaries::reused) return kMatchesPerSummarizedRow * rows;
   return kMatchesPerSummarizedPosition * order_->size * rows / left_rows_;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "aggregate/fold.hpp"
+#include "aggregate/result.hpp"
 #include "aggregate/totals.hpp"
 
 namespace condjoin {
@@ -12,8 +13,14 @@ class BlockFold final : public Fold {
   // Turns the totals of a block's rows into results. Threads call it for different blocks at once.
   using Writer = std::function<void(const MatchBlock&)>;
 
-  // If `reused`, summaries last for many left tables, so building them is taken to be free.
-  BlockFold(size_t left_rows, bool reused) : left_rows_(left_rows), reused_(reused) {}
+  // What summaries of the right values are worth.
+  enum class Summaries {
+    built_for_this,  // they must pay for themselves on these left rows
+    reused,          // they last for many left tables, so building them is taken to be free
+    never,           // no two rows share a match
+  };
+
+  BlockFold(size_t left_rows, Summaries summaries) : left_rows_(left_rows), summaries_(summaries) {}
 
   // Those who ask for the same input share its totals, which last until `finish`.
   template <class Monoid>
@@ -27,6 +34,12 @@ class BlockFold final : public Fold {
   }
   Totals<Tally>& matches() { return totals(no_values_); }
   void add_writer(Writer writer) { writers_.push_back(std::move(writer)); }
+
+  // It must last until `finish`.
+  void add_result(Result& result);
+
+  // How many matches a block of this many rows may read one by one, before summaries are the better way.
+  uint64_t budget_of(size_t rows) const;
 
   // In the order in which they were first asked for.
   std::span<const std::unique_ptr<AnyTotals>> all_totals() const { return totals_; }
@@ -44,16 +57,19 @@ class BlockFold final : public Fold {
   void add_listed(std::span<const Piece> pieces, const Row* rows) override;
 
  private:
-  uint64_t budget_of(size_t rows) const;
-
   size_t left_rows_;
-  bool reused_;
+  Summaries summaries_;
   bool keeps_all_ = false;
   std::shared_ptr<const FoldInput<Tally>> no_values_ = std::make_shared<FoldInput<Tally>>();
   std::shared_ptr<const RowOrder> order_;
   std::vector<std::unique_ptr<AnyTotals>> totals_;
   std::vector<Writer> writers_;
+  std::vector<Result*> results_;
   std::optional<PerWorker<WindowFinder>> finders_;  // if any totals read values
 };
+
+inline BlockFold::Summaries summaries_with(const AggregateCache& cache) {
+  return cache.reused() ? BlockFold::Summaries::reused : BlockFold::Summaries::built_for_this;
+}
 
 }  // namespace condjoin

@@ -51,6 +51,7 @@ struct Prepared {
 };
 
 struct Ranking;
+struct Values;
 
 // Safe to share between threads. Every use passes columns of the same right table.
 class AggregateCache {
@@ -58,17 +59,31 @@ class AggregateCache {
   // If `reused`, many left tables will come, so what is built is kept. Otherwise a thing lives only while it
   // is in use.
   explicit AggregateCache(bool reused)
-      : reused_(reused), built_(reused ? Retention::keep : Retention::while_held) {}
+      : stored_parts(retention(reused)), reused_(reused), built_(retention(reused)) {}
 
   bool reused() const { return reused_; }
 
-  // T(column, facts...), where T is a kind of Prepared, and the facts follow from the column.
-  template <class T, class... Facts>
-  std::shared_ptr<const T> get(const Column& column, const Facts&... facts) {
+  // T(arguments...), where T is a kind of Prepared, and the arguments follow from the name.
+  template <class T, class... Arguments>
+  std::shared_ptr<const T> get_named(const std::string& name, const Arguments&... arguments) {
     const Phase phase("keys");
     return std::static_pointer_cast<const T>(
-        built_.get({typeid(T), column.name}, [&] { return std::make_shared<const T>(column, facts...); }));
+        built_.get({typeid(T), name}, [&] { return std::make_shared<const T>(arguments...); }));
   }
+
+  // T(column, facts...), where the facts follow from the column.
+  template <class T, class... Facts>
+  std::shared_ptr<const T> get(const Column& column, const Facts&... facts) {
+    return get_named<T>(column.name, column, facts...);
+  }
+
+  // The cache for columns that are named by the text of an expression, and not as in the table.
+  AggregateCache& for_expressions();
+  // One of its own for the expressions of `owner`, which lasts as long as that does.
+  AggregateCache& for_expressions_of(const std::shared_ptr<const void>& owner);
+
+  // The right parts of expressions over both sides, as expr/pair_values.hpp stores them.
+  OnceMap<std::string, Values> stored_parts;
 
   // T(ranking), for a ranking that the caller made and keeps.
   template <class T>
@@ -78,15 +93,19 @@ class AggregateCache {
   }
 
  private:
+  static Retention retention(bool reused) { return reused ? Retention::keep : Retention::while_held; }
+
   struct Key {
     std::type_index kind;
-    std::string column;
+    std::string name;
     auto operator<=>(const Key&) const = default;
   };
 
   bool reused_;
   OnceMap<Key, Prepared> built_;
   PerOwner<Ranking, Prepared> of_rankings_;
+  Once<std::unique_ptr<AggregateCache>> for_expressions_;
+  PerOwner<void, std::unique_ptr<AggregateCache>> for_owners_;
 };
 
 }  // namespace condjoin

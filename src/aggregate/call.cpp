@@ -22,8 +22,8 @@ bool may_need_limbs(const Type& type) {
 
 class PickedResult final : public Result {
  public:
-  PickedResult(Pick pick, const Table& payload, std::string column, size_t rows)
-      : pick_(std::move(pick)), payload_(payload), column_(std::move(column)), rows_(rows) {}
+  PickedResult(Pick pick, Column source, size_t rows)
+      : pick_(std::move(pick)), source_(std::move(source)), rows_(rows) {}
 
   void write(const MatchBlock& block) override { pick_.write_rows(block, &rows_[block.begin]); }
 
@@ -31,13 +31,12 @@ class PickedResult final : public Result {
     pick_ = {};
     const Buffer<Row> rows = kept ? permute(rows_.data(), *kept) : std::move(rows_);
     const bool padded = !kept || std::ranges::find(rows, kNoRow) != rows.end();
-    return take(payload_.column(column_, table_name(Side::right)), rows, padded);
+    return take(source_, rows, padded);
   }
 
  private:
   Pick pick_;
-  const Table& payload_;
-  std::string column_;
+  Column source_;
   Buffer<Row> rows_;
 };
 
@@ -47,17 +46,6 @@ const Presence& Call::presence() {
   const std::shared_ptr<const Presence> presence = cache.get<Presence>(*argument);
   held.push_back(presence);
   return *presence;
-}
-
-const Column* Call::argument_in_payload() const {
-  if (is_part) return nullptr;
-  const Column& carried = right_payload.column(argument->name, table_name(Side::right));
-  const auto is_same = [](const Chunk& a, const Chunk& b) {
-    return a.buffers == b.buffers && a.offset == b.offset && a.length == b.length;
-  };
-  const bool holds_argument = carried.type().same_storage(argument->type()) &&
-                              std::ranges::equal(carried.chunks(), argument->chunks(), is_same);
-  return holds_argument ? &carried : nullptr;
 }
 
 const Totals<SmallSum>* Call::small_sums() {
@@ -84,8 +72,18 @@ std::vector<const Totals<ExactSum>*> Call::exact_sums() {
 }
 
 std::unique_ptr<Result> Call::picked(Keep::Rule rule) {
-  picks.push_back(add_pick(fold, cache, rule, argument, argument->size(), Pick::Missing::skipped));
-  return std::make_unique<PickedResult>(picks.back(), right_payload, argument->name, left_rows);
+  const bool is_last = rule == Keep::Rule::last;
+  if (order.empty()) {
+    pick = add_pick(fold, cache, rule, argument, argument->size(), Pick::Missing::skipped);
+  } else if (order.size() == 1 && !order[0].descending && !has_missing() &&
+             !cache.get<Presence>(order[0].values)->values) {
+    // The same ties, and for numbers and times no sort.
+    pick = add_pick(fold, cache, is_last ? Keep::Rule::largest : Keep::Rule::smallest, &order[0].values,
+                    argument->size(), Pick::Missing::skipped);
+  } else {
+    pick = add_pick_in_order(fold, cache, *argument, order, is_last);
+  }
+  return std::make_unique<PickedResult>(*pick, *carried, left_rows);
 }
 
 }  // namespace condjoin

@@ -1,4 +1,4 @@
-// One aggregate function applied to one right column: what the function may ask for to get its totals.
+// One aggregate function applied to columns with a value for each right row: what the function may ask for.
 #pragma once
 
 #include "aggregate/fold_inputs.hpp"
@@ -7,23 +7,42 @@
 
 namespace condjoin {
 
+// What an error says about where it arose.
+struct CallSite {
+  std::string aggregate;
+  size_t first_left_row = 0;
+};
+
 struct Call {
-  std::string name;        // of the aggregate, for messages
-  const Column* argument;  // null for count(*)
-  const Table& right_payload;
+  CallSite site;
   size_t left_rows;
   BlockFold& fold;
+  // It knows the columns below by their names.
   AggregateCache& cache;
   // In a cluster, every process must ask for the same totals, whatever values it has.
-  bool is_part;
-  // Gets each pick, whose state means something only with the right table in hand.
-  std::vector<Pick>& picks;
+  bool is_part = false;
+
+  // Null for count(*). A value that a filter drops is missing.
+  const Column* argument = nullptr;
+  // Any other values, and then the constants, which have one row.
+  std::span<const Column> further;
+  std::span<const SortColumn> order;
+  // The column that picked values are taken from. It may hold a value as it was spelled, or stand for an
+  // object, so folded values can take its place only if it is the argument.
+  const Column* carried = nullptr;
+  bool carried_is_argument = false;
+
+  // Set by `picked`. A cluster needs it, because its state means something only with the right table in hand.
+  std::optional<Pick> pick;
+  // Kept while other calls start, so that they find these in the cache and do not read the column again.
+  std::vector<std::shared_ptr<const Prepared>> held;
 
   const Type& type() const { return argument->type().values(); }
+  const Presence& presence();
+  bool has_missing() { return presence().values != nullptr; }
 
   // The number of matches that have a value.
   const Totals<Tally>& counts();
-
   template <class Monoid>
   const Totals<Monoid>& floats() {
     return fold.totals<Monoid>(cache.get<Floats<Monoid>>(*argument, has_missing()));
@@ -40,11 +59,8 @@ struct Call {
   // One for each limb (see Limbs).
   std::vector<const Totals<ExactSum>*> exact_sums();
 
-  // The argument's value in the match that `rule` picks.
+  // The value in the match that `rule` picks. `first` and `last` follow `order`, if there is one.
   std::unique_ptr<Result> picked(Keep::Rule rule);
-  // The payload's column if it is the argument itself, so that a result can be made of folded values.
-  // Otherwise null: the payload may hold a value as it was spelled, or stand for an object.
-  const Column* argument_in_payload() const;
 
   template <class T>
   std::unique_ptr<Result> never_null(std::string format, typename ComputedResult<T>::Compute compute) const {
@@ -56,12 +72,6 @@ struct Call {
     return std::make_unique<ComputedResult<T>>(make_type(std::move(format)), left_rows, true,
                                                std::move(compute));
   }
-
-  const Presence& presence();
-  bool has_missing() { return presence().values != nullptr; }
-
-  // Held so that other calls find them in the cache, and do not read the column again.
-  std::vector<std::shared_ptr<const Prepared>>& held;
 };
 
 }  // namespace condjoin

@@ -72,7 +72,7 @@ std::unique_ptr<Result> with_sums(Call& call, const Use& use) {
 template <class T, class TotalsOf>
 std::unique_ptr<Result> checked(const Call& call, const TotalsOf& totals_of, const std::string& format,
                                 const BigInt& least, const BigInt& most) {
-  return call.never_null<T>(format, [=, name = call.name](const MatchBlock& block, T* values, uint8_t*) {
+  return call.never_null<T>(format, [=, site = call.site](const MatchBlock& block, T* values, uint8_t*) {
     constexpr bool kHoldsAnyInt128 = std::is_same_v<T, Decimal256>;
     const Int128 narrow_least = wrap(least), narrow_most = wrap(most);
     const auto totals = totals_of(block);
@@ -89,7 +89,7 @@ std::unique_ptr<Result> checked(const Call& call, const TotalsOf& totals_of, con
               ErrorKind::overflow, "aggregate-overflow",
               "Aggregate '{}' does not fit its type, {}, at left row {}. Cast the column to a float, or to a "
               "wider type.",
-              name, Type::parse(format).describe(), block.begin + i);
+              site.aggregate, Type::parse(format).describe(), site.first_left_row + block.begin + i);
         }
         if constexpr (std::is_same_v<Int, int64_t>) {
           return stored_as<T>(Int128{total});

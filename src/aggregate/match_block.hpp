@@ -51,12 +51,16 @@ struct MatchBlock {
   size_t rows() const { return end - begin; }
   void count_matches(uint32_t* counts) const;
 
-  // Calls visit(i, piece) for each piece of each row i, in order.
+  // Calls visit(i, its pieces) for each row i that has a match, in order.
   template <class Visit>
-  void for_each_piece(const Visit& visit) const {
-    for (const Piece& piece : pieces) visit(piece.row() - begin, piece);
+  void for_each_matched_row(const Visit& visit) const {
     for (size_t i = 0; begins && i < rows(); ++i) {
-      if (begins[i] < ends[i]) visit(i, Piece::run(begin + i, begins[i], ends[i] - begins[i]));
+      const Piece run = Piece::run(begin + i, begins[i], ends[i] - begins[i]);
+      if (run.content > 0) visit(i, std::span(&run, 1));
+    }
+    for (size_t first = 0, next = 0; first < pieces.size(); first = next) {
+      while (next < pieces.size() && pieces[next].row() == pieces[first].row()) ++next;
+      visit(pieces[first].row() - begin, pieces.subspan(first, next - first));
     }
   }
 };

@@ -21,6 +21,11 @@ struct Two {
   T first, second;
 };
 
+template <class T>
+struct Four {
+  T first, second, third, fourth;
+};
+
 // Counts values, each of which is 0 or 1.
 struct Tally {
   using Value = uint32_t;
@@ -113,6 +118,32 @@ struct FloatProduct {
   }
 };
 
+// For a variance: the count, one of the values as an anchor, and the sums of the distances from it and of
+// their squares. These are the "shifted data" of Chan, Golub and LeVeque (1983). Plain sums of squares cancel
+// to nothing for values like 1e9 + noise, but distances from a value of the window are no larger than its
+// range.
+struct Moments {
+  using Value = double;
+  using State = Four<double>;
+  static constexpr Value kNeutral = std::numeric_limits<double>::quiet_NaN();
+  static State lift(Value value) {
+    return {std::isnan(value) ? 0.0 : 1.0, std::isnan(value) ? 0.0 : value, 0, 0};
+  }
+  // The distances of b move to the anchor of a, if that has one.
+  static State combine(State a, State b) {
+    const double anchor = a.first > 0 ? a.second : b.second;
+    const double shift = b.second - anchor, shifted = b.third + b.first * shift;
+    return {a.first + b.first, anchor, a.third + shifted,
+            a.fourth + (b.fourth + shift * (b.third + shifted))};
+  }
+  // The sample's. NaN for fewer than two values, or if one is infinite.
+  static double variance(State state) {
+    const auto [count, anchor, distances, squares] = state;
+    const double spread = (count * squares - distances * distances) / (count * (count - 1));
+    return spread < 0 ? 0 : spread;
+  }
+};
+
 // The best of the right rows, by their places in a Ranking.
 struct LowestRank {
   using Value = uint32_t;
@@ -151,8 +182,8 @@ struct LeastPair {
 };
 
 // The folding kernels are compiled for each of these.
-using Monoids = std::tuple<Tally, SmallSum, ExactSum, FloatSum, ExactProduct, FloatProduct, LowestRank,
-                           Extreme<double, false>, Extreme<double, true>, Extreme<int64_t, false>,
+using Monoids = std::tuple<Tally, SmallSum, ExactSum, FloatSum, ExactProduct, FloatProduct, Moments,
+                           LowestRank, Extreme<double, false>, Extreme<double, true>, Extreme<int64_t, false>,
                            Extreme<int64_t, true>, LeastPair>;
 
 template <class Monoid>

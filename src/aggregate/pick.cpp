@@ -65,13 +65,29 @@ Pick pick_by_value(BlockFold& fold, AggregateCache& cache, const Column& column,
           }};
 }
 
+// Rows without a value have no rank.
+struct RanksInOrder : Prepared, FoldInput<LowestRank> {
+  RanksInOrder(const Column& column, std::span<const SortColumn> order, bool backwards)
+      : row_of_rank(rows_in_order(order)) {
+    if (backwards) std::ranges::reverse(row_of_rank);
+    const Buffer<uint8_t> missing = missing_flags(column);
+    adopt(Buffer<uint32_t>(column.size()));
+    parallel_blocks(column.size(), [&](size_t begin, size_t count) {
+      for (size_t rank = begin; rank < begin + count; ++rank)
+        own[row_of_rank[rank]] = missing[row_of_rank[rank]] ? LowestRank::kNeutral : rank;
+    });
+  }
+  Buffer<Row> row_of_rank;
+};
+
 // A rank of `limit` or more picks no row.
 Pick pick_lowest_rank(BlockFold& fold, std::shared_ptr<const FoldInput<LowestRank>> input,
-                      std::shared_ptr<const Ranking> ranking, size_t limit) {
+                      std::shared_ptr<const Buffer<Row>> row_of_rank, size_t limit) {
   Totals<LowestRank>& lowest = fold.totals(std::move(input));
-  return {&lowest, [&lowest, ranking = std::move(ranking), limit](const MatchBlock& block, Row* picked) {
+  return {&lowest,
+          [&lowest, row_of_rank = std::move(row_of_rank), limit](const MatchBlock& block, Row* picked) {
             const uint32_t* ranks = lowest.of(block);
-            const Row* order = ranking->order.data();
+            const Row* order = row_of_rank->data();
             for (size_t i = 0, rows = block.rows(); i < rows; ++i)
               picked[i] = ranks[i] < limit ? order[ranks[i]] : kNoRow;
           }};
@@ -81,7 +97,7 @@ template <class Ranks>
 Pick pick_by(BlockFold& fold, AggregateCache& cache, const Column& column, Pick::Missing missing) {
   const std::shared_ptr<const Ranks> ranks = cache.get<Ranks>(column);
   const size_t limit = missing == Pick::Missing::skipped ? ranks->ranking.present : column.size();
-  return pick_lowest_rank(fold, ranks, {ranks, &ranks->ranking}, limit);
+  return pick_lowest_rank(fold, ranks, {ranks, &ranks->ranking.order}, limit);
 }
 
 template <Rule kRule>
@@ -111,7 +127,18 @@ Pick add_pick(BlockFold& fold, AggregateCache& cache, Rule rule, const Column* c
 }
 
 Pick add_pick(BlockFold& fold, AggregateCache& cache, const std::shared_ptr<const Ranking>& ranking) {
-  return pick_lowest_rank(fold, cache.get<GivenRanks>(ranking), ranking, ranking->order.size());
+  return pick_lowest_rank(fold, cache.get<GivenRanks>(ranking), {ranking, &ranking->order},
+                          ranking->order.size());
+}
+
+Pick add_pick_in_order(BlockFold& fold, AggregateCache& cache, const Column& values,
+                       std::span<const SortColumn> order, bool is_last) {
+  std::string name = fmt::format("{} of {} by", is_last ? "last" : "first", values.name);
+  for (const SortColumn& key : order)
+    name += fmt::format(" {} {},", key.values.name, key.descending ? "desc" : "asc");
+  const std::shared_ptr<const RanksInOrder> ranks =
+      cache.get_named<RanksInOrder>(name, values, order, is_last);
+  return pick_lowest_rank(fold, ranks, {ranks, &ranks->row_of_rank}, values.size());
 }
 
 }  // namespace condjoin

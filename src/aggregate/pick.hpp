@@ -3,6 +3,7 @@
 #pragma once
 
 #include "aggregate/block_fold.hpp"
+#include "aggregate/row_sorting.hpp"
 #include "expr/keep.hpp"
 
 namespace condjoin {
@@ -22,5 +23,9 @@ Pick add_pick(BlockFold& fold, AggregateCache& cache, Keep::Rule rule, const Col
 
 // The match with the lowest rank.
 Pick add_pick(BlockFold& fold, AggregateCache& cache, const std::shared_ptr<const Ranking>& ranking);
+
+// The first or the last match in an order, of those that have a value.
+Pick add_pick_in_order(BlockFold& fold, AggregateCache& cache, const Column& values,
+                       std::span<const SortColumn> order, bool is_last);
 
 }  // namespace condjoin

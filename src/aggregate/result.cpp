@@ -1,8 +1,22 @@
 #include "aggregate/result.hpp"
 
+#include <atomic>
+
 #include "condjoin/arrow_abi.hpp"
 
 namespace condjoin {
+
+void clear_validity(uint64_t* validity, size_t first_row, std::span<const uint8_t> nulls) {
+  if (!std::memchr(nulls.data(), 1, nulls.size())) return;
+  const size_t end = first_row + nulls.size();
+  for (size_t row = first_row; row < end;) {
+    const size_t word = row / 64;
+    uint64_t null_bits = 0;
+    for (; row < std::min(end, 64 * (word + 1)); ++row)
+      null_bits |= uint64_t{nulls[row - first_row]} << (row % 64);
+    std::atomic_ref(validity[word]).fetch_and(~null_bits, std::memory_order_relaxed);
+  }
+}
 
 Column OwnValues::finish(const Buffer<Row>* kept) {
   Chunk chunk = only_chunk(values_->finish(kept));

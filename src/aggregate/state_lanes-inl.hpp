@@ -45,6 +45,24 @@ struct Lanes<Two<T>> {
   }
 };
 
+template <class T>
+struct Lanes<Four<T>> {
+  using Number = T;
+  Number firsts[kLanes], seconds[kLanes], thirds[kLanes], fourths[kLanes];
+
+  HWY_INLINE Four<T> get(size_t i) const { return {firsts[i], seconds[i], thirds[i], fourths[i]}; }
+  HWY_INLINE void set(size_t i, Four<T> state) {
+    firsts[i] = state.first;
+    seconds[i] = state.second;
+    thirds[i] = state.third;
+    fourths[i] = state.fourth;
+  }
+  static HWY_INLINE Four<T> either(bool first, Four<T> a, Four<T> b) {
+    return {first ? a.first : b.first, first ? a.second : b.second, first ? a.third : b.third,
+            first ? a.fourth : b.fourth};
+  }
+};
+
 template <class Monoid>
 struct LaneOps {
   using Value = typename Monoid::Value;

@@ -17,13 +17,14 @@ Conditions parse(const Query& query) {
   return conditions;
 }
 
-std::vector<Aggregate> parse(const std::vector<AggregateColumn>& aggregates) {
+std::vector<Aggregate> parse(const std::vector<AggregateColumn>& aggregates, const Conditions& conditions) {
   if (aggregates.empty())
     fail(ErrorKind::value, "option-invalid", "There is no aggregate. Give one or more.");
   std::vector<Aggregate> parsed;
   parsed.reserve(aggregates.size());
   for (const auto& [name, function, column] : aggregates)
-    parsed.push_back(column ? parse_aggregate(name, function, column) : parse_aggregate(name, function));
+    parsed.push_back(column ? parse_aggregate(name, function, column)
+                            : parse_aggregate_text(name, function, conditions.parameters));
   return parsed;
 }
 
@@ -128,8 +129,8 @@ ArrowArrayStream Index::join_batches(ArrowArrayStream* left, const ResultOptions
 ArrowArrayStream Index::aggregate(ArrowArrayStream* left, const std::vector<AggregateColumn>& aggregates,
                                   const AggregateOptions& options) const {
   OwnedStream stream(left);
-  const JoinOperator join =
-      state_->operator_for({.how = options.how, .left_columns = options.columns}, parse(aggregates));
+  const JoinOperator join = state_->operator_for({.how = options.how, .left_columns = options.columns},
+                                                 parse(aggregates, state_->conditions));
   return to_stream(join.run(state_->read_left(stream, join)));
 }
 
@@ -148,8 +149,9 @@ MatchedPairs Index::matches(ArrowArrayStream* left, const Choice<KeepRule>& keep
 std::string Index::explain(ArrowArrayStream* left, const ResultOptions& options,
                            const ExplainOptions& detail) const {
   OwnedStream stream(left);
-  const JoinOperator join = state_->operator_for(
-      options, detail.aggregates.empty() ? std::vector<Aggregate>() : parse(detail.aggregates));
+  const JoinOperator join =
+      state_->operator_for(options, detail.aggregates.empty() ? std::vector<Aggregate>()
+                                                              : parse(detail.aggregates, state_->conditions));
   return condjoin::explain(join, state_->read_left(stream, join), detail.analyze);
 }
 

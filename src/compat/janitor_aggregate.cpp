@@ -51,7 +51,7 @@ Buffer<Row> listed_rows(const Conditions& conditions, const Table& target, const
 Table aggregate(const Conditions& conditions, const Table& target, const Input& source,
                 std::vector<Aggregate> aggregates, bool reverse, const Context& context) {
   const Conditions oriented = reverse ? conditions.swapped() : conditions;
-  aggregates.push_back(parse_aggregate("matches", "count"));
+  aggregates.push_back(parse_aggregate("matches", "count", std::nullopt));
   const JoinOperator join(JoinRequest(oriented, {.how = How::left}, std::move(aggregates)), source, context);
   Table totals = join.run({target, {.rows = target.rows}});
   const auto* matches = static_cast<const int64_t*>(only_chunk(totals.columns.back()).buffers[1]);

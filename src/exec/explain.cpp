@@ -17,11 +17,23 @@ using Lines = std::vector<std::string>;
 
 void append(Lines& lines, const Lines& more) { lines.insert(lines.end(), more.begin(), more.end()); }
 
+RunShape run_shape(const JoinPlan& plan) {
+  const auto* indexed = std::get_if<IndexedPlan>(&plan.method);
+  if (!indexed) return {};
+  const std::span<const Dimension> dimensions = indexed->boxes->dimensions();
+  const Strategy strategy = indexed->path().strategy;
+  const bool is_one_window =
+      strategy == Strategy::sorted && dimensions.size() == 1 && dimensions[0].is_range();
+  RunShape shape{dimensions.empty() || is_one_window || strategy == Strategy::merge};
+  for (const Dimension& dimension : dimensions) shape.sorted_by.push_back(dimension.signature);
+  return shape;
+}
+
 Lines describe_plan(const JoinOperator& join, const Table& left) {
   const JoinPlan plan = join.plan(left);
   Lines lines = describe(plan);
   if (!join.request().aggregates.empty())
-    append(lines, join.start_aggregation(left, Aggregation::Rows::all)->describe());
+    append(lines, join.start_aggregation(left, Aggregation::Rows::all)->describe(run_shape(plan)));
   const double pairs = estimate_pairs(plan);
   const double rows =
       join.request().lists_all_pairs() ? pairs : std::min(pairs, static_cast<double>(left.rows));

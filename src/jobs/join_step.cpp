@@ -20,6 +20,11 @@ constexpr size_t kRowsWorthCopying = size_t{1} << 20;
 
 // The same join, with every column named exactly as its table has it.
 JoinSpec with_exact_names(JoinSpec join, const Table& left, const Source& left_source, const Table& right) {
+  for (Aggregate& aggregate : join.aggregates) {
+    aggregate.prefer_whole_name([&](const std::string& name) {
+      return find_source_column(right.names(), name, join.with.source).has_value();
+    });
+  }
   join.rename_columns([&](Side side, std::string& name) {
     const Table& table = side == Side::left ? left : right;
     name = table.columns[find_named_column(table, name, side == Side::left ? left_source : join.with.source)]
@@ -103,6 +108,8 @@ class JoinStep final : public Step {
     join_ = with_exact_names(join_, left, section_.source.source, right);
     typing_ = std::make_unique<KeyTyping>(sources_, section_, join_, left, right);
     for (Expr& condition : join_.conditions.on) condition = typing_->for_keys(condition);
+    for (Aggregate& aggregate : join_.aggregates)
+      aggregate.rewrite([&](const Expr& expression) { return typing_->for_keys(expression); });
     right_ = {typing_->keys(Side::right, right), carried_from(right, join_, Side::right)};
     if (join_.aggregates.empty() && !join_.selects_left_rows()) {
       right_.payload = in_one_chunk(right_.payload);

@@ -15,6 +15,7 @@ namespace {
 
 Use use_of(ArgumentUse use) {
   if (use == ArgumentUse::computed) return Use::summed;
+  if (use == ArgumentUse::verbatim) return Use::tested;
   return use == ArgumentUse::ordered ? Use::ordered : Use::carried;
 }
 
@@ -30,8 +31,8 @@ ColumnUses uses_of(const JoinSpec& join) {
     uses.add_value(ranked, Use::ordered);
   }
   for (const Aggregate& aggregate : join.aggregates) {
-    for (const auto& [side, name, use] : aggregate.uses())
-      uses.add_value(Expr::column(side, name), use_of(use));
+    for (const auto& [values, use] : aggregate.uses())
+      use == ArgumentUse::condition ? uses.add_condition(values) : uses.add_value(values, use_of(use));
   }
   return uses;
 }

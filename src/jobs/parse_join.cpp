@@ -48,10 +48,10 @@ void parse_matching(ConfigReader& config, const YamlNode& map, JoinSpec& join) {
   join.conditions.nulls_equal = config.flag(map, "nulls_equal").value_or(false);
 }
 
-// count, sum(amount), sum(r.amount) or [amount, sum].
-Aggregate parse_one_aggregate(const std::string& name, const YamlNode& node) {
+// An aggregate as text, or [amount, sum].
+Aggregate parse_one_aggregate(const std::string& name, const YamlNode& node, const Parameters& parameters) {
   if (node.items.size() == 2) return parse_aggregate(name, node.items[1]->text, node.items[0]->text);
-  return parse_aggregate(name, node.text);
+  return parse_aggregate_text(name, node.text, parameters);
 }
 
 void parse_aggregation(ConfigReader& config, const YamlNode& map, const YamlNode& aggregates,
@@ -61,8 +61,9 @@ void parse_aggregation(ConfigReader& config, const YamlNode& map, const YamlNode
   if (aggregates.members.empty())
     config.report_wrong(aggregates, "aggs", "a map such as {n: count, spend: sum(amount)}");
   for (const YamlNode::Member& member : aggregates.members) {
-    config.attempt(member.line,
-                   [&] { join.aggregates.push_back(parse_one_aggregate(member.key, *member.value)); });
+    config.attempt(member.line, [&] {
+      join.aggregates.push_back(parse_one_aggregate(member.key, *member.value, join.conditions.parameters));
+    });
   }
   join.options.how = config.choice(map, "how", {"left", "inner"}) == 1 ? How::inner : How::left;
   join.options.left_columns = config.names(map, "columns");

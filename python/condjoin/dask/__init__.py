@@ -88,7 +88,8 @@ def join_agg(
 ) -> Any:
     """The rows of `condjoin.join_agg`, as a Dask frame with the left's partitions, order and index."""
     call = Call(left, right, on, by, nulls_equal, params, threads)
-    request = _request.request(call.conditions, {"how": how}, _request.aggregates(aggs))
+    aggregates = _request.aggregates(aggs, call.conditions, call.frames[RIGHT].names)
+    request = _request.request(call.conditions, {"how": how}, aggregates)
     carried = call.names(LEFT, columns)
     recipe = call.narrow(request, carried, [])
     recipe.options, recipe.carried, recipe.aggs = {"how": how}, [carried], dict(aggs)
@@ -102,7 +103,9 @@ def join_agg(
                 f"Column '{label}' holds Python objects, so the type of its aggregate is not known in "
                 "advance. Cast it to a number type, or to a pandas.ArrowDtype for decimals.",
             )
-    return call.graph(recipe, broadcast, npartitions).join_agg()
+    return call.graph(recipe, broadcast, npartitions).join_agg(
+        all(each.can_merge for each in request.aggregates)
+    )
 
 
 def count(

@@ -70,11 +70,14 @@ class Graph(Tasks):
     def count(self) -> Any:
         return self.delayed([self.add(sum, self._counts())])[0]
 
-    def join_agg(self) -> Any:
-        pairs = (
-            self._send_home(LEFT, Recipe.aggregate_partly, self.meetings) if self.shuffled else self.meetings
-        )
-        method = Recipe.merge if self.shuffled else Recipe.aggregate
+    def join_agg(self, can_merge: bool) -> Any:
+        """Shards send each left partition their unfinished aggregates or, failing that, its matching rows."""
+        if not self.shuffled:
+            pairs, method = self.meetings, Recipe.aggregate
+        elif can_merge:
+            pairs, method = self._send_home(LEFT, Recipe.aggregate_partly, self.meetings), Recipe.merge
+        else:
+            pairs, method = self._send_home(LEFT, Recipe.send_matched, self.meetings), Recipe.aggregate
         return self.frame([self.run(method, *pair) for pair in pairs], self.meta, self.divisions)
 
     def join(

@@ -257,15 +257,33 @@ class Recipe:
                 )
         return joined[list(self.meta.columns)].set_axis(self.meta.columns, axis=1)
 
-    def aggregate(self, home: Home, right: Broadcast) -> Any:
+    def aggregate(self, home: Home, right: Any) -> Any:
+        """`right` is the whole right side, or the packets of `send_matched`."""
         partition, _, number = home
+        is_whole = isinstance(right, Broadcast)
+        index = (
+            right.index()
+            if is_whole
+            else OneCall(self._distinct(RIGHT, unpack(right)), self.on, **self.settings)
+        )
         with _counting_within(number):
-            return right.index().join_agg(partition, self.aggs, columns=self.carried[LEFT], **self.options)
+            return index.join_agg(partition, self.aggs, columns=self.carried[LEFT], **self.options)
+
+    def send_matched(self, left: Any, right: Any, number: int, starts: Any) -> Any:
+        """Sends each left partition the right rows that any of its rows match here. No pair is listed."""
+        left, right, index = self._meet(left, right)
+        operator = index._operator(index._make_request({}), None)
+
+        def matched(run: slice) -> Any:
+            counts = operator.count(adapt(left.iloc[run]).keys(index._conditions.columns(LEFT)), RIGHT)
+            return right.take(np.flatnonzero(counts))
+
+        return pack(number, ((home, matched(run)) for home, run in _homes(_ids(left, LEFT), starts)))
 
     def aggregate_partly(self, left: Any, right: Any, number: int, starts: Any) -> Any:
         """Sends each left row's home its unfinished aggregates here, and the right rows that they pick."""
         left, right, index = self._meet(left, right)
-        request = index._make_request(self.options, _request.aggregates(self.aggs))
+        request = index._make_request(self.options, index._aggregates(self.aggs))
         ids, records, picks = _core.aggregate_partly(
             index._operator(request, None),
             adapt(left).keys(request.key_columns(0)),
@@ -288,7 +306,7 @@ class Recipe:
         left, right = adapt(partition), adapt(picked)
         index = OneCall(right, self.on, **self.settings)
         request = index._make_request(
-            {**self.options, "left_columns": self.carried[LEFT]}, _request.aggregates(self.aggs)
+            {**self.options, "left_columns": self.carried[LEFT]}, index._aggregates(self.aggs)
         )
         with _counting_within(number):
             result = _core.merge_partials(

@@ -1,0 +1,232 @@
+#include "aggregate/pair_visit.hpp"
+
+#include <numeric>
+
+#include "aggregate/stretches.hpp"
+#include "base/machine.hpp"
+#include "expr/binder.hpp"
+#include "expr/evaluate.hpp"
+#include "expr/pair_values.hpp"
+#include "kernels/dictionary.hpp"
+#include "kernels/sort_rows.hpp"
+
+namespace condjoin {
+namespace {
+
+// Enough that starting a function on them costs little, and few enough that they stay in the second cache.
+constexpr size_t kPairsAtOnce = 16384;
+
+// The pairs of some consecutive left rows. Those of row i are from starts[i] up to starts[i + 1].
+struct ListedPairs {
+  size_t first_row = 0;
+  Buffer<Row> left_rows, right_rows;
+  std::vector<uint32_t> starts{0};
+
+  size_t rows() const { return starts.size() - 1; }
+  size_t size() const { return starts.back(); }
+
+  void restart(size_t row) {
+    first_row = row;
+    starts.assign(1, 0);
+  }
+  // Adds rows without a match, up to this one.
+  void skip_to(size_t row) { starts.resize(row - first_row + 1, starts.back()); }
+
+  void add_row(std::span<const Piece> pieces, const RowOrder& order, bool by_right_row) {
+    const size_t begin = size();
+    size_t end = begin;
+    for (const Piece& piece : pieces) end += piece.count();
+    left_rows.grow(end, begin);
+    right_rows.grow(end, begin);
+    std::fill(&left_rows[begin], &left_rows[end], pieces[0].row());
+    Row* next = &right_rows[begin];
+    for (const Piece& piece : pieces)
+      piece.for_each_position([&](uint32_t position) { *next++ = order.row_at(position); });
+    if (by_right_row && !order.ascending) sort_numbers(std::span(&right_rows[begin], end - begin));
+    starts.push_back(end);
+  }
+};
+
+// An expression at any pairs. A column as it stands is gathered, so it may be of any type, and keeps it.
+class AtPairs {
+ public:
+  AtPairs(const Expr& expr, const Table& left, const Table& right, StoredParts* right_parts) {
+    if (const ColumnRef* column = expr.as_column()) {
+      side_ = column->side;
+      column_ = (side_ == Side::left ? left : right).column(column->name, table_name(side_));
+      // The parts of a result then have the same labels.
+      if (column_->type().labels) column_ = unify_labels(*column_);
+    } else {
+      computed_.emplace(Binder(left, right).bind(expr), right_parts);
+    }
+  }
+
+  Column column_at(std::span<const Row> left_rows, std::span<const Row> right_rows) const {
+    if (computed_) return computed_->column_at(left_rows, right_rows);
+    Column values = take(*column_, side_ == Side::left ? left_rows : right_rows);
+    values.origin = {};
+    return values;
+  }
+
+ private:
+  Side side_ = Side::right;
+  std::optional<Column> column_;
+  std::optional<PairValues> computed_;
+};
+
+// A call whose expressions are bound to the two tables. Threads may share one.
+class PairCall {
+ public:
+  PairCall(std::string aggregate, AggregateCall call, const Table& left, const Table& right,
+           StoredParts* right_parts)
+      : aggregate_(std::move(aggregate)), call_(std::move(call)), constants_(constants_of(call_)) {
+    for (const Expr& value : call_.values) values_.emplace_back(value, left, right, right_parts);
+    for (const SortKey& key : call_.order) sort_keys_.emplace_back(key.value, left, right, right_parts);
+  }
+
+  const std::string& aggregate() const { return aggregate_; }
+  bool needs_order_of_rows() const { return call_.function->use == ArgumentUse::carried; }
+
+  Column results(const ListedPairs& pairs) const {
+    const std::span<const Row> left_rows(pairs.left_rows.data(), pairs.size());
+    std::span<const Row> right_rows(pairs.right_rows.data(), pairs.size());
+    Buffer<Row> reordered;
+    if (!sort_keys_.empty()) {
+      std::vector<SortColumn> keys;
+      for (size_t i = 0; i < sort_keys_.size(); ++i)
+        keys.push_back({sort_keys_[i].column_at(left_rows, right_rows), call_.order[i].descending});
+      reordered = permute(right_rows.data(), stretches_in_order(keys, pairs.starts));
+      right_rows = reordered;
+    }
+    std::vector<Column> arguments;
+    for (const AtPairs& values : values_) arguments.push_back(values.column_at(left_rows, right_rows));
+    if (!arguments.empty()) check_values(aggregate_, call_, arguments[0]);
+    if (call_.drops_repeats) arguments[0] = without_repeats(arguments[0], pairs.starts);
+    arguments.insert(arguments.end(), constants_.begin(), constants_.end());
+    return aggregate_stretches(*call_.function, {aggregate_, pairs.first_row}, std::move(arguments),
+                               pairs.starts);
+  }
+
+ private:
+  std::string aggregate_;
+  AggregateCall call_;
+  std::vector<Column> constants_;
+  std::vector<AtPairs> values_, sort_keys_;
+};
+
+class PairResult final : public Result {
+ public:
+  explicit PairResult(PairCall call) : call_(std::move(call)) {}
+
+  void start(const std::shared_ptr<const RowOrder>& order) override {
+    order_ = order;
+    workers_.resize(thread_count());
+    held_at_start_ = held_bytes();
+  }
+
+  void write(const MatchBlock& block) override {
+    Worker& worker = workers_[block.worker];
+    ListedPairs& pairs = worker.pairs;
+    const auto pass_on = [&] {
+      check_interrupt();
+      worker.parts.push_back({pairs.first_row, call_.results(pairs)});
+      pairs.restart(pairs.first_row + pairs.rows());
+      check_memory();
+    };
+    pairs.restart(block.begin);
+    block.for_each_matched_row([&](size_t i, std::span<const Piece> pieces) {
+      pairs.skip_to(block.begin + i);
+      pairs.add_row(pieces, *order_, call_.needs_order_of_rows());
+      if (pairs.size() >= kPairsAtOnce) pass_on();
+    });
+    pairs.skip_to(block.end);
+    if (pairs.rows() > 0) pass_on();
+  }
+
+  Column finish(const Buffer<Row>* kept) override {
+    std::vector<Part> parts;
+    for (Worker& worker : workers_) std::ranges::move(worker.parts, std::back_inserter(parts));
+    if (parts.empty()) return call_.results({});
+    std::ranges::sort(parts, {}, &Part::first_row);
+    std::vector<Table> tables;
+    for (Part& part : parts) tables.push_back({{part.results}, part.results.size()});
+    const Table whole = concatenate(tables);
+    if (kept && kept->size() < whole.rows) return take(whole.columns[0], *kept);
+    // Lists and text stay in their parts, since a copy would double the memory that they take.
+    const Layout layout = whole.columns[0].type().layout;
+    if (parts.size() == 1 || (layout != Layout::fixed && layout != Layout::bits)) return whole.columns[0];
+    Buffer<Row> rows(whole.rows);
+    std::iota(rows.begin(), rows.end(), 0);
+    return take(whole.columns[0], rows);
+  }
+
+ private:
+  struct Part {
+    size_t first_row;
+    Column results;
+  };
+  struct alignas(64) Worker {
+    ListedPairs pairs;
+    std::vector<Part> parts;
+  };
+
+  // Lists grow with the pairs, whose number is not known in advance. They stop while there is still some
+  // room.
+  void check_memory() {
+    constexpr size_t kHeldPerSpareByte = 4;
+    const size_t grown = std::max(held_bytes(), held_at_start_) - held_at_start_;
+    if (grown < checked_at_ + kAlwaysAvailable) return;
+    checked_at_ = grown;
+    if (available_memory() > grown / kHeldPerSpareByte) return;
+    fail(ErrorKind::memory, "result-too-large",
+         "Aggregate '{}' has taken {}, and the memory is running out. Narrow the conditions, or give it a "
+         "filter.",
+         call_.aggregate(), byte_size(static_cast<double>(grown)));
+  }
+
+  PairCall call_;
+  std::shared_ptr<const RowOrder> order_;
+  std::vector<Worker> workers_;
+  size_t held_at_start_ = 0;
+  std::atomic<size_t> checked_at_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Result> visit_pairs(const std::string& aggregate, const AggregateCall& call,
+                                    const Table& left, const Table& right, AggregateCache& cache) {
+  return std::make_unique<PairResult>(PairCall(aggregate, call, left, right, &cache.stored_parts));
+}
+
+Column empty_result(const std::string& aggregate, const AggregateCall& call, const Table& left,
+                    const Table& right) {
+  return PairCall(aggregate, call, left.slice(0, 0), right.slice(0, 0), nullptr).results({});
+}
+
+std::vector<Column> constants_of(const AggregateCall& call) {
+  std::vector<Column> columns;
+  for (const Expr& constant : call.constants) columns.push_back(evaluate(constant, Side::right, {.rows = 1}));
+  return columns;
+}
+
+void check_values(const std::string& aggregate, const AggregateCall& call, const Column& values) {
+  const Type& type = values.type().values();
+  const auto what = [&] {
+    return call.plain_column() ? fmt::format("column '{}'", call.plain_column()->name)
+                               : call.values[0].text();
+  };
+  // Unions and run ends keep their nulls in their children, so their missing values cannot be skipped.
+  if (type.format == "+r" || type.format.starts_with("+u")) {
+    fail(ErrorKind::type, "type-unsupported",
+         "Aggregate '{}' cannot be taken of {}, which is a union or run-end encoded. Decode it first.",
+         aggregate, what());
+  }
+  if (!call.function->accepts(type)) {
+    fail(ErrorKind::type, "type-unsupported",
+         "Aggregate '{}' cannot be taken of {} ({}). Cast it to a number, or use count, min, max, first or "
+         "last.",
+         aggregate, what(), values.type().describe());
+  }
+}
+
+}  // namespace condjoin

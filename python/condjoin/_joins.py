@@ -86,12 +86,12 @@ def join_agg(
     lazy: bool = False,
     threads: int | None = None,
 ) -> Any:
-    """The left rows, with aggregates of their matches. The cost does not depend on the number of pairs.
+    """The left rows, with aggregates of their matches. Most cost the same for any number of pairs.
 
     >>> join_agg(tx, tx, "r.t > l.t - 30d and r.t <= l.t", {"spend": ("amount", "sum")}, by="customer")
 
-    aggs: maps a new column's name to "count" or to `(right_column, function)`, where the function is count,
-        sum, prod, mean, min, max, first or last. Missing values are skipped.
+    aggs: maps a new column's name to text, such as "sum(price * size) / sum(size)" or "median(price)", or to
+        `(right_column, function)`. docs/aggregates.md lists the functions. Missing values are skipped.
     how: left, or inner to drop the rows without a match.
     columns: the left columns to carry.
     lazy: as for `join`.

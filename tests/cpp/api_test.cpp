@@ -53,6 +53,12 @@ TEST(Api, JoinAndItsBatchesGiveTheSameRows) {
   EXPECT_EQ(read(join(points(), ranges(), within(), {.how = "anti"})).names(), (Names{"x", "g"}));
 }
 
+TEST(Api, AggregatesAsText) {
+  const Table result = read(aggregate(points(), ranges(), within(), {{"both", "min(hi) + count(distinct hi)"}},
+                                      {.how = "inner", .columns = Names{}}));
+  EXPECT_EQ(cells_of(result.columns[0]), (Integers{11, 21}));
+}
+
 TEST(Api, AggregatesCountsAndMatches) {
   const Table result = read(aggregate(points(), ranges(), within(), {{"n"}, {"least", "min", "hi"}},
                                       {.how = "inner", .columns = Names{"x"}}));

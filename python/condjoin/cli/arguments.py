@@ -140,8 +140,8 @@ def _join_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _agg_arguments(parser: argparse.ArgumentParser) -> None:
     _matching_arguments(parser)
-    functions = "count, or count, sum, prod, mean, min, max, first or last of a right column"
-    parser.add_argument("--agg", action="append", required=True, metavar="NAME=F(COLUMN)", help=functions)
+    functions = "count, sum(amount), median(price), sum(price * size) / sum(size) and so on; may be repeated"
+    parser.add_argument("--agg", action="append", required=True, metavar="NAME=TEXT", help=functions)
     parser.add_argument("--how", help="left (default), or inner to drop rows without a match")
     _file_arguments(parser, has_right=True)
     _cluster_arguments(parser)

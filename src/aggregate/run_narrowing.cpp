@@ -39,7 +39,8 @@ struct PlacedKeys {
       is_descending = 2 * size_t{turns.set_before(order.size)} > order.size;
       if (is_descending) turns = find_turns(stored, order.size, true);
     });
-    search.emplace(keys, order.size, is_descending);
+    using enum SortedSearch::Order;
+    search.emplace(keys, order.size, is_descending ? descending_in_stretches : ascending_in_stretches);
   }
 
   bool is_in_order_along(size_t count, const uint32_t* begins, const uint32_t* ends) const {

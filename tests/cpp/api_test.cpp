@@ -54,8 +54,9 @@ TEST(Api, JoinAndItsBatchesGiveTheSameRows) {
 }
 
 TEST(Api, AggregatesAsText) {
-  const Table result = read(aggregate(points(), ranges(), within(), {{"both", "min(hi) + count(distinct hi)"}},
-                                      {.how = "inner", .columns = Names{}}));
+  const Table result =
+      read(aggregate(points(), ranges(), within(), {{"both", "min(hi) + count(distinct hi)"}},
+                     {.how = "inner", .columns = Names{}}));
   EXPECT_EQ(cells_of(result.columns[0]), (Integers{11, 21}));
 }
 

@@ -224,7 +224,7 @@ def test_bad_options_get_coded_errors(options):
 
 @pytest.mark.parametrize(
     "aggs",
-    [{"s": ("y", "median")}, {"s": ("note", "sum")}, {"s": ("z", "sum")}, {"s": "sum"}, {"x": "count"}, 3],
+    [{"s": ("y", "mode")}, {"s": ("note", "sum")}, {"s": ("z", "sum")}, {"s": "sum"}, {"x": "count"}, 3],
     ids=str,
 )
 def test_bad_aggregates_get_coded_errors(aggs):

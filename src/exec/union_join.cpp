@@ -116,24 +116,28 @@ Picks pick_from_union(const JoinPlan& plan, const Context& context) {
     PlanRunner runner(*branch, context);
     return pick_matches(runner);
   };
+  if (plan.inputs.right.rows == 0) return picks_of(branches[0]);
   const Keep& keep = plan.need.keep;
   const std::shared_ptr<const Ranking> ranking =
       keep.ranks_by_value() ? ranking_for(plan.inputs, keep) : nullptr;
-  // kNoRow comes after every row, in either direction.
-  const auto rank_of = [&, ranks = ranking ? ranking->ranks.data() : nullptr,
-                        last = plan.need.wants_last()](Row row) -> Row {
-    if (row == kNoRow) return kNoRow;
-    if (ranks) return ranks[row];
-    return last ? static_cast<Row>(kMaxRows) - row : row;
-  };
-  Picks best = picks_of(branches[0]);
-  for (const JoinPlanPtr& branch : std::span(branches).subspan(1)) {
+  const uint32_t* ranks = ranking ? ranking->ranks.data() : nullptr;
+  const auto last_row = static_cast<Row>(plan.inputs.right.rows - 1);
+  const bool backwards = plan.need.wants_last();
+  // No match has the rank kNoRow, which is the worst. Matches come at random, so they are not branched on.
+  Buffer<uint32_t> best(plan.inputs.left.rows, kNoRow);
+  for (const JoinPlanPtr& branch : branches) {
     const Picks picks = picks_of(branch);
-    parallel_blocks(best.size(), [&](size_t begin, size_t count) {
-      for (size_t row = begin; row < begin + count; ++row)
-        best[row] = rank_of(picks[row]) < rank_of(best[row]) ? picks[row] : best[row];
+    parallel_blocks(best.size(), [=, rows = picks.data(), out = best.data()](size_t begin, size_t count) {
+      for (size_t i = begin; i < begin + count; ++i) {
+        const Row row = std::min(rows[i], last_row);
+        const uint32_t rank = ranks ? ranks[row] : backwards ? last_row - row : row;
+        out[i] = std::min(out[i], rank | -uint32_t{rows[i] == kNoRow});
+      }
     });
   }
+  if (ranking) return ranking->rows_of(std::move(best), plan.inputs.right.rows);
+  if (!backwards) return best;
+  for (uint32_t& rank : best) rank = rank == kNoRow ? kNoRow : last_row - rank;
   return best;
 }
 

@@ -90,10 +90,13 @@ class Scratch {
  public:
   Scratch() {
     if (spare().empty()) spare().push_back(std::make_unique<Block>());
+    // The destructor must not allocate.
+    spare().reserve(kMostSpare);
     block_ = std::move(spare().back());
     spare().pop_back();
   }
   ~Scratch() {
+    if constexpr (std::is_same_v<Block, StringBlock>) block_->bytes.clear();
     if (spare().size() < kMostSpare) spare().push_back(std::move(block_));
   }
   Scratch(const Scratch&) = delete;

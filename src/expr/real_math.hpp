@@ -17,7 +17,9 @@ Values map_real(std::string_view name, const Values& x, int precision, Function 
   Values result = real_shape(precision);
   result.reader = Values::ReadReal([=](Inputs in, const RowBlock& block, double* out) {
     in[0]->read(block, out);
-    for (size_t i = 0; i < block.count; ++i) out[i] = function(out[i]);
+    // A copy, so that the compiler knows that writing to `out` leaves its captures alone.
+    const Function apply = function;
+    for (size_t i = 0; i < block.count; ++i) out[i] = apply(out[i]);
     if (precision == kDoublePrecision) return;
     for (size_t i = 0; i < block.count; ++i) out[i] = round_to_precision(out[i], precision);
   });
@@ -33,7 +35,9 @@ Values map_real(std::string_view name, const Values& x, const Values& y, int pre
     const double* second = scratch->values;
     in[0]->read(block, out);
     in[1]->read(block, *scratch);
-    for (size_t i = 0; i < block.count; ++i) out[i] = function(out[i], second[i]);
+    // A copy, so that the compiler knows that writing to `out` leaves its captures alone.
+    const Function apply = function;
+    for (size_t i = 0; i < block.count; ++i) out[i] = apply(out[i], second[i]);
     if (precision == kDoublePrecision) return;
     for (size_t i = 0; i < block.count; ++i) out[i] = round_to_precision(out[i], precision);
   });

@@ -249,9 +249,14 @@ class BoundFinder {
   void limit_distance(const Values& distance, const Values& most) {
     give_up();
     const bool on_sphere = distance.meaning.form == Form::arc;
-    const double scale = on_sphere ? 1 / ops::kEarthRadiusMetres : 1;
-    const auto key = [&](const Values& coordinate) {
-      return on_sphere ? on_fine_grid(coordinate) : coordinate;
+    const Values reach = reach_of(most, on_sphere ? 1 / ops::kEarthRadiusMetres : 1);
+    const auto edge = [&](const Values& centre, bool upper) {
+      if (on_sphere && reach.is_finite_constant()) {
+        const Values steps = ops::exact_constant(steps_on_fine_grid(reach.scalar.real));
+        return ops::linear({{1, on_fine_grid(centre)}, {upper ? 1 : -1, steps}}, Family::number);
+      }
+      const Values moved = edge_of_reach(centre, upper ? reach : negative(reach));
+      return on_sphere ? on_fine_grid(moved) : moved;
     };
     const std::vector<ValuesPtr>& coordinates = distance.meaning.operands;
     const size_t dimensions = coordinates.size() / 2;
@@ -259,8 +264,9 @@ class BoundFinder {
       const Values *centre = coordinates[d].get(), *other = coordinates[dimensions + d].get();
       if (centre->reads_both() || other->reads_both() || !are_across(*centre, *other)) continue;
       if (movable(*centre, *other, most) == 1) std::swap(centre, other);
-      emit(key(*other), Op::le, key(edge_of_reach(*centre, most, scale, true)));
-      emit(key(*other), Op::ge, key(edge_of_reach(*centre, most, scale, false)));
+      const Values key = on_sphere ? on_fine_grid(*other) : *other;
+      emit(key, Op::le, edge(*centre, true));
+      emit(key, Op::ge, edge(*centre, false));
     }
   }
 };

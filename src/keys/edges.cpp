@@ -72,13 +72,18 @@ Values double_above(const Values& values) {
                        [](double x) { return std::nextafter(x, INFINITY); });
 }
 
-Values edge_of_reach(const Values& centre, const Values& reach, double scale, bool upper) {
-  const double sign = upper ? 1 : -1;
-  return ops::map_real(fmt::format("edge of reach {} {}", scale, upper), centre, reach, kDoublePrecision,
-                       [=](double x, double length) {
-                         const double step = sign * (length * scale * (1 + kReachMargin) + kLeastReach);
-                         return std::isinf(step) ? step : x + step;
-                       });
+Values reach_of(const Values& limit, double scale) {
+  return ops::map_real(fmt::format("reach {}", scale), limit, kDoublePrecision,
+                       [scale](double length) { return length * scale * (1 + kReachMargin) + kLeastReach; });
+}
+
+Values edge_of_reach(const Values& centre, const Values& step) {
+  return ops::map_real("edge of reach", centre, step, kDoublePrecision,
+                       [](double x, double by) { return std::isinf(by) ? by : x + by; });
+}
+
+int64_t steps_on_fine_grid(double reach) {
+  return static_cast<int64_t>(std::ceil(std::clamp(reach, -1.0, 4.0) * kGridSteps)) + 1;
 }
 
 Values on_fine_grid(const Values& coordinate) {

@@ -16,11 +16,15 @@ Values edge_of_product(const Values& factor, bool divides, const Values& limit, 
 Values double_below(const Values& values);
 Values double_above(const Values& values);
 
-// centre + reach, or centre - reach, pushed out far enough that no rounding of a distance can pass it.
-// `reach` is multiplied by `scale` first.
-Values edge_of_reach(const Values& centre, const Values& reach, double scale, bool upper);
+// `limit` times `scale`, and so much more that no rounding of a distance can pass it.
+Values reach_of(const Values& limit, double scale);
+
+// centre + step, where an infinite step always wins.
+Values edge_of_reach(const Values& centre, const Values& step);
 
 // A coordinate on the unit sphere as a whole number of 31 bits, which keeps its order and halves its key.
 Values on_fine_grid(const Values& coordinate);
+// Coordinates that differ by at most `reach`, which is finite, differ by at most this on that grid.
+int64_t steps_on_fine_grid(double reach);
 
 }  // namespace condjoin

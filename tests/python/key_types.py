@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pyarrow as pa
 
-NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9, "m": 60 * 10**9, "h": 3600 * 10**9}
+NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9, "min": 60 * 10**9, "h": 3600 * 10**9}
 DAY = NANOSECONDS["d"] = 24 * NANOSECONDS["h"]
 NANOSECONDS["w"] = 7 * DAY
 LAYOUTS = ("plain", "sliced", "chunked")

@@ -23,6 +23,7 @@ from benchmarks import report
 
 SEED = 20240115
 GENES = 1_000_000
+WIDE_COLUMNS, WIDE_GROUPS = 22, 40
 
 DUCKDB = """
 import duckdb
@@ -52,6 +53,46 @@ WORKLOADS = {
         'events.filter(pl.col.gene.is_in(pl.read_csv("wanted.txt", has_header=False).to_series().implode()))',
     ),
 }
+# These two are about what need not be read, so they have no CSV form.
+PARQUET_WORKLOADS = {
+    "parquet_few_columns": (
+        [
+            "join",
+            "wide.parquet",
+            "bands.parquet",
+            "--on",
+            "l.x >= r.lo and l.x < r.hi",
+            "--select",
+            "id,band",
+        ],
+        "select id, band from 'wide.parquet' l join 'bands.parquet' r on l.x >= r.lo and l.x < r.hi",
+        'pl.scan_parquet("wide.parquet")'
+        '.join_where(pl.scan_parquet("bands.parquet"), pl.col.x >= pl.col.lo, pl.col.x < pl.col.hi)'
+        '.select("id", "band")',
+    ),
+    "parquet_few_rows": (
+        ["filter", "wide.parquet", "--column", "id", "--in", "ids.txt"],
+        "select * from 'wide.parquet' where id in (from read_csv('ids.txt', header = false))",
+        'pl.scan_parquet("wide.parquet")'
+        '.filter(pl.col.id.is_in(pl.read_csv("ids.txt", has_header=False).to_series().implode()))',
+    ),
+}
+CASES = [
+    *((workload, format) for workload in WORKLOADS for format in ("parquet", "csv")),
+    *((workload, "parquet") for workload in PARQUET_WORKLOADS),
+]
+
+
+def write_wide_inputs(folder, events, rng):
+    """Four fifths of the events with 22 columns in 40 row groups, and a list of ids from two neighbouring ones."""
+    group_rows = len(events["id"]) * 4 // 5 // WIDE_GROUPS
+    wide = pl.DataFrame(events).head(group_rows * WIDE_GROUPS)
+    fillers = {f"f{n}": rng.integers(0, 10**6, wide.height) for n in range(WIDE_COLUMNS - wide.width)}
+    wide.hstack(pl.DataFrame(fillers)).write_parquet(
+        folder / "wide.parquet", compression="snappy", row_group_size=group_rows
+    )
+    ids = WIDE_GROUPS // 2 * group_rows + rng.permutation(2 * group_rows)[:1000]
+    (folder / "ids.txt").write_text("".join(f"{n}\n" for n in ids))
 
 
 def write_inputs(folder, rows):
@@ -74,11 +115,12 @@ def write_inputs(folder, rows):
         pl.DataFrame(columns).write_csv(folder / f"{name}.csv")
         pl.DataFrame(columns).write_parquet(folder / f"{name}.parquet", compression="snappy")
     (folder / "wanted.txt").write_text("".join(f"HGNC:{n}\n" for n in rng.permutation(GENES)[: GENES // 10]))
+    write_wide_inputs(folder, events, rng)
 
 
 def commands(workload, format):
     """(engine, arguments of Python) for each way to do the work."""
-    ours, sql, expression = WORKLOADS[workload]
+    ours, sql, expression = (WORKLOADS | PARQUET_WORKLOADS)[workload]
     yield (
         "condjoin",
         ["-m", "condjoin", *(word.format(format=format) for word in ours), "-o", f"out.{format}"],
@@ -144,14 +186,13 @@ def main():
     status = 0
     with tempfile.TemporaryDirectory() as name:
         write_inputs(Path(name), options.rows)
-        for workload in WORKLOADS:
-            for format in ("parquet", "csv"):
-                best, answers = measure(workload, format, Path(name), options)
-                ratio = min(best["DuckDB"], best["polars"]) / best["condjoin"]
-                verdict = f"{ratio:.1f}x" if len(answers) == 1 else "answers differ"
-                status |= len(answers) != 1
-                seconds = " | ".join(f"{value:.2f}" for value in best.values())
-                lines.append(f"| {workload} | {format} | {seconds} | {verdict} |")
+        for workload, format in CASES:
+            best, answers = measure(workload, format, Path(name), options)
+            ratio = min(best["DuckDB"], best["polars"]) / best["condjoin"]
+            verdict = f"{ratio:.1f}x" if len(answers) == 1 else "answers differ"
+            status |= len(answers) != 1
+            seconds = " | ".join(f"{value:.2f}" for value in best.values())
+            lines.append(f"| {workload} | {format} | {seconds} | {verdict} |")
     print(table := "\n".join(lines))
     if options == parser.parse_args([]):
         report.rewrite("files", table, report.PAGE.with_stem("files"))

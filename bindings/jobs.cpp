@@ -3,6 +3,7 @@
 
 #include "arrow/import.hpp"
 #include "bindings.hpp"
+#include "jobs/key_types.hpp"
 #include "jobs/location.hpp"
 #include "jobs/parse_job.hpp"
 #include "jobs/parse_source.hpp"
@@ -213,6 +214,10 @@ void bind_parts(nb::module_& module) {
                      for (const std::string& path : source.more_paths) paths.push_back(to_path(path));
                      return paths;
                    })
+      .def("find_column",
+           [](const Source& source, const std::vector<std::string>& names, const std::string& name) {
+             return names[find_named_column(names, name, source)];
+           })
       .def("for_file",
            [](const Source& source, const nb::bytes& path) { return source.for_file(to_string(path)); })
       .def_ro("compression", &Source::compression)
@@ -233,6 +238,18 @@ void bind_parts(nb::module_& module) {
              for (const Selection* selection : section.selections()) sources.push_back(selection->source);
              return sources;
            })
+      .def("join_columns",
+           [](const Section& section, bool of_left) {
+             return section.joins.at(0).columns(of_left ? Side::left : Side::right);
+           })
+      .def("join_conditions",
+           [](const Section& section) {
+             const Conditions& conditions = section.joins.at(0).conditions;
+             std::vector<std::string> on;
+             for (const Expr& condition : conditions.on) on.push_back(condition.text());
+             return std::pair(on, conditions.by);
+           })
+      .def("right_source", [](const Section& section) { return section.joins.at(0).with.source; })
       .def("describe", [](const Section& section) { return to_path(describe_section(section)); })
       .def(
           "cache_key",
@@ -277,6 +294,24 @@ void bind_jobs(nb::module_& module) {
             return Table{{values}, values.size()};
           },
           nb::sig("def first_list(self, inputs: object, /) -> Table"))
+      .def(
+          "text_key_types",
+          [](const Job& job, nb::handle inputs) {
+            PythonStorage storage(inputs, nb::handle());
+            nb::list types;
+            for (const KeyType& key : run_released(0, [&] { return text_key_types(job, storage); }))
+              types.append(nb::make_tuple(key.side == Side::left, key.column, key.type));
+            return types;
+          },
+          nb::sig("def text_key_types(self, inputs: object, /) -> list[tuple[bool, str, str]]"))
+      .def(
+          "column_names",
+          [](const Job& job, nb::handle inputs, const Source& source) {
+            PythonStorage storage(inputs, nb::handle());
+            return run_released(
+                0, [&]() -> std::vector<std::string> { return Sources(storage, job).open(source).names(); });
+          },
+          nb::sig("def column_names(self, inputs: object, source: Source, /) -> list[str]"))
       .def("run", run,
            nb::sig("def run(self, numbers: Sequence[int], inputs: object, outputs: object, /) -> "
                    "list[dict[str, typing.Any]]"));

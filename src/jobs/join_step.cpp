@@ -1,3 +1,5 @@
+#include "jobs/join_step.hpp"
+
 #include <numeric>
 
 #include "arrow/read.hpp"
@@ -7,9 +9,8 @@
 #include "exec/explain.hpp"
 #include "exec/join_stream.hpp"
 #include "io/written_form.hpp"
-#include "jobs/key_typing.hpp"
-#include "jobs/step.hpp"
 #include "kernels/gather.hpp"
+#include "plan/skipping.hpp"
 
 namespace condjoin {
 namespace {
@@ -76,6 +77,17 @@ class JoinStep final : public Step {
     drain();
   }
 
+  void rule_out(const SourceReader& reader, PartFlags& needed) override {
+    if (section_.output.format == OutputFormat::plan || !ignores_unmatched_rows(join_, Side::left)) return;
+    bind(reader.shape());
+    Table keys = typing_->keys(Side::left, reader.shape());
+    // Against loose text, keys that nearly match get a warning, and they lie outside the ranges.
+    if (!join_.with.source.is_columnar()) std::erase_if(keys.columns, is_string);
+    rule_out_unmatched(reader, keys, join_.conditions, Side::left, right_.keys, needed);
+  }
+
+  void count_skipped(size_t rows) override { skipped_ += rows; }
+
   void finish() override {
     if (!stream_) return;
     stream_->finish();
@@ -87,9 +99,9 @@ class JoinStep final : public Step {
     report.include(loaded_.report);
     report.warnings.insert(report.warnings.end(), typing_->warnings().begin(), typing_->warnings().end());
     if (!plan_.empty()) report.notes.push_back(plan_);
-    if (const uint64_t unmatched = stream_->unmatched_left_rows(); unmatched > 0) {
+    if (const uint64_t unmatched = stream_->unmatched_left_rows() + skipped_; unmatched > 0) {
       report.notes.push_back(fmt::format("{} of {} left rows had no match.", with_commas(unmatched),
-                                         with_commas(stream_->left_rows())));
+                                         with_commas(stream_->left_rows() + skipped_)));
     }
   }
 
@@ -105,11 +117,7 @@ class JoinStep final : public Step {
 
   void bind(const Table& left) {
     const Table& right = loaded_.table;
-    join_ = with_exact_names(join_, left, section_.source.source, right);
-    typing_ = std::make_unique<KeyTyping>(sources_, section_, join_, left, right);
-    for (Expr& condition : join_.conditions.on) condition = typing_->for_keys(condition);
-    for (Aggregate& aggregate : join_.aggregates)
-      aggregate.rewrite([&](const Expr& expression) { return typing_->for_keys(expression); });
+    typing_ = bind_join(sources_, section_, join_, left, right);
     right_ = {typing_->keys(Side::right, right), carried_from(right, join_, Side::right)};
     if (join_.aggregates.empty() && !join_.selects_left_rows()) {
       right_.payload = in_one_chunk(right_.payload);
@@ -166,10 +174,21 @@ class JoinStep final : public Step {
 
   std::unique_ptr<JoinStream> stream_;
   std::string plan_;
+  size_t skipped_ = 0;
   bool has_emitted_ = false;
 };
 
 }  // namespace
+
+std::unique_ptr<KeyTyping> bind_join(const Sources& sources, const Section& section, JoinSpec& join,
+                                     const Table& left, const Table& right) {
+  join = with_exact_names(join, left, section.source.source, right);
+  auto typing = std::make_unique<KeyTyping>(sources, section, join, left, right);
+  for (Expr& condition : join.conditions.on) condition = typing->for_keys(condition);
+  for (Aggregate& aggregate : join.aggregates)
+    aggregate.rewrite([&](const Expr& expression) { return typing->for_keys(expression); });
+  return typing;
+}
 
 StepPtr make_join_step(Sources& sources, const Section& section, const JoinSpec& join, const Loaded& right) {
   return std::make_unique<JoinStep>(sources, section, join, right);

@@ -27,6 +27,7 @@ class KeyTyping {
   // An expression as it must be for those keys: a quoted address becomes a number like its column, and a text
   // function reads the cells as written even where their column is parsed too.
   Expr for_keys(const Expr& expression) const;
+  const std::vector<Key>& typed_keys() const { return keys_; }
   // Whether a key, written out, might differ from its cell.
   bool respells(Side side, const std::string& name) const;
 

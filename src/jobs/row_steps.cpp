@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "compat/row_filter.hpp"
 #include "io/layout.hpp"
+#include "jobs/held_rows.hpp"
 #include "jobs/step.hpp"
 #include "jobs/where.hpp"
 #include "kernels/gather.hpp"
@@ -11,12 +12,6 @@
 
 namespace condjoin {
 namespace {
-
-// Rows that are kept for long should not hold on to the blocks that they were read from.
-Table compacted(Table table) {
-  for (Column& column : table.columns) column = compact_text(column);
-  return table;
-}
 
 // `row_slice`.
 class SliceStep final : public Step {
@@ -85,6 +80,9 @@ class WhereStep final : public Step {
     emit({kept, 0, numbers});
   }
 
+  void rule_out(const SourceReader& reader, PartFlags& needed) override { where_.rule_out(reader, needed); }
+  void count_skipped(size_t rows) override { dropped_ += rows; }
+
   void add_to(Report& report) const override {
     std::ranges::copy(where_.warnings(), std::back_inserter(report.warnings));
     if (dropped_ > 0)
@@ -101,6 +99,14 @@ std::vector<Entry> entries_of(const Selection& selection, std::span<const Loaded
   for (size_t i = 0; i < lists.size(); ++i)
     entries.emplace_back(selection.reindex[i].entry).keys = lists[i].keys;
   return entries;
+}
+
+Column identifiers_of(const Entry& entry, const LoadedList& list) {
+  if (list.keys) return list.keys->values();
+  std::vector<std::string_view> members;
+  members.reserve(entry.comparator.size());
+  for (const Spelled& member : entry.comparator) members.emplace_back(member.text);
+  return make_text_column("", make_type("U"), members);
 }
 
 // `reindex`: the entries of compat/row_filter.hpp.
@@ -121,6 +127,25 @@ class ReindexStep final : public Step {
       cells.columns.push_back(mark ? undress_numbers(column, *mark) : column);
     }
     emit({take_where(batch.table, filter_.select(cells, batch.first_row, batch.row_numbers))});
+  }
+
+  // Every list reports the identifiers that it never saw, so a part is skipped only if it has those of none.
+  void rule_out(const SourceReader& reader, PartFlags& needed) override {
+    PartFlags by_any(needed.size());
+    bool keeps_only_listed = false;
+    for (size_t i = 0; i < lists_.size(); ++i) {
+      const Entry& entry = selection_.reindex[i].entry;
+      if (!is_membership(comparison_of(entry))) continue;
+      keeps_only_listed |= comparison_of(entry) == EntryOp::join;
+      PartFlags by_list = needed;
+      rule_out_unlisted(reader, find_column_of(entry, reader.shape(), selection_.source),
+                        identifiers_of(entry, lists_[i]), by_list);
+      add_flags(by_list, by_any);
+    }
+    if (!keeps_only_listed) return;
+    // The warning that nothing matched compares the list with some cells.
+    if (std::ranges::count(by_any, true) == 0) by_any.front() = true;
+    needed = std::move(by_any);
   }
 
   void add_to(Report& report) const override {
@@ -203,19 +228,14 @@ class CollectStep final : public Step {
   CollectStep(const Selection& selection, Table& into)
       : compacts_(!selection.reindex.empty() || !selection.source.where.empty()), into_(into) {}
 
-  void push(const Batch& batch) override {
-    parts_.push_back(compacts_ ? compacted(batch.table) : batch.table);
-  }
+  void push(const Batch& batch) override { held_.add(compacts_ ? compacted(batch.table) : batch.table); }
 
-  void finish() override {
-    into_ = concatenate(std::exchange(parts_, {}));
-    check_row_limit(into_.rows);
-  }
+  void finish() override { into_ = held_.release(); }
 
  private:
   bool compacts_;
   Table& into_;
-  std::vector<Table> parts_;
+  HeldRows held_;
 };
 
 }  // namespace

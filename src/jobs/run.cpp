@@ -3,10 +3,11 @@
 #include <functional>
 
 #include "base/error.hpp"
-#include "base/quote.hpp"
 #include "io/list_lines.hpp"
 #include "jobs/broken_cells.hpp"
 #include "jobs/default_sheet.hpp"
+#include "jobs/join_step.hpp"
+#include "jobs/read_step.hpp"
 #include "jobs/spelling.hpp"
 #include "kernels/text_form.hpp"
 
@@ -27,37 +28,6 @@ std::string path_of(const Source& source) {
 }
 
 std::string identity_of(const Selection& selection) { return digest_of(plan_selection(selection, path_of)); }
-
-// The root of a tree of steps.
-class ReadStep final : public Step {
- public:
-  // `marked_columns` are for BrokenCells.
-  ReadStep(const SourceReader& reader, Storage& storage, std::vector<size_t> marked_columns = {})
-      : reader_(reader),
-        sheet_(default_sheet(reader.source(), storage)),
-        broken_cells_(reader, std::move(marked_columns)) {}
-
-  void push(const Batch& batch) override { emit(batch); }
-  void finish() override {
-    remarks_ = reader_.scan([&](const Table& table) {
-      push({broken_cells_.to_nulls(table), std::exchange(rows_, rows_ + table.rows)});
-    });
-  }
-  void add_to(Report& report) const override {
-    report.rows_in = rows_;
-    if (!sheet_.empty())
-      report.notes.push_back(fmt::format("Read the sheet {}, one of several.", quote(sheet_)));
-    broken_cells_.add_to(report);
-    report.notes.insert(report.notes.end(), remarks_.begin(), remarks_.end());
-  }
-
- private:
-  const SourceReader& reader_;
-  std::string sheet_;
-  BrokenCells broken_cells_;
-  std::vector<std::string> remarks_;
-  size_t rows_ = 0;
-};
 
 // Chains of steps, which share whatever they have in common from the start.
 class StepForest {
@@ -104,13 +74,22 @@ class Run {
 
   std::vector<Report> sections(std::span<const size_t> numbers) {
     std::vector<const Selection*> needed;
+    std::vector<const Section*> to_sieve;
     for (const size_t number : numbers) {
       const Section& section = job_.sections.at(number);
       add_lists(section.source, needed);
-      for (const JoinSpec& join : section.joins) needed.push_back(&join.with);
       sources_.check_types(section);
+      const bool sieves = prefers_sieve(section, storage_);
+      if (sieves) {
+        to_sieve.push_back(&section);
+        needed.push_back(&section.source);
+        add_lists(section.joins.front().with, needed);
+      }
+      for (const JoinSpec& join : std::span(section.joins).subspan(sieves ? 1 : 0))
+        needed.push_back(&join.with);
     }
     load(needed);
+    sieve(to_sieve);
     for (const size_t number : numbers) broken_cells_.refuse_in_joins(job_.sections[number]);
     StepForest forest;
     std::vector<StepForest::Chain> chains;
@@ -173,13 +152,33 @@ class Run {
     for (const auto& [loaded, chain] : chains) loaded->report = StepForest::report_of(chain);
   }
 
+  // Loads what each section's first join can use of its right side. Their left sides are loaded.
+  void sieve(std::span<const Section* const> sections) {
+    StepForest forest;
+    std::vector<std::pair<Loaded*, StepForest::Chain>> chains;
+    for (const Section* section : sections) {
+      const JoinSpec& join = section->joins.front();
+      const Table& left = loaded_.at(identity_of(section->source)).table;
+      Loaded& right = sieved_[&join];
+      chains.emplace_back(&right, add_chain(forest, plan_selection(join.with, path_of),
+                                            make_sieve_step(sources_, *section, left, right.table)));
+    }
+    forest.run();
+    for (const auto& [loaded, chain] : chains) loaded->report = StepForest::report_of(chain);
+  }
+
+  const Loaded& right_side_of(const JoinSpec& join) const {
+    const auto sieved = sieved_.find(&join);
+    return sieved == sieved_.end() ? loaded_.at(identity_of(join.with)) : sieved->second;
+  }
+
   // Runs a selection once more, for BrokenCellChecks.
   void run_marked(const Selection& selection, const std::vector<size_t>& marked_columns, StepPtr last) {
     StepForest forest;
     forest.add(plan_selection(selection, path_of), std::move(last),
                [&](const PlannedStep& planned) -> StepPtr {
                  if (planned.op != Operator::read) return make_step(planned);
-                 return std::make_unique<ReadStep>(sources_.open(selection.source), storage_, marked_columns);
+                 return make_read_step(sources_.open(selection.source), storage_, marked_columns);
                });
     forest.run();
   }
@@ -240,7 +239,7 @@ class Run {
   StepPtr make_step(const PlannedStep& planned) {
     switch (planned.op) {
       case Operator::read:
-        return std::make_unique<ReadStep>(sources_.open(planned.selection->source), storage_);
+        return make_read_step(sources_.open(planned.selection->source), storage_);
       case Operator::slice:
         return make_slice_step(*planned.selection);
       case Operator::rows:
@@ -253,8 +252,7 @@ class Run {
         return make_reindex_step(sources_, *planned.selection, std::move(lists));
       }
       case Operator::join:
-        return make_join_step(sources_, *planned.section, *planned.join,
-                              loaded_.at(identity_of(planned.join->with)));
+        return make_join_step(sources_, *planned.section, *planned.join, right_side_of(*planned.join));
       default:
         return make_select_step(*planned.section);
     }
@@ -265,6 +263,7 @@ class Run {
   Sources sources_;
   BrokenCellChecks broken_cells_{sources_, std::bind_front(&Run::run_marked, this)};
   std::map<std::string, Loaded> loaded_;
+  std::map<const JoinSpec*, Loaded> sieved_;
   std::map<const Column*, std::shared_ptr<const KeySet>> key_sets_;
 };
 

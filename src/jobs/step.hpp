@@ -2,6 +2,7 @@
 #pragma once
 
 #include "expr/list_audit.hpp"
+#include "jobs/part_filter.hpp"
 #include "jobs/sources.hpp"
 
 namespace condjoin {
@@ -43,6 +44,10 @@ class Step {
  public:
   virtual ~Step() = default;
   virtual void push(const Batch& batch) = 0;
+  // Asked before any batch, of a step that gets its rows straight from `reader`. It clears the flags of the
+  // parts whose rows it would all drop, and is then told of skipped rows in place of getting them.
+  virtual void rule_out(const SourceReader& /*reader*/, PartFlags& /*needed*/) {}
+  virtual void count_skipped(size_t /*rows*/) {}
   // Passes on what it held back.
   virtual void finish() {}
   virtual void add_to(Report&) const {}

@@ -67,6 +67,11 @@ Table Where::filter(Table batch, OnUnparsable on_unparsable, std::vector<size_t>
   return batch;
 }
 
+void Where::rule_out(const SourceReader& reader, PartFlags& needed) const {
+  for (const Stage& stage : stages_)
+    rule_out_failing(reader, stage.typing.keys(Side::left, reader.shape()), stage.condition, needed);
+}
+
 std::vector<Warning> Where::warnings() const {
   std::vector<Warning> all;
   for (const Stage& stage : stages_) std::ranges::copy(stage.typing.warnings(), std::back_inserter(all));

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "jobs/key_typing.hpp"
+#include "jobs/part_filter.hpp"
 #include "kernels/row_mask.hpp"
 
 namespace condjoin {
@@ -17,6 +18,7 @@ class Where {
 
   // The rows for which the condition is true. If there are `row_numbers`, they are filtered alike.
   Table filter(Table batch, OnUnparsable on_unparsable, std::vector<size_t>* row_numbers = nullptr) const;
+  void rule_out(const SourceReader& reader, PartFlags& needed) const;
   std::vector<Warning> warnings() const;
 
  private:

@@ -86,6 +86,26 @@ class ColumnarTable:
     def part_rows(self) -> list[int]:
         return [rows for file in self._files for rows in file.group_rows]
 
+    def part_ranges(self, column: int) -> Any:
+        """A table of the least and the greatest value in each part, or None if there are no such ranges."""
+        from condjoin.frames.skipping import row_group_ranges
+
+        field = self.schema.field(column)
+        if len(self.schema.get_all_field_indices(field.name)) > 1:
+            return None
+        ends = []
+        for at, file in enumerate(self._files):
+            if field.name in file.schema.names:
+                found = row_group_ranges(file.footer, self.schema, [field.name]).get(field.name)
+            elif field.name in self._partitions:
+                found = (pa.repeat(self._partitions[field.name][at], len(file.group_rows)),) * 2
+            else:
+                found = (pa.nulls(len(file.group_rows), field.type),) * 2
+            if found is None:
+                return None
+            ends.append(pa.Table.from_arrays(found, ["least", "greatest"]))
+        return pa.concat_tables(ends, promote_options="permissive")
+
     def estimated_bytes(self) -> int:
         return sum(file.estimated_bytes() for file in self._files)
 

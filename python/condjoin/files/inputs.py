@@ -236,7 +236,11 @@ class Inputs:
             for single in self._each_file(source):
                 reads_ranges = is_bucket_url(single.path) and single.path not in self._copies
                 path = single.path if reads_ranges and not single.compression else self._plain_path(single)
-                files.append(ColumnarFile(path, source.kind, single.label))
+                files.append(
+                    ColumnarFile(
+                        path if is_bucket_url(path) else os.path.abspath(path), source.kind, single.label
+                    )
+                )
             with _reading(source):
                 self._tables[key] = ColumnarTable(files, [file.partitions for file in self.files(source)])
         return self._tables[key]
@@ -287,6 +291,10 @@ class Inputs:
 
     def part_rows(self, source: _core.Source) -> list[int]:
         return self.columnar_table(source).part_rows()
+
+    def part_ranges(self, source: _core.Source, column: int) -> Any:
+        with _reading(source):
+            return self.columnar_table(source).part_ranges(column)
 
 
 def _copy(single: _core.Source, into: IO[bytes]) -> None:

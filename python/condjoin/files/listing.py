@@ -7,7 +7,6 @@ import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from condjoin import _core
@@ -62,26 +61,31 @@ def list_files(paths: Sequence[str], label: str) -> list[File]:
 
 def check_outputs_apart(outputs: Iterable[str], paths: Iterable[str]) -> None:
     """Raises if an output lies among the files of a folder or pattern, or is a folder above a source."""
-    read: dict[Path, list[tuple[str, list[str]]]] = {}
-    above: dict[Path, str] = {}
+    # By the names along a real path: the sources that are folders or patterns there, and a source below.
+    read: dict[tuple[str, ...], list[tuple[str, list[str]]]] = {}
+    above: dict[tuple[str, ...], str] = {}
     for path in paths:
         if path == "-" or is_url(path):
             continue
         folder, pattern = (path, []) if os.path.exists(path) else _split_pattern(path)
-        place = Path(os.path.realpath(folder))
-        above.update(dict.fromkeys([place, *place.parents], path))
-        if place.is_dir():
+        place = _real_names(folder)
+        above.update({place[:depth]: path for depth in range(len(place) + 1)})
+        if not os.path.isfile(folder):
             read.setdefault(place, []).append((path, pattern))
     for output in outputs:
-        place = Path(os.path.realpath(output))
+        place = _real_names(output)
         changed = [above[place]] if output.endswith("/") and place in above else []
-        for parent in place.parents:
-            names = place.relative_to(parent).parts
+        for depth in range(len(place)):
+            names = place[depth:]
             if not any(map(_is_bookkeeping, names)):
-                changed += [path for path, pattern in read.get(parent, ()) if _matches(names, pattern)]
+                changed += [path for path, pattern in read.get(place[:depth], ()) if _matches(names, pattern)]
         if changed and output != "-":
             detail = f"The output {output} would change the input {changed[0]}. Write to another path."
             raise InvalidValueError("output-replaces-input", detail)
+
+
+def _real_names(path: str) -> tuple[str, ...]:
+    return tuple(filter(None, os.path.realpath(path).split("/")))
 
 
 def _in_natural_order(name: str) -> list[str | int]:

@@ -84,7 +84,7 @@ CASES = [
 
 
 def write_wide_inputs(folder, events, rng):
-    """Four fifths of the events with 22 columns in 40 row groups, and a list of ids from two neighbouring ones."""
+    """Four fifths of the events with 22 columns in 40 row groups, and a list of ids from two of them."""
     group_rows = len(events["id"]) * 4 // 5 // WIDE_GROUPS
     wide = pl.DataFrame(events).head(group_rows * WIDE_GROUPS)
     fillers = {f"f{n}": rng.integers(0, 10**6, wide.height) for n in range(WIDE_COLUMNS - wide.width)}

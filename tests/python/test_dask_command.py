@@ -1,6 +1,8 @@
 """--workers and --scheduler against the same commands without them."""
 
 import datetime as dt
+import gzip
+import shlex
 import socket
 import subprocess
 import sys
@@ -78,6 +80,29 @@ def test_a_running_scheduler(tmp_path, capsys):
     assert not [*tmp_path.glob(".*"), *tmp_path.glob("never")]
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "join orders.csv.gz rates.json --on 'l.AMOUNT between r.lo and r.Hi' --by Zip --select ID,zip,rate",
+        "agg left orders.csv.gz --on 'l.T < r.amount' --right-where 'id > 1' --agg 'n=sum(ID)' --select t,n",
+        "filter left --column NAME --in names.txt --where 't > 5' --select name,big",
+        "filter orders.csv.gz --column zip --not-in names.txt",
+    ],
+)
+def test_formats_and_names_as_without_a_cluster(command, tmp_path, capfd):
+    (tmp_path / "orders.csv.gz").write_bytes(
+        gzip.compress(b"id,zip,amount\n1,007,9.50\n2,7,$100\n3,007,20\n")
+    )
+    (tmp_path / "rates.json").write_text('[{"zip": "007", "lo": 2, "hi": 10, "rate": "a"}]')
+    (tmp_path / "names.txt").write_text("7\n" + "".join(f"n{v}\n" for v in range(50)))
+    assert main([*shlex.split(command), "-q"]) == 0
+    expected = capfd.readouterr().out.splitlines()
+    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as cluster:
+        assert main([*shlex.split(command), "--scheduler", cluster.scheduler_address]) == 0
+    assert len(expected) > 1
+    assert sorted(capfd.readouterr().out.splitlines()) == sorted(expected)
+
+
 def test_a_scheduler_that_does_not_answer(capsys):
     with socket.socket() as ours, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
         ours.bind(("127.0.0.1", 0))
@@ -89,21 +114,17 @@ def test_a_scheduler_that_does_not_answer(capsys):
 @pytest.mark.parametrize(
     ("code", "arguments"),
     [
-        ("option-invalid", "left right"),
-        ("option-invalid", "left right -o out.csv"),
-        ("option-invalid", "left right -o left/out.parquet"),
-        ("option-invalid", "left right.parquet -o right.parquet"),
-        ("option-invalid", "left right.parquet -o right"),
+        ("output-replaces-input", "left right -o left/out.parquet"),
+        ("output-replaces-input", "left right.parquet -o right.parquet"),
+        ("output-replaces-input", "left right -o right"),
         ("option-invalid", "left right -o out --workers 0"),
-        ("option-invalid", "left right -o out --max-rows many"),
+        ("config-value-invalid", "left right -o out --max-rows many"),
         ("column-missing", "left right -o out --select nope"),
         ("source-file-unreadable", "left nowhere -o out"),
-        ("source-file-unreadable", "left text.csv -o out"),
         ("source-file-unreadable", "left empty -o out"),
     ],
 )
 def test_mistakes_are_found_before_any_worker_starts(code, arguments, tmp_path, capsys, monkeypatch):
-    (tmp_path / "text.csv").write_text("k\n1\n")
     (tmp_path / "empty").mkdir()
     monkeypatch.delattr(distributed, "LocalCluster")
     assert main(["join", "--by", "k", "--workers", "2", *arguments.split()]) == 2

@@ -116,8 +116,8 @@ def _parameter_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def _matching_arguments(parser: argparse.ArgumentParser) -> None:
-    _path(parser, "left", help="a file, which is streamed, or - for standard input")
-    _path(parser, "right", help="a file, which is held in memory")
+    _path(parser, "left", help="a file, folder, pattern or URL, or - for standard input")
+    _path(parser, "right", help="likewise; one side is streamed, and the other held in memory")
     many: dict[str, Any] = {"action": "append"}
     parser.add_argument("--on", metavar="CONDITIONS", help='such as "l.x >= r.lo and l.x < r.hi"', **many)
     parser.add_argument("--by", metavar="K", help="columns that must be equal: a,b or left=right", **many)
@@ -148,14 +148,14 @@ def _agg_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _cluster_arguments(parser: argparse.ArgumentParser) -> None:
-    summary = "For Parquet files or folders that exceed memory. OUT is a .parquet file or a new folder."
+    summary = "For joins in which neither side fits in memory, and to share out the work."
     either = parser.add_argument_group("cluster", summary).add_mutually_exclusive_group()
     either.add_argument("--workers", type=int, metavar="N", help="use this many Dask workers on this machine")
     either.add_argument("--scheduler", metavar="ADDRESS", help="use the Dask cluster at this address")
 
 
 def _filter_arguments(parser: argparse.ArgumentParser) -> None:
-    _path(parser, "left", metavar="file", help="a file, which is streamed, or - for standard input")
+    _path(parser, "left", metavar="file", help="a file, folder, pattern or URL, or - for standard input")
     parser.add_argument("--column", metavar="NAME", help="the column to look up")
     lists = parser.add_mutually_exclusive_group()
     _path(
@@ -164,6 +164,7 @@ def _filter_arguments(parser: argparse.ArgumentParser) -> None:
     _path(lists, "--not-in", dest="denied", metavar="LIST", help="drop these")
     parser.add_argument("--list-column", metavar="NAME", help="the list is a table, and this its column")
     _file_arguments(parser, has_right=False)
+    _cluster_arguments(parser)
 
 
 def _file_arguments(parser: argparse.ArgumentParser, has_right: bool) -> None:

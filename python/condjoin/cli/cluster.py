@@ -1,4 +1,7 @@
-"""`join` and `agg` with --workers or --scheduler: Parquet in and out, through `condjoin.dask`."""
+"""`join`, `agg` and `filter` with --workers or --scheduler, through `condjoin.dask`.
+
+The workers write the result in parts, from which a local job makes the output in any format.
+"""
 
 from __future__ import annotations
 
@@ -11,14 +14,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from condjoin import _core
 from condjoin._options import whole_number
-from condjoin.cli.display import tell
-from condjoin.errors import Error, FileError, InvalidValueError, printable
-from condjoin.files.outputs import is_stream, writing
-from condjoin.files.pending import PendingFile
+from condjoin.errors import Error, FileError, printable
+from condjoin.files.listing import check_outputs_apart
+from condjoin.files.outputs import is_folder, is_stream, writing
+from condjoin.jobs.runner import opened_inputs, read_list
 
-# Of encoded Parquet. A task holds several copies of a partition, each a few times this size.
-_PARTITION_BYTES = 32 << 20
+_PART_BATCH_ROWS = 1 << 16
 # Even without a dashboard the scheduler serves HTTP, by default on a fixed port.
 LOOPBACK = {
     "host": "127.0.0.1",
@@ -42,68 +45,114 @@ def worker_settings(memory: int) -> dict[str, Any]:
     }
 
 
-class ClusterJoin:
-    def __init__(self, options: Namespace, section: dict[str, Any]) -> None:
-        """Checks everything that the files' schemas tell, before any worker is started."""
-        _import_dask()
-        import condjoin.dask
+class ClusterRun:
+    """A command's one section, given as `tree`."""
 
-        self._options, self._output = options, Path(options.output).resolve()
+    def __init__(self, options: Namespace, tree: dict[str, Any]) -> None:
+        """Checks all that can be checked without reading."""
+        _import_dask()
         if options.workers is not None:
             whole_number("--workers", options.workers, 1)
-        arguments = {key: value for key, value in section["joins"][0].items() if value is not None}
-        self._sides = [_read(section["source"]), _read(arguments.pop("with"))]
-        if options.type:
-            raise InvalidValueError("option-invalid", "--type is not available on a cluster. Leave it out.")
-        if not options.explain:
-            self._check_output()
-        if (limit := arguments.get("max_rows", "")).isdecimal():
-            arguments["max_rows"] = int(limit)
-        function: Any = condjoin.dask.join_agg if "aggs" in arguments else condjoin.dask.join
-        self._result = function(*self._sides, **{"on": None, "params": section["params"], **arguments})
-        if section["select"]:
-            names = list(self._result.columns)
-            places = [condjoin._core.find_column(names, name, "the result") for name in section["select"]]
-            self._result = self._result[[names[at] for at in dict.fromkeys(places)]]
+        output = tree["output"]
+        if (
+            output != "-"
+            and not Path(output).suffix
+            and (os.path.isdir(output) or not os.path.exists(output))
+        ):
+            tree = {**tree, "output": output.rstrip("/") + "/"}
+        self._options, self._tree = options, tree
+        self._job = _core.Job.from_tree({"template": tree})
+        self._section = self._job.sections[0]
+        paths = [path for source in self._section.sources() for path in source.paths]
+        check_outputs_apart([self._section.output], paths)
 
-    def _check_output(self) -> None:
-        options, output = self._options, self._output
-        self._is_file = output.suffix.lower() == ".parquet" and not options.output.endswith(os.sep)
-        if self._is_file:
-            usable = not is_stream(str(output))
-        else:
-            named = options.output.endswith(os.sep) or not (output.suffix or options.output == "-")
-            usable = named and (not output.exists() or (output.is_dir() and not any(output.iterdir())))
-        if not usable or options.format not in (None, "parquet"):
-            detail = (
-                "A cluster writes Parquet. Give -o a .parquet file, or a new folder for a file a partition."
-            )
-            raise InvalidValueError("option-invalid", detail)
-        for source in (options.left, options.right):
-            if output.is_relative_to(Path(source).resolve()):
-                detail = f"The output {options.output} would change the input {source}. Choose another path."
-                raise InvalidValueError("option-invalid", detail)
-
-    def run(self) -> None:
-        if self._options.explain:
-            left, right = (side.npartitions for side in self._sides)
-            plan = (
-                "broadcast the right side" if right == 1 else f"shuffle both sides into {left + right} shards"
-            )
-            print(printable(f"{left} left and {right} right partitions: {plan}"))
-            return
-        with writing(self._options.output):
-            self._output.parent.mkdir(parents=True, exist_ok=True)
-            staging = tempfile.TemporaryDirectory(".partial", ".condjoin-", self._output.parent)
-        with staging:
-            (parts := Path(staging.name, "parts")).mkdir()
+    @contextlib.contextmanager
+    def computed(self) -> Iterator[_core.Job | None]:
+        """Gives the job that writes the output, unless the plan was all that was asked for."""
+        with opened_inputs(lambda label, share: None) as self._inputs, self._staging() as folder:
+            self._staged = Path(folder)
+            result, plan = self._join() if "joins" in self._tree else self._filter()
+            if selected := self._tree["select"]:
+                source, names = self._section.sources()[0], list(result.columns)
+                result = result[list(dict.fromkeys(source.find_column(names, name) for name in selected))]
+            if self._options.explain:
+                print(printable(plan))
+                yield None
+                return
+            (parts := self._staged / "parts").mkdir()
             with self._connected():
-                written = self._result.map_partitions(_write_part, parts, self._options.output, meta=(0, int))
-                rows = int(written.sum().compute())
-            with writing(self._options.output):
-                _concatenate(parts, self._output) if self._is_file else os.replace(parts, self._output)
-        if not self._options.quiet:
-            tell(f"{rows:,} rows out -> {self._options.output}")
+                result.map_partitions(_write_part, parts, self._section.output, meta=(0, int)).sum().compute()
+            self._inputs.check_unchanged()
+            last = {"source": str(parts), "output": self._tree["output"], "format": self._tree["format"]}
+            yield _core.Job.from_tree({"template": last})
+
+    def _staging(self) -> tempfile.TemporaryDirectory[str]:
+        """Beside the output, where a cluster's workers can see it."""
+        output = self._section.output
+        if is_stream(output) and not is_folder(output):
+            return tempfile.TemporaryDirectory(prefix="condjoin-")
+        with writing(output):
+            (folder := Path(output).resolve().parent).mkdir(parents=True, exist_ok=True)
+            return tempfile.TemporaryDirectory(".partial", ".condjoin-", folder)
+
+    def _frame(self, source: _core.Source, keys: dict[str, Any], key_types: dict[str, str], name: str) -> Any:
+        from condjoin.cli.cluster_sides import frame_of, table_of
+
+        names, types = self._job.column_names(self._inputs, source), dict(key_types)
+        for asked, kind in {**self._tree["types"], **keys["types"]}.items():
+            try:
+                types[source.find_column(names, asked)] = kind
+            except Error:
+                if "joins" not in self._tree:  # or else it is the other side's
+                    raise
+        tree = {"source": {**keys, "reindex": None}, "params": self._tree["params"]}
+        return frame_of(table_of(self._inputs, source, tree, types, self._staged / f"{name}.parquet"))
+
+    def _filter(self) -> tuple[Any, str]:
+        import condjoin.dask
+
+        source, keys = self._section.sources()[0], self._tree["source"]
+        frame = self._frame(source, keys, {}, "left")
+        for entry in keys.get("reindex", ()):
+            column = source.find_column(list(frame.columns), self._options.column)
+            identifiers = read_list(entry["comparator_file"])
+            frame = condjoin.dask.filter_in(
+                frame, column, identifiers, anti=entry["comparison"] == "antijoin"
+            )
+        return frame, f"{frame.npartitions} partitions: filter each"
+
+    def _join(self) -> tuple[Any, str]:
+        import condjoin.dask
+
+        arguments = {key: value for key, value in self._tree["joins"][0].items() if value is not None}
+        key_types = self._job.text_key_types(self._inputs)
+        sources = {"left": self._section.sources()[0], "right": self._section.right_source()}
+        source_keys = {"left": self._tree["source"], "right": arguments.pop("with")}
+        frames, exact = [], {}
+        for side, source in sources.items():
+            is_left = side == "left"
+            types = {name: kind for of_left, name, kind in key_types if of_left == is_left}
+            frame = self._frame(source, source_keys[side], types, side)
+            names = list(frame.columns)
+            exact[side] = {
+                asked: source.find_column(names, asked) for asked in self._section.join_columns(is_left)
+            }
+            carried = "columns" if is_left and "aggs" in arguments else f"{side}_columns"
+            if is_left or "aggs" not in arguments:
+                arguments[carried] = _exact_names(arguments.get(carried, names), exact[side])
+            # An expression finds a column under its own spelling, as a copy that the result does not carry.
+            copies = {asked: frame[name] for asked, name in exact[side].items() if asked != name}
+            frames.append(frame.assign(**copies) if copies else frame)
+        arguments["on"], by = self._section.join_conditions()
+        arguments["by"] = {exact["left"][left]: exact["right"][right] for left, right in by}
+        for name, kind, _, _ in _core.join_options():
+            if kind == "count" and arguments.get(name, "").isdecimal():
+                arguments[name] = int(arguments[name])
+        function: Any = condjoin.dask.join_agg if "aggs" in arguments else condjoin.dask.join
+        left, right = (frame.npartitions for frame in frames)
+        plan = "broadcast the right side" if right == 1 else f"shuffle both sides into {left + right} shards"
+        result = function(*frames, params=self._tree["params"], **arguments)
+        return result, f"{left} left and {right} right partitions: {plan}"
 
     @contextlib.contextmanager
     def _connected(self) -> Iterator[None]:
@@ -143,50 +192,21 @@ def _import_dask() -> None:
         raise Error("cluster-unavailable", f"{error}. Run: pip install 'condjoin[dask]'") from error
 
 
-def _read(source: dict[str, Any]) -> Any:
-    import dask
-    import dask.dataframe as dd
-    import pandas as pd
-
-    path = source["local"]
-    try:
-        if source["kind"] not in (None, "parquet") or not Path(path).exists():
-            raise ValueError("there is no such Parquet file or folder")
-        with dask.config.set({"dataframe.convert-string": False}):
-            frame = dd.read_parquet(
-                str(Path(path).resolve()),
-                index=False,
-                dtype_backend="pyarrow",
-                arrow_to_pandas={"types_mapper": pd.ArrowDtype, "ignore_metadata": True},
-                split_row_groups="adaptive",
-                blocksize=_PARTITION_BYTES,
-            )
-            if not (frame.npartitions and len(frame.columns)):
-                raise ValueError("it has no .parquet file")
-            return frame
-    except (OSError, ValueError) as error:
-        detail = f"{path} cannot be read: {error}. A cluster reads a Parquet file, or a folder of them."
-        raise FileError("source-file-unreadable", detail) from error
+def _exact_names(carried: list[str] | dict[str, str], exact: dict[str, str]) -> Any:
+    if isinstance(carried, dict):
+        return {exact.get(name, name): new_name for name, new_name in carried.items()}
+    return [exact.get(name, name) for name in carried]
 
 
 def _write_part(part: Any, folder: Path, label: str, partition_info: Any = None) -> Any:
     import pandas as pd
     import pyarrow as pa
-    import pyarrow.parquet as pq
 
     table = pa.Table.from_pandas(part, preserve_index=False).replace_schema_metadata()
-    with writing(label):
-        pq.write_table(table, folder / f"part-{partition_info['number']:07}.parquet")
+    path, options = (
+        folder / f"part-{partition_info['number']}.arrows",
+        pa.ipc.IpcWriteOptions(compression="lz4"),
+    )
+    with writing(label), pa.ipc.new_stream(str(path), table.schema, options=options) as writer:
+        writer.write_table(table, _PART_BATCH_ROWS)
     return pd.Series([len(table)])
-
-
-def _concatenate(parts: Path, output: Path) -> None:
-    import pyarrow.parquet as pq
-
-    paths = sorted(parts.iterdir())
-    with contextlib.closing(PendingFile(str(output))) as pending:
-        with pq.ParquetWriter(pending.file, pq.read_schema(paths[0])) as writer:
-            for path in paths:
-                writer.write_table(pq.ParquetFile(path).read().cast(writer.schema))
-                path.unlink()
-        pending.commit()

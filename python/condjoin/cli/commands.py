@@ -113,15 +113,27 @@ def _section(options: Namespace) -> dict[str, Any]:
 
 
 def _run_one_section(options: Namespace) -> None:
-    if options.command != "filter" and (options.workers, options.scheduler) != (None, None):
-        from condjoin.cli.cluster import ClusterJoin
-
-        with _configuring():
-            join = ClusterJoin(options, _section(options))
-        return join.run()
+    if (options.workers, options.scheduler) != (None, None):
+        return _run_on_cluster(options)
     with _configuring():
         job = _core.Job.from_tree({"template": _section(options)})
     _execute(job, use_cache=False, quiet=options.quiet)
+
+
+def _run_on_cluster(options: Namespace) -> None:
+    from condjoin.cli.cluster import ClusterRun
+
+    with _configuring():
+        run = ClusterRun(options, _section(options))
+    with run.computed() as job:
+        if job is None:
+            return
+        previews: list[bytes] = []
+        (report,) = run_job(job, use_cache=False, show_table=previews.append)
+    for preview in previews:
+        show_table(preview, report.rows_out)
+    if not options.quiet:
+        tell(f"{report.rows_out:,} rows out{'' if report.output == '-' else f' -> {report.output}'}")
 
 
 def _execute(job: _core.Job, use_cache: bool, quiet: bool) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from condjoin import _core
@@ -39,7 +39,7 @@ def read_list(comparator_file: Any) -> _core.Table:
     """A list's identifiers, through a job that has just that entry. The job's own source is never opened."""
     entry = {"column": "A", "comparison": "join", "comparator_file": comparator_file}
     job = _core.Job.from_tree({"template": {"source": {"local": "-", "reindex": [entry]}, "output": "-"}})
-    with _opened_inputs(lambda label, share: None) as inputs:
+    with opened_inputs(lambda label, share: None) as inputs:
         for source in job.sections[0].sources():
             inputs.verify(source)
         identifiers = job.first_list(inputs)
@@ -48,7 +48,7 @@ def read_list(comparator_file: Any) -> _core.Table:
 
 
 @contextmanager
-def _opened_inputs(progress: Progress) -> Iterator[Inputs]:
+def opened_inputs(progress: Progress) -> Iterator[Inputs]:
     with closing(Inputs(progress)) as inputs:
         try:
             yield inputs
@@ -74,10 +74,14 @@ def run_job(
     use_cache: bool,
     progress: Progress = lambda label, share: None,
     show_table: Callable[[bytes], None] = lambda text: None,
+    inputs: Inputs | None = None,
 ) -> list[SectionReport]:
-    """`show_table` gets, as CSV, the first rows of a section whose format is `table`."""
-    with _opened_inputs(progress) as inputs:
-        run = _Run(job, inputs, _open_cache() if use_cache else None)
+    """`show_table` gets, as CSV, the first rows of a section whose format is `table`.
+
+    `inputs` are those of a caller that has looked at the sources, some of which can be read only once.
+    """
+    with nullcontext(inputs) if inputs else opened_inputs(progress) as opened:
+        run = _Run(job, opened, _open_cache() if use_cache else None)
         waiting = [number for number in range(len(run.sections)) if not run.restore(number)]
         for first in range(0, len(waiting), _SECTIONS_AT_ONCE):
             run.compute(waiting[first : first + _SECTIONS_AT_ONCE], show_table)

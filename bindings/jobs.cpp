@@ -5,6 +5,7 @@
 #include "bindings.hpp"
 #include "jobs/key_types.hpp"
 #include "jobs/location.hpp"
+#include "jobs/needed_columns.hpp"
 #include "jobs/parse_job.hpp"
 #include "jobs/parse_source.hpp"
 #include "jobs/run.hpp"
@@ -239,8 +240,9 @@ void bind_parts(nb::module_& module) {
              return sources;
            })
       .def("join_columns",
-           [](const Section& section, bool of_left) {
-             return section.joins.at(0).columns(of_left ? Side::left : Side::right);
+           [](const Section& section, bool of_left, const std::vector<std::string>& names) {
+             const JoinSpec& join = section.joins.at(0);
+             return of_left ? join.columns(Side::left) : with_whole_names(join, names).columns(Side::right);
            })
       .def("join_conditions",
            [](const Section& section) {

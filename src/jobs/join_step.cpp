@@ -9,6 +9,7 @@
 #include "exec/explain.hpp"
 #include "exec/join_stream.hpp"
 #include "io/written_form.hpp"
+#include "jobs/needed_columns.hpp"
 #include "kernels/gather.hpp"
 #include "plan/skipping.hpp"
 
@@ -21,11 +22,7 @@ constexpr size_t kRowsWorthCopying = size_t{1} << 20;
 
 // The same join, with every column named exactly as its table has it.
 JoinSpec with_exact_names(JoinSpec join, const Table& left, const Source& left_source, const Table& right) {
-  for (Aggregate& aggregate : join.aggregates) {
-    aggregate.prefer_whole_name([&](const std::string& name) {
-      return find_source_column(right.names(), name, join.with.source).has_value();
-    });
-  }
+  join = with_whole_names(std::move(join), right.names());
   join.rename_columns([&](Side side, std::string& name) {
     const Table& table = side == Side::left ? left : right;
     name = table.columns[find_named_column(table, name, side == Side::left ? left_source : join.with.source)]

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "io/layout.hpp"
+#include "jobs/source_reader.hpp"
 
 namespace condjoin {
 namespace {
@@ -65,6 +66,15 @@ class Needs {
 
 }  // namespace
 
+JoinSpec with_whole_names(JoinSpec join, std::span<const std::string> right_names) {
+  for (Aggregate& aggregate : join.aggregates) {
+    aggregate.prefer_whole_name([&](const std::string& name) {
+      return find_source_column(right_names, name, join.with.source).has_value();
+    });
+  }
+  return join;
+}
+
 std::vector<bool> needed_columns(const Job& job, const Source& source, std::span<const std::string> names) {
   Needs needs(names);
   for (const Section& section : job.sections) {
@@ -80,7 +90,9 @@ std::vector<bool> needed_columns(const Job& job, const Source& source, std::span
                         section.joins.empty() ? ColumnNames() : section.joins[0].carried_columns(Side::left));
     }
     for (const JoinSpec& join : section.joins) {
-      if (join.with.source == source) needs.add_section(section, join.carried_columns(Side::right));
+      if (join.with.source != source) continue;
+      needs.add_section(section, join.carried_columns(Side::right));
+      needs.add_joined(with_whole_names(join, names).key_columns(Side::right), section);
     }
   }
   for (const std::string& name : source.fill_down) needs.add_name(name);

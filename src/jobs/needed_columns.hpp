@@ -5,6 +5,9 @@
 
 namespace condjoin {
 
+// The join, where an aggregate's argument such as p-value is one column if the right side has that name.
+JoinSpec with_whole_names(JoinSpec join, std::span<const std::string> right_names);
+
 // A flag for each of `names`, the source's columns. It errs towards needing a column.
 std::vector<bool> needed_columns(const Job& job, const Source& source, std::span<const std::string> names);
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -13,6 +14,7 @@ from condjoin.cli.commands import COMMANDS, UsageError
 from condjoin.cli.display import tell
 from condjoin.errors import Error, coding_memory_errors
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 # Raised once a file is open, but mended in the command or the job.
 _USAGE_CODES = (
     "column-clash",
@@ -56,6 +58,8 @@ def console() -> None:
     # Where Arrow's builds have jemalloc, a stream touches half the memory with it.
     if sys.platform == "linux" and os.uname().machine == "x86_64":
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "jemalloc")
+    # Importing those makes many objects and no garbage, and the collector would walk them again and again.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     status = main()
     with contextlib.suppress(OSError):

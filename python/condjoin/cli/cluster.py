@@ -135,7 +135,8 @@ class ClusterRun:
             frame = self._frame(source, source_keys[side], types, side)
             names = list(frame.columns)
             exact[side] = {
-                asked: source.find_column(names, asked) for asked in self._section.join_columns(is_left)
+                asked: source.find_column(names, asked)
+                for asked in self._section.join_columns(is_left, names)
             }
             carried = "columns" if is_left and "aggs" in arguments else f"{side}_columns"
             if is_left or "aggs" not in arguments:

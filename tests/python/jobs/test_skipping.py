@@ -90,7 +90,9 @@ def test_skipping_changes_neither_rows_nor_summary(command, skips, cli, parts_re
 
 @pytest.mark.usefixtures("ordered")
 def test_a_list_outside_every_range_still_gets_its_warning(cli):
-    assert "The list has '12', and the column has 'id0" in cli("filter t/p=0 --column s --in numbers.txt").err
+    assert (
+        'The list has "12", and the column has "id000"' in cli("filter t/p=0 --column s --in numbers.txt").err
+    )
 
 
 @pytest.mark.usefixtures("ordered")

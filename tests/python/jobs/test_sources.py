@@ -205,3 +205,8 @@ def test_only_the_needed_columns_are_read(cli, monkeypatch):
     assert cli("join l.parquet r.parquet --by k --select v_right --left-where 'w > 1'").out == "v_right\nr\n"
     assert asked == {"k", "v", "w"}
     assert cli("join l.parquet r.parquet --by k --select E").out == "other\n0\n"
+
+
+def test_a_column_whose_name_looks_like_arithmetic_is_read(cli):
+    save("t.parquet", **{"k": [1], "p-value": [5]})
+    assert cli("agg t.parquet t.parquet --by k --agg 's=sum(p-value)' --select s").out == "s\n5\n"

@@ -52,6 +52,8 @@ def _parameter(value: Any) -> _core.Parameter:
     """Numbers and strings stand as if they were written, so a float32 0.05 is `<= $p` for p = 0.05."""
     if _is_list(value):
         return _core.Parameter.of_list(keys_of(value, copy=True))
+    if isinstance(value, Mapping):
+        raise InvalidTypeError("option-invalid", f"A parameter is {value!r:.80}. Give one value, or a list.")
     if isinstance(value, str):
         return _core.Parameter.of_string(value)
     if value is None or str(value) in ("nan", "NaN", "<NA>", "NaT"):

@@ -154,6 +154,8 @@ def test_a_parameter_is_a_value_and_never_a_condition():
         c={"A"},
         d=[],
     )
+    with pytest.raises(cj.Error, match="one value"):
+        holds("one = $a", a={"b": 1})
     narrow = pa.table({"p": pa.array([0.05], pa.float32())})
     assert cj.filter_rows(narrow, "p <= $p", params={"p": 0.05}).num_rows == 1
 

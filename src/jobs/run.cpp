@@ -6,8 +6,8 @@
 #include "io/list_lines.hpp"
 #include "jobs/broken_cells.hpp"
 #include "jobs/default_sheet.hpp"
-#include "jobs/join_step.hpp"
 #include "jobs/read_step.hpp"
+#include "jobs/sieve.hpp"
 #include "jobs/spelling.hpp"
 #include "kernels/text_form.hpp"
 
@@ -115,6 +115,11 @@ class Run {
   }
 
  private:
+  struct Sieved {
+    Sieve sieve;
+    NumberedRows right{};
+  };
+
   static void add_lists(const Selection& selection, std::vector<const Selection*>& lists) {
     for (const Reindex& reindex : selection.reindex) {
       if (reindex.list) lists.push_back(reindex.list.get());
@@ -159,17 +164,24 @@ class Run {
     for (const Section* section : sections) {
       const JoinSpec& join = section->joins.front();
       const Table& left = loaded_.at(identity_of(section->source)).table;
-      Loaded& right = sieved_[&join];
-      chains.emplace_back(&right, add_chain(forest, plan_selection(join.with, path_of),
-                                            make_sieve_step(sources_, *section, left, right.table)));
+      Sieved& sieved = sieved_.emplace(&join, Sieved{Sieve(sources_, *section, left)}).first->second;
+      chains.emplace_back(&sieved.right.rows, add_chain(forest, plan_selection(join.with, path_of),
+                                                        make_sieve_step(sieved.sieve, sieved.right)));
     }
     forest.run();
     for (const auto& [loaded, chain] : chains) loaded->report = StepForest::report_of(chain);
   }
 
-  const Loaded& right_side_of(const JoinSpec& join) const {
-    const auto sieved = sieved_.find(&join);
-    return sieved == sieved_.end() ? loaded_.at(identity_of(join.with)) : sieved->second;
+  StepPtr make_join(const Section& section, const JoinSpec& join) {
+    const auto found = sieved_.find(&join);
+    if (found == sieved_.end())
+      return make_join_step(sources_, section, join, loaded_.at(identity_of(join.with)));
+    const auto run_right_side = [this, &join](StepPtr last) {
+      StepForest forest;
+      add_chain(forest, plan_selection(join.with, path_of), std::move(last));
+      forest.run();
+    };
+    return make_sieved_join_step(sources_, section, found->second.sieve, found->second.right, run_right_side);
   }
 
   // Runs a selection once more, for BrokenCellChecks.
@@ -252,7 +264,7 @@ class Run {
         return make_reindex_step(sources_, *planned.selection, std::move(lists));
       }
       case Operator::join:
-        return make_join_step(sources_, *planned.section, *planned.join, right_side_of(*planned.join));
+        return make_join(*planned.section, *planned.join);
       default:
         return make_select_step(*planned.section);
     }
@@ -263,7 +275,7 @@ class Run {
   Sources sources_;
   BrokenCellChecks broken_cells_{sources_, std::bind_front(&Run::run_marked, this)};
   std::map<std::string, Loaded> loaded_;
-  std::map<const JoinSpec*, Loaded> sieved_;
+  std::map<const JoinSpec*, Sieved> sieved_;
   std::map<const Column*, std::shared_ptr<const KeySet>> key_sets_;
 };
 

@@ -113,7 +113,9 @@ def test_a_message_counts_the_rows_that_were_skipped(run_section, parts_read):
         {"on": "r.t between l.t and l.t + 3"},
         {"on": "r.t between l.t and l.t + 30", "by": "k", "how": "left"},
         {"on": "r.t <= l.t", "by": "k", "keep": "largest(r.t)", "how": "left"},
-        {"on": "r.t > l.t", "keep": "last"},
+        {"on": "r.t > l.t", "keep": "last", "positions": True, "how": "left"},
+        {"on": "r.t between l.t and l.t + 30", "by": "k", "how": "outer", "positions": True},
+        {"by": "t", "how": "right", "indicator": True},
         {"by": "k", "keep": "nearest(l.t, r.t)"},
         {"on": "r.t > l.t + 90000", "how": "semi"},
         {"on": "r.t > l.t + 90000", "how": "anti"},
@@ -132,9 +134,18 @@ def test_a_streamed_right_side_gives_the_same_rows_in_order(join, run_section, m
         Inputs, "estimated_bytes", lambda self, source: 1 << 30 * (source.path == "r.parquet")
     )
     run_section("l.parquet", "out.parquet", joins=[{"with": "r.parquet", **join}])
-    assert [path for path, _ in parts_read] == ["l.parquet", "r.parquet", "l.parquet"]
+    assert [path for path, _ in parts_read[:3]] == ["l.parquet", "r.parquet", "l.parquet"]
     expected = (cj.join_agg if "aggs" in join else cj.join)(left, right, **join)
     assert pq.read_table("out.parquet").to_pydict() == expected.to_pydict()
+
+
+def test_a_streamed_right_side_of_text_keeps_its_cells(cli, put, monkeypatch):
+    put("l.csv", "k,a\n007,x\nNA,y\n5,z\n")
+    put("r.csv", "k,b\n1,p\nNA,q\n007,r\n2,s\n9,t\n")
+    command = "join l.csv r.csv --by k --how outer --positions --right-where \"b != 's'\""
+    held = cli(command)
+    monkeypatch.setattr(Inputs, "estimated_bytes", lambda self, source: 1 << 30 * (source.path == "r.csv"))
+    assert (cli(command), held.out.count("\n")) == (held, 7)
 
 
 @pytest.mark.heavy
@@ -163,3 +174,12 @@ def test_rows_that_do_not_fit_name_workers(cli, put, monkeypatch):
     message = cli(f"join {put('l.csv', 'k')} l.csv --by k").err
     assert "[out-of-memory]" in message
     assert "--workers" in message
+
+
+def test_a_parquet_filter_imports_no_slow_module_that_it_can_do_without(put):
+    pq.write_table(pa.table({"k": range(100)}), "t.parquet", GROUP_ROWS)
+    command = ["filter", "t.parquet", "--column", "k", "--in", put("ids.txt", "5"), "-o", "out.parquet"]
+    script = f"import sys; from condjoin.cli import main; main({command}); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert pq.read_table("out.parquet").num_rows == 1
+    assert not loaded & {"pandas", "pyarrow.compute", "pyarrow.dataset", "rich", "http.client"}

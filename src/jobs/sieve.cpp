@@ -1,0 +1,81 @@
+#include "jobs/sieve.hpp"
+
+#include <algorithm>
+
+#include "base/context.hpp"
+#include "jobs/join_step.hpp"
+#include "plan/skipping.hpp"
+
+namespace condjoin {
+namespace {
+
+// A sieve does part of the join's work twice. It pays when the right side is this many times the left and
+// not small, or when the right side would take that share of the memory.
+constexpr size_t kLeastSizeRatio = 4;
+constexpr size_t kLeastRightBytes = size_t{32} << 20;
+constexpr size_t kAvailablePerRightByte = 4;
+
+bool allows_sieve(JoinRequest join) {
+  if (join.keeps_unmatched(Side::right)) {
+    // The second pass gives the rows without a match, and neither those that lost to others nor their count.
+    if (!join.lists_all_pairs() || join.options.max_rows) return false;
+    join.how = How::left;
+  }
+  // The sieve keeps the rows' positions, and any of the matches that it leaves will do.
+  join.options.positions = false;
+  if (join.keep.rule == Keep::Rule::any) join.keep.rule = Keep::Rule::first;
+  return ignores_unmatched_rows(join, Side::right);
+}
+
+}  // namespace
+
+bool prefers_sieve(const Section& section, Storage& storage) {
+  if (section.joins.empty() || !allows_sieve(section.joins.front())) return false;
+  const size_t right = storage.estimated_bytes(section.joins.front().with.source);
+  if (right < kLeastRightBytes) return false;
+  const size_t left = storage.estimated_bytes(section.source.source);
+  const bool is_tight = right > Context().available_memory() / kAvailablePerRightByte;
+  return right > left * (is_tight ? 1 : kLeastSizeRatio);
+}
+
+Sieve::Sieve(Sources& sources, const Section& section, const Table& left)
+    : join_(section.joins.front()), context_{.threads = join_.threads} {
+  const Table& right = sources.open(join_.with.source).shape();
+  // Under nulls_equal, the typing looks for words such as NA without the right side's rows.
+  const bool nulls_equal = std::exchange(join_.conditions.nulls_equal, true);
+  typing_ = bind_join(sources, section, join_, left, right);
+  join_.conditions.nulls_equal = nulls_equal;
+  left_keys_ = typing_->keys(Side::left, left);
+  right_key_shape_ = typing_->keys(Side::right, right);
+  // An error about types must name the sides as the user did.
+  JoinOperator(JoinRequest(join_.conditions), {right_key_shape_, right_key_shape_}, context_)
+      .plan(left_keys_.slice(0, 0));
+  swapped_.emplace(JoinRequest(join_.conditions.swapped(), {.keep = "any"}), Input{left_keys_, left_keys_},
+                   context_, std::make_shared<PreparedRight>(true));
+}
+
+void Sieve::rule_out(const SourceReader& reader, PartFlags& needed) const {
+  rule_out_unmatched(reader, right_key_shape_, join_.conditions, Side::right, left_keys_, needed);
+}
+
+RowMask Sieve::rows_where(const Table& right, bool has_match) const {
+  const Matches matches = swapped_->matches(typing_->keys(Side::right, right));
+  return make_bitmap(right.rows, [&](size_t row) { return (matches.counts()[row] > 0) == has_match; });
+}
+
+bool Sieve::picks_for_each_left_row() const { return join_.aggregates.empty() && !join_.lists_all_pairs(); }
+
+RowMask Sieve::picked_rows(const Table& right) const {
+  const Table keys = typing_->keys(Side::right, right);
+  JoinRequest request = join_;
+  if (request.keep.rule == Keep::Rule::all) request.keep.rule = Keep::Rule::any;  // a semi or anti join
+  request.how = How::inner;
+  const Matches picks = JoinOperator(request, {keys, keys}, context_).matches(left_keys_);
+  std::vector<int64_t> left_rows(picks.pairs()), right_rows(picks.pairs());
+  picks.copy_pairs(0, left_rows, right_rows);
+  std::vector<bool> is_picked(right.rows);
+  for (const int64_t row : right_rows) is_picked[row] = true;
+  return make_bitmap(right.rows, [&](size_t row) -> bool { return is_picked[row]; });
+}
+
+}  // namespace condjoin

@@ -76,11 +76,6 @@ struct Ordered : Prepared {
   PerOwner<RowOrder, RepeatMatrix> repeats;
 };
 
-// A block's runs, in arrays that a matrix may overwrite.
-struct RunCopy {
-  uint32_t begins[kBlockRows], ends[kBlockRows];
-};
-
 // Decides for each block whether it is answered at once or put off.
 template <class T>
 class OrderStatistic : public Result {
@@ -200,12 +195,11 @@ class DistinctCount final : public OrderStatistic<int64_t> {
   }
 
   void answer_runs(const MatchBlock& block, const uint32_t*, int64_t* values) const override {
-    RunCopy runs;
-    uint32_t limits[kBlockRows];
-    std::copy_n(block.begins, block.rows(), runs.begins);
-    std::copy_n(block.ends, block.rows(), runs.ends);
+    uint32_t begins[kBlockRows], ends[kBlockRows], limits[kBlockRows];
+    std::copy_n(block.begins, block.rows(), begins);
+    std::copy_n(block.ends, block.rows(), ends);
     for (size_t i = 0; i < block.rows(); ++i) limits[i] = block.begins[i] + 1;
-    repeats_->matrix.count_below(block.rows(), runs.begins, runs.ends, limits);
+    repeats_->matrix.count_below(block.rows(), begins, ends, limits);
     std::copy_n(limits, block.rows(), values);
   }
 
@@ -263,18 +257,17 @@ class Quantile final : public OrderStatistic<T> {
   // smallest value.
   template <class KOf, class Use>
   void find(const MatchBlock& block, const KOf& k_of, const Use& use) const {
-    RunCopy runs;
-    uint32_t ks[kBlockRows], asking[kBlockRows];
+    uint32_t begins[kBlockRows], ends[kBlockRows], ks[kBlockRows], asking[kBlockRows];
     size_t count = 0;
     for (size_t i = 0; i < block.rows(); ++i) {
       const auto [is_asking, k] = k_of(i);
-      runs.begins[count] = block.begins[i];
-      runs.ends[count] = block.ends[i];
+      begins[count] = block.begins[i];
+      ends[count] = block.ends[i];
       ks[count] = k;
       asking[count] = i;
       count += is_asking;
     }
-    ranks_->matrix.kth_smallest(count, runs.begins, runs.ends, ks);
+    ranks_->matrix.kth_smallest(count, begins, ends, ks);
     for (size_t i = 0; i < count; ++i) ks[i] = ranks_->row_of_rank[ks[i]];
     T found[kBlockRows];
     for (size_t i = 0; i < count; ++i) found[i] = input_->values[ks[i]];

@@ -40,8 +40,13 @@ struct ListedPairs {
     right_rows.grow(end, begin);
     std::fill(&left_rows[begin], &left_rows[end], pieces[0].row());
     Row* next = &right_rows[begin];
-    for (const Piece& piece : pieces)
-      piece.for_each_position([&](uint32_t position) { *next++ = order.row_at(position); });
+    for (const Piece& piece : pieces) {
+      if (piece.is_run() && !order.unmoved) {
+        next = std::copy_n(&order.rows[piece.begin], piece.content, next);
+      } else {
+        piece.for_each_position([&](uint32_t position) { *next++ = order.row_at(position); });
+      }
+    }
     if (by_right_row && !order.ascending) sort_numbers(std::span(&right_rows[begin], end - begin));
     starts.push_back(end);
   }

@@ -61,12 +61,13 @@ void Split(std::span<const uint32_t> numbers, Word* words, uint32_t set_before, 
 }
 
 // The set bits of a number, by sums of ever wider fields. Unlike the instruction, this is vectorised
-// everywhere.
+// everywhere. It must not end in the usual multiplication, which GCC would turn back into the instruction.
 HWY_INLINE uint32_t SetBits(uint32_t bits) {
   bits -= (bits >> 1) & 0x5555'5555;
   bits = (bits & 0x3333'3333) + ((bits >> 2) & 0x3333'3333);
   bits = (bits + (bits >> 4)) & 0x0F0F'0F0F;
-  return (bits * 0x0101'0101) >> 24;
+  bits += bits >> 8;
+  return (bits + (bits >> 16)) & 0x3F;
 }
 
 // The reads are one loop and the arithmetic another, which is vectorised: gather instructions are no quicker.
@@ -83,12 +84,15 @@ HWY_INLINE void SetBefore(const Level& level, size_t count, const uint32_t* posi
   }
 }
 
-// Takes each range down through the levels. step(i, zeros in the range, bit) says whether it follows the
-// ones.
-template <class Step>
+enum class Question { kth_smallest, count_below };
+
+// Takes each range down through the levels, and replaces each of `given` with its answer. Choices are made
+// with masks of all ones or all zeros, so that the loop is vectorised.
+template <Question kQuestion>
 HWY_INLINE void Descend(std::span<const Level> levels, size_t count, uint32_t* HWY_RESTRICT begins,
-                        uint32_t* HWY_RESTRICT ends, const Step& step) {
-  uint32_t ones_before_begin[kBlockRows], ones_before_end[kBlockRows];
+                        uint32_t* HWY_RESTRICT ends, uint32_t* HWY_RESTRICT given) {
+  uint32_t ones_before_begin[kBlockRows], ones_before_end[kBlockRows], answers[kBlockRows];
+  std::fill_n(answers, count, 0);
   auto bit = static_cast<uint32_t>(levels.size());
   for (const Level& level : levels) {
     --bit;
@@ -98,37 +102,31 @@ HWY_INLINE void Descend(std::span<const Level> levels, size_t count, uint32_t* H
 #pragma omp simd
     for (size_t i = 0; i < count; ++i) {
       const uint32_t zero_begin = begins[i] - ones_before_begin[i], zero_end = ends[i] - ones_before_end[i];
-      const uint32_t one_begin = all_zeros + ones_before_begin[i], one_end = all_zeros + ones_before_end[i];
-      const bool follows_ones = step(i, zero_end - zero_begin, bit);
-      begins[i] = follows_ones ? one_begin : zero_begin;
-      ends[i] = follows_ones ? one_end : zero_end;
+      const uint32_t zeros = zero_end - zero_begin;
+      const uint32_t is_one =
+          kQuestion == Question::kth_smallest ? uint32_t{given[i] >= zeros} : (given[i] >> bit) & 1;
+      const uint32_t if_one = -is_one;
+      if constexpr (kQuestion == Question::kth_smallest) {
+        given[i] -= zeros & if_one;
+        answers[i] = 2 * answers[i] + is_one;
+      } else {
+        answers[i] += zeros & if_one;
+      }
+      begins[i] = ((all_zeros + ones_before_begin[i]) & if_one) | (zero_begin & ~if_one);
+      ends[i] = ((all_zeros + ones_before_end[i]) & if_one) | (zero_end & ~if_one);
     }
   }
+  std::copy_n(answers, count, given);
 }
 
 void KthSmallest(std::span<const Level> levels, size_t count, uint32_t* begins, uint32_t* ends,
                  uint32_t* ks) {
-  uint32_t found[kBlockRows];
-  std::fill_n(found, count, 0);
-  Descend(levels, count, begins, ends, [&](size_t i, uint32_t zeros, uint32_t) HWY_ATTR {
-    const bool is_one = ks[i] >= zeros;
-    ks[i] -= is_one ? zeros : 0;
-    found[i] = 2 * found[i] + (is_one ? 1 : 0);
-    return is_one;
-  });
-  std::copy_n(found, count, ks);
+  Descend<Question::kth_smallest>(levels, count, begins, ends, ks);
 }
 
 void CountBelow(std::span<const Level> levels, size_t count, uint32_t* begins, uint32_t* ends,
                 uint32_t* limits) {
-  uint32_t below[kBlockRows];
-  std::fill_n(below, count, 0);
-  Descend(levels, count, begins, ends, [&](size_t i, uint32_t zeros, uint32_t bit) HWY_ATTR {
-    const bool is_one = (limits[i] >> bit & 1) != 0;
-    below[i] += is_one ? zeros : 0;
-    return is_one;
-  });
-  std::copy_n(below, count, limits);
+  Descend<Question::count_below>(levels, count, begins, ends, limits);
 }
 
 }  // namespace condjoin::HWY_NAMESPACE

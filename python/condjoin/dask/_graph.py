@@ -72,6 +72,7 @@ class Graph(Tasks):
 
     def join_agg(self, can_merge: bool) -> Any:
         """Shards send each left partition their unfinished aggregates or, failing that, its matching rows."""
+        method: Any
         if not self.shuffled:
             pairs, method = self.meetings, Recipe.aggregate
         elif can_merge:

@@ -6,5 +6,5 @@ from benchmarks.workloads import WORKLOADS
 
 __all__ = ["WORKLOADS"]
 
-for module in ["as_it_comes", "features", "any_condition"]:
+for module in ["as_it_comes", "features", "any_condition", "picks"]:
     import_module(f"benchmarks.{module}")

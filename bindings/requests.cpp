@@ -15,10 +15,23 @@
 namespace condjoin::python {
 namespace {
 
-const char* kind_of(const bool*) { return "flag"; }
+const char* kind_of(const bool* is_on) { return *is_on ? "flag that is on" : "flag"; }
 const char* kind_of(const std::optional<uint64_t>*) { return "count"; }
 const char* kind_of(const std::string*) { return "text"; }
-const char* kind_of(const ColumnNames*) { return "names"; }
+const char* kind_of(const ColumnSelection*) { return "names"; }
+const char* kind_of(const NamedTexts*) { return "expressions"; }
+
+template <class T>
+void read_option(nb::handle value, T& into) {
+  into = nb::cast<T>(value);
+}
+
+// Names, or pairs of a name and its new one.
+void read_option(nb::handle value, ColumnSelection& into) {
+  std::vector<std::string> names;
+  into = nb::try_cast(value, names) ? ColumnSelection(ColumnNames(std::move(names)))
+                                    : ColumnSelection(nb::cast<NamedTexts>(value));
+}
 
 auto list_options() {
   ResultOptions options;
@@ -38,7 +51,7 @@ ResultOptions read_options(const nb::dict& given) {
   for (const auto [key, value] : given) {
     const auto option = std::ranges::find(table, nb::cast<std::string_view>(key), &JoinOption::name);
     if (option == table.end()) throw nb::key_error("There is no such option.");
-    std::visit([value = value]<class T>(T* into) { *into = nb::cast<T>(value); }, option->value);
+    std::visit([value = value](auto* into) { read_option(value, *into); }, option->value);
   }
   return options;
 }
@@ -119,6 +132,12 @@ void bind_requests(nb::module_& module) {
       .def_prop_ro("selects_left_rows", &JoinRequest::selects_left_rows)
       .def_prop_ro("lists_all_pairs", &JoinRequest::lists_all_pairs)
       .def_prop_ro("keeps_left_rows_apart", &JoinRequest::keeps_left_rows_apart)
+      .def_prop_ro("may_drop_every_match",
+                   [](const JoinRequest& self) { return self.keep.may_drop_every_match(); })
+      .def_prop_ro("picks_at_random",
+                   [](const JoinRequest& self) { return self.keep.rule == Keep::Rule::random; })
+      .def("shown_name", [](const JoinRequest& self, int side,
+                            const std::string& name) { return self.shown_name(side_of(side), name); })
       .def("keeps_unmatched",
            [](const JoinRequest& self, int side) { return self.keeps_unmatched(side_of(side)); })
       .def("with_aggregates",

@@ -113,6 +113,9 @@ uint64_t count(ArrowArrayStream* left, ArrowArrayStream* right, const Query& que
 
 MatchedPairs matches(ArrowArrayStream* left, ArrowArrayStream* right, const Query& query,
                      const Choice<KeepRule>& keep = "all", const Execution& execution = {});
+// Of the options, only keep, k, ties, reuse and seed matter.
+MatchedPairs matches(ArrowArrayStream* left, ArrowArrayStream* right, const Query& query,
+                     const ResultOptions& options, const Execution& execution = {});
 
 // The plan, as text for people.
 std::string explain(ArrowArrayStream* left, ArrowArrayStream* right, const Query& query,
@@ -134,6 +137,7 @@ class Index {
                                            const AggregateOptions& options = {}) const;
   uint64_t count(ArrowArrayStream* left) const;
   MatchedPairs matches(ArrowArrayStream* left, const Choice<KeepRule>& keep = "all") const;
+  MatchedPairs matches(ArrowArrayStream* left, const ResultOptions& options) const;
   std::string explain(ArrowArrayStream* left, const ResultOptions& options = {},
                       const ExplainOptions& detail = {}) const;
 

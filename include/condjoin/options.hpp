@@ -12,12 +12,15 @@ namespace condjoin {
 
 enum class How { inner, left, right, outer, semi, anti };
 // The rules for `keep` that take no column. Give the others as text: "largest(r.t)".
-enum class KeepRule { all, any, first, last };
+enum class KeepRule { all, any, first, last, random };
+// Whether the matches that equal the last one kept are kept too.
+enum class Ties { broken, all };
 // How many matches a left row and a right row may have.
 enum class Validate { many_to_many, many_to_one, one_to_many, one_to_one };
 
 std::string name_of(How value);
 std::string name_of(KeepRule value);
+std::string name_of(Ties value);
 std::string name_of(Validate value);
 
 // An option that takes an enumerator, such as How::left, or its text, such as "left".
@@ -31,12 +34,38 @@ struct Choice : std::string {
 // Names of columns. Nothing means all of them.
 using ColumnNames = std::optional<std::vector<std::string>>;
 
+// A text for each of some names, in order.
+using NamedTexts = std::vector<std::pair<std::string, std::string>>;
+
+// The columns of one side that a result carries, and what it calls them.
+struct ColumnSelection : ColumnNames {
+  using ColumnNames::ColumnNames;
+  ColumnSelection() = default;
+  ColumnSelection(ColumnNames names) : ColumnNames(std::move(names)) {}
+  // Each name with the one that it gets.
+  ColumnSelection(const NamedTexts& renamed) : ColumnNames(std::in_place) {
+    for (const auto& [name, new_name] : renamed) {
+      (*this)->push_back(name);
+      new_names.push_back(new_name);
+    }
+  }
+
+  // Empty, or one for each name.
+  std::vector<std::string> new_names{};
+};
+
 // The rows and columns of a join.
 struct ResultOptions {
   Choice<How> how = "inner";
   Choice<KeepRule> keep = "all";
-  ColumnNames left_columns{};
-  ColumnNames right_columns{};
+  std::optional<uint64_t> k{};
+  Choice<Ties> ties = "broken";
+  bool reuse = true;
+  std::optional<uint64_t> seed{};
+  ColumnSelection left_columns{};
+  ColumnSelection right_columns{};
+  // Each computed column's name and expression.
+  NamedTexts add{};
   std::string suffix = "_right";
   bool indicator = false;
   bool positions = false;

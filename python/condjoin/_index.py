@@ -15,7 +15,7 @@ from condjoin._lazy import lazy_frame, polars_target
 from condjoin._matches import Matches
 from condjoin._options import flag, thread_count, whole_number
 from condjoin._parameters import Params
-from condjoin._request import LEFT, RIGHT, Aggregates, By, Columns, JoinOptions, On
+from condjoin._request import LEFT, RIGHT, Aggregates, By, Columns, JoinOptions, On, PickOptions
 from condjoin.errors import coding_memory_errors
 from condjoin.frames import ArrowFrame, Frame, Scan, adapt, adapt_in_parts, is_stream, scan_of
 
@@ -116,10 +116,11 @@ class Index:
         return self._operator(request, threads).count_pairs(frame.keys(request.key_columns(LEFT)))
 
     @coding_memory_errors()
-    def matches(self, left: Any, *, keep: str = "all", threads: int | None = None) -> Matches:
+    def matches(self, left: Any, *, threads: int | None = None, **options: Unpack[PickOptions]) -> Matches:
         """As `condjoin.matches`."""
-        request = self._make_request({"keep": keep})
-        numbered = self._make_request({"keep": keep, "positions": True})  # so that no row is skipped
+        _request.require_known("matches", options, _request.PICK_OPTIONS)
+        request = self._make_request(options)
+        numbered = self._make_request({**options, "positions": True})  # so that no row is skipped
         frame = self._read(left, numbered, _reading.NOTHING_CARRIED, threads)
         found = self._operator(request, threads).matches(frame.keys(request.key_columns(LEFT)))
         return Matches(found, thread_count(threads) or self._threads)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from condjoin._index import BATCH_ROWS, OneCall, OneStream
 from condjoin._matches import Matches
 from condjoin._parameters import Params
-from condjoin._request import Aggregates, By, Columns, JoinOptions, On
+from condjoin._request import Aggregates, By, Columns, JoinOptions, On, PickOptions
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -35,9 +35,14 @@ def join(
     on: a condition in text, a tuple `(left_column, right_column, operator)`, or a list of them.
     by: columns that must be equal, and appear once: a name, a list, or a `{left: right}` map.
     how: inner (the default), left, right, outer, semi or anti.
-    keep: which matches of a left row: all (the default), first, last, any, smallest(r.c), largest(r.c) or
-        nearest(l.a, r.b).
-    left_columns, right_columns: the columns to carry, by default all.
+    keep: which matches of a left row: all (the default), first, last, any, random, nearest(l.a, r.b), or
+        smallest(...) or largest(...) of any expressions, where later ones break ties.
+    k: how many to keep, best first. By default 1.
+    ties: "all" keeps also the matches that equal the last one kept.
+    reuse: with False, left rows in turn take their best among the right rows that are still free.
+    seed: for keep="random", by default 0.
+    left_columns, right_columns: the columns to carry, by default all. A map renames them.
+    add: computed columns, such as `{"days": "l.t - r.t"}`.
     suffix: for right names that the left has too, by default "_right".
     indicator, positions: add `_merge`, and `left_row` and `right_row`.
     validate: 1:1, m:1 or 1:m.
@@ -121,14 +126,14 @@ def matches(
     on: On = None,
     *,
     by: By = None,
-    keep: str = "all",
     nulls_equal: bool = False,
     params: Params = None,
     threads: int | None = None,
+    **options: Unpack[PickOptions],
 ) -> Matches:
-    """The matching positions in compact form, with no column gathered."""
+    """The matching positions in compact form, with no column gathered. The options are `join`'s."""
     return OneCall(right, on, by=by, nulls_equal=nulls_equal, params=params, threads=threads).matches(
-        left, keep=keep
+        left, **options
     )
 
 

@@ -44,7 +44,7 @@ class Matches:
         return self._matches.counts()
 
     def pairs(self) -> tuple[Positions, Positions]:
-        """Left and right positions, by left row and then by right row."""
+        """Left and right positions, by left row and then by right row, or best first under a `keep`."""
         return self._matches.pairs(0, len(self), self._threads)
 
     def batches(self, rows: int = 1 << 20) -> Iterator[tuple[Positions, Positions]]:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
 from condjoin import _core
-from condjoin._options import whole_number
+from condjoin._options import flag, whole_number
 from condjoin._parameters import Params, parameters
 from condjoin.errors import InvalidTypeError, InvalidValueError
 from condjoin.frames import name_of
@@ -15,16 +15,27 @@ Condition = str | tuple[Hashable, Hashable, str]
 On = Condition | Sequence[Condition] | None
 By = Hashable | Sequence[Hashable] | Mapping[Any, Hashable] | None
 Columns = Hashable | Sequence[Hashable] | None
+Renames = Mapping[Any, str]
 Aggregates = Mapping[str, str | tuple[Hashable, str]]
 
 
-class JoinOptions(TypedDict, total=False):
+class PickOptions(TypedDict, total=False):
+    """Which of a left row's matches are kept."""
+
+    keep: str
+    k: int | None
+    ties: str | None
+    reuse: bool
+    seed: int | None
+
+
+class JoinOptions(PickOptions, total=False):
     """The options of `join`, for type checkers and editors. The engine holds their defaults."""
 
     how: str
-    keep: str
-    left_columns: Columns
-    right_columns: Columns
+    left_columns: Columns | Renames
+    right_columns: Columns | Renames
+    add: Mapping[str, str] | None
     suffix: str
     indicator: bool
     positions: bool
@@ -33,6 +44,7 @@ class JoinOptions(TypedDict, total=False):
 
 
 LEFT, RIGHT = 0, 1
+PICK_OPTIONS = tuple(PickOptions.__annotations__)
 _OPERATORS = ("==", "!=", "<", "<=", ">", ">=", "=", "<>")
 
 
@@ -77,21 +89,34 @@ def conditions(
             result.add_by(name_of(item), name_of(item))
         else:
             result.add_text(text("on", item))
-    if not result:
-        raise InvalidValueError("condition-syntax", "There is no condition. Give `on`, `by` or both.")
     return result
 
 
-def _names(_: str, columns: Any) -> list[str]:
+def _expressions(option: str, given: Any) -> list[tuple[str, str]]:
+    if not isinstance(given, Mapping):
+        raise InvalidTypeError(
+            "option-invalid", f'{option} is {given!r}. Give a map such as {{"days": "l.t - r.t"}}.'
+        )
+    return [
+        (text(f"A name in {option}", name), text(f"{option}[{name!r}]", value))
+        for name, value in given.items()
+    ]
+
+
+def _names(option: str, columns: Any) -> list[str] | list[tuple[str, str]]:
+    if isinstance(columns, Mapping):
+        return [(name_of(label), text(f"{option}[{label!r}]", new)) for label, new in columns.items()]
     several = isinstance(columns, Iterable) and not isinstance(columns, str)
     return [name_of(label) for label in (columns if several else [columns])]
 
 
 _READ_BY_KIND: dict[str, Callable[[str, Any], Any]] = {
     "flag": lambda _, value: bool(value),
+    "flag that is on": flag,
     "count": lambda name, value: whole_number(name, value, 0),
     "text": text,
     "names": _names,
+    "expressions": _expressions,
 }
 _READERS = {name: _READ_BY_KIND[kind] for name, kind, _, _ in _core.join_options()}
 
@@ -99,14 +124,17 @@ _READERS = {name: _READ_BY_KIND[kind] for name, kind, _, _ in _core.join_options
 _NEVER_NONE = ("how", "keep", "suffix")
 
 
+def require_known(what: str, options: Mapping[str, Any], known: Collection[str]) -> None:
+    if unknown := options.keys() - set(known):
+        raise InvalidTypeError(
+            "option-invalid", f"{what} has no option {min(unknown)!r}. Its options are {', '.join(known)}."
+        )
+
+
 def request(
     conditions: _core.Conditions, options: Mapping[str, Any], aggregates: Sequence[_core.Aggregate] = ()
 ) -> _core.JoinRequest:
-
-    if unknown := options.keys() - _READERS.keys():
-        raise InvalidTypeError(
-            "option-invalid", f"A join has no option {min(unknown)!r}. Its options are {', '.join(_READERS)}."
-        )
+    require_known("A join", options, _READERS)
     checked = {
         name: _READERS[name](name, value)
         for name, value in options.items()

@@ -104,8 +104,8 @@ Index::Index(ArrowArrayStream* right, const Query& query, const Execution& execu
 Index::Index(ArrowArrayStream* right, const Query& query, const Execution& execution, bool reused) {
   OwnedStream stream(right);
   const Context context = context_of(execution);
-  const JoinRequest request(parse(query));
-  state_ = std::make_shared<State>(State{context, read_table(stream, context), request.conditions,
+  Conditions conditions = parse(query);
+  state_ = std::make_shared<State>(State{context, read_table(stream, context), std::move(conditions),
                                          reused ? std::make_shared<PreparedRight>(true) : nullptr});
 }
 
@@ -140,8 +140,16 @@ uint64_t Index::count(ArrowArrayStream* left) const {
 }
 
 MatchedPairs Index::matches(ArrowArrayStream* left, const Choice<KeepRule>& keep) const {
+  return matches(left, ResultOptions{.keep = keep});
+}
+
+MatchedPairs Index::matches(ArrowArrayStream* left, const ResultOptions& options) const {
   OwnedStream stream(left);
-  const JoinOperator join = state_->operator_for({.keep = keep});
+  const JoinOperator join = state_->operator_for({.keep = options.keep,
+                                                  .k = options.k,
+                                                  .ties = options.ties,
+                                                  .reuse = options.reuse,
+                                                  .seed = options.seed});
   return MatchedPairs(std::make_shared<MatchedPairs::State>(
       MatchedPairs::State{join.matches(read_table(stream, state_->context)), state_->context}));
 }
@@ -192,8 +200,13 @@ uint64_t count(ArrowArrayStream* left, ArrowArrayStream* right, const Query& que
 
 MatchedPairs matches(ArrowArrayStream* left, ArrowArrayStream* right, const Query& query,
                      const Choice<KeepRule>& keep, const Execution& execution) {
+  return matches(left, right, query, ResultOptions{.keep = keep}, execution);
+}
+
+MatchedPairs matches(ArrowArrayStream* left, ArrowArrayStream* right, const Query& query,
+                     const ResultOptions& options, const Execution& execution) {
   OneCall call(left, right, query, execution);
-  return call.index.matches(&call.left, keep);
+  return call.index.matches(&call.left, options);
 }
 
 std::string explain(ArrowArrayStream* left, ArrowArrayStream* right, const Query& query,

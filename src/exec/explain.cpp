@@ -8,6 +8,7 @@
 #include "base/machine.hpp"
 #include "base/trace.hpp"
 #include "plan/describe.hpp"
+#include "plan/pick_planner.hpp"
 #include "plan/planner.hpp"
 
 namespace condjoin {
@@ -35,8 +36,7 @@ Lines describe_plan(const JoinOperator& join, const Table& left) {
   if (!join.request().aggregates.empty())
     append(lines, join.start_aggregation(left, Aggregation::Rows::all)->describe(run_shape(plan)));
   const double pairs = estimate_pairs(plan);
-  const double rows =
-      join.request().lists_all_pairs() ? pairs : std::min(pairs, static_cast<double>(left.rows));
+  const double rows = join.request().lists_all_pairs() ? pairs : estimate_kept(plan);
   lines.push_back(fmt::format("inputs: {} left rows, {} right rows", with_commas(left.rows),
                               with_commas(join.right().rows())));
   lines.push_back(fmt::format("estimated rows: {} matched, from {} pairs", with_commas(std::llround(rows)),

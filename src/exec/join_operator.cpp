@@ -29,7 +29,7 @@ std::optional<Table> write_while_probing(const Output& output, size_t left_rows,
     writer.emplace(output.writer(left_rows, 0));
     return write;
   });
-  return complete && writer ? std::optional(writer->finish()) : std::nullopt;
+  return complete && writer ? std::optional(output.finish(*writer)) : std::nullopt;
 }
 
 }  // namespace

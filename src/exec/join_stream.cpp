@@ -1,6 +1,7 @@
 #include "exec/join_stream.hpp"
 
 #include "kernels/dictionary.hpp"
+#include "plan/pick_planner.hpp"
 
 namespace condjoin {
 namespace {
@@ -23,6 +24,13 @@ Input with_unified_labels(Input input, const JoinRequest& request, Side side) {
 JoinOperator for_stream(const JoinOperator& join) {
   return join.context().run(
       [&] { return join.for_stream(with_unified_labels(join.right(), join.request(), Side::right)); });
+}
+
+// 0 where they are sure to fit a window.
+double estimate_stored_pairs(const JoinPlan& plan, const JoinRequest& request) {
+  if (request.lists_all_pairs()) return plan.estimated_pairs();
+  const double most = static_cast<double>(plan.need.keep.count) * static_cast<double>(plan.inputs.left.rows);
+  return most <= kWindowPairs ? 0 : estimate_kept(plan);
 }
 
 }  // namespace
@@ -67,7 +75,7 @@ void JoinStream::open_window() {
   window_.reset();
   Input left = left_.slice(left_done_, std::min(kWindowRows, left_.rows() - left_done_));
   JoinPlan plan = join_.plan(left.keys);
-  if (const double pairs = plan.estimated_pairs(); request().lists_all_pairs() && pairs > kWindowPairs) {
+  if (const double pairs = estimate_stored_pairs(plan, request()); pairs > kWindowPairs) {
     const auto fitting = static_cast<size_t>(static_cast<double>(left.rows()) * kWindowPairs / pairs);
     left = left.slice(0, std::min(std::max(fitting, 2 * thread_count()), left.rows()));
     plan = join_.plan(left.keys);

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/error.hpp"
+#include "exec/searched_picks.hpp"
 #include "plan/planner.hpp"
 
 namespace condjoin {
@@ -12,7 +13,28 @@ using ProberPtr = std::shared_ptr<const Prober>;
 
 // Where a left row may have only one match, looking for all of them both checks that and finds the pick.
 bool validation_picks(const JoinRequest& request) {
-  return request.allows_one_match(Side::left) && request.keep.rule != Keep::Rule::nearest;
+  return request.allows_one_match(Side::left) && !request.keep.may_drop_every_match();
+}
+
+// A semi or anti join only asks whether a left row keeps anything.
+Keep keep_of(const JoinRequest& request) {
+  if (!request.selects_left_rows()) return request.keep;
+  if (!request.keep.may_drop_every_match()) return {Keep::Rule::any};
+  return request.keep.reuses_rows ? Keep{request.keep.rule, request.keep.ranking} : request.keep;
+}
+
+// A pick, of any right row, for each left row that has a pair or, if `anti`, for each that has none.
+Picks select_left_rows(Found found, bool anti) {
+  if (auto* picks = std::get_if<Picks>(&found)) {
+    if (anti)
+      std::ranges::transform(*picks, picks->data(), [](Row row) { return row == kNoRow ? 0 : kNoRow; });
+    return std::move(*picks);
+  }
+  const std::span<const uint32_t> counts = std::get<Matches>(found).counts();
+  Picks picks(counts.size());
+  std::ranges::transform(counts, picks.data(),
+                         [=](uint32_t count) { return (count == 0) == anti ? 0 : kNoRow; });
+  return picks;
 }
 
 bool has_one_prober(const JoinPlan& plan) {
@@ -24,10 +46,12 @@ bool has_one_prober(const JoinPlan& plan) {
 }  // namespace
 
 MatchFinder::MatchFinder(const JoinRequest& request, size_t right_rows)
-    : request_(request), matched_(request.allows_one_match(Side::right) ? right_rows : 0, 0) {}
+    : request_(request), matched_(request.allows_one_match(Side::right) ? right_rows : 0, 0) {
+  if (!request.keep.reuses_rows) taken_.emplace(right_rows);
+}
 
 Need MatchFinder::need_of(const JoinRequest& request, const Table& right) {
-  const Need need = Need::of(request.selects_left_rows() ? Keep{Keep::Rule::any} : request.keep, right);
+  const Need need = Need::of(keep_of(request), right);
   return validation_picks(request) ? Need{Need::Purpose::pairs} : need;
 }
 
@@ -48,31 +72,29 @@ bool MatchFinder::find_unstored(PlanRunner& runner, const std::function<UsePicks
 }
 
 Found MatchFinder::find(PlanRunner& runner, size_t first_left_row, const Matches::Policy& policy) {
+  if (!request_.selects_left_rows()) return find_kept(runner, first_left_row, policy);
+  return select_left_rows(find_kept(runner, first_left_row, {}), request_.how == How::anti);
+}
+
+Found MatchFinder::find_kept(PlanRunner& runner, size_t first_left_row, const Matches::Policy& policy) {
+  if (validation_picks(request_)) return only_matches(runner, first_left_row);
   const Context& context = runner.context();
-  Picks picks;
-  if (validation_picks(request_)) {
-    picks = only_matches(runner, first_left_row);
-  } else {
-    if (request_.allows_one_match(Side::left)) {
-      PlanRunner all(plan_join(runner.plan().inputs, {Need::Purpose::pairs}, context), context);
-      only_matches(all, first_left_row);
-    } else if (request_.allows_one_match(Side::right)) {
-      validate_right(runner.plan().inputs, context, first_left_row);
-    }
-    if (request_.lists_all_pairs()) {
-      return runner.run([&](ProberPtr prober) -> Found {
-        if (should_try_single_matches(runner)) {
-          if (std::optional<Picks> singles = store_picks(*prober, Goal::all)) return std::move(*singles);
-          met_several_ = true;
-        }
-        return Matches(std::move(prober), policy);
-      });
-    }
-    picks = pick_matches(runner);
+  if (request_.allows_one_match(Side::left)) {
+    PlanRunner all(plan_join(runner.plan().inputs, {Need::Purpose::pairs}, context), context);
+    only_matches(all, first_left_row);
+  } else if (request_.allows_one_match(Side::right)) {
+    validate_right(runner.plan().inputs, context, first_left_row);
   }
-  if (request_.how == How::anti)
-    std::ranges::transform(picks, picks.data(), [](Row row) { return row == kNoRow ? 0 : kNoRow; });
-  return picks;
+  if (std::holds_alternative<PickPlan>(runner.plan().method))
+    return search_picks(runner.plan(), {taken_ ? &*taken_ : nullptr, first_left_row, policy.watch}, context);
+  if (!request_.lists_all_pairs()) return pick_matches(runner);
+  return runner.run([&](ProberPtr prober) -> Found {
+    if (should_try_single_matches(runner)) {
+      if (std::optional<Picks> singles = store_picks(*prober, Goal::all)) return std::move(*singles);
+      met_several_ = true;
+    }
+    return Matches(std::move(prober), policy);
+  });
 }
 
 // The search stops at the first offender, so it costs no more than a valid join.

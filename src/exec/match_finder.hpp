@@ -1,8 +1,9 @@
 // Applies `keep`, `validate`, and the choice of rows of semi and anti joins to the matches of a plan. One
-// finder serves all the left tables of a stream, because `validate` spans them.
+// finder serves all the left tables of a stream, because `validate` and `reuse` span them.
 #pragma once
 
 #include "exec/found.hpp"
+#include "index/taken_rows.hpp"
 #include "plan/request.hpp"
 
 namespace condjoin {
@@ -15,8 +16,8 @@ class MatchFinder {
   // What the plan given to `find` must have been made for.
   static Need need_of(const JoinRequest& request, const Table& right);
 
-  // For semi and anti joins, a left row has a pick if it is kept. `first_left_row` is for messages, and
-  // `policy` is for a listing of all pairs.
+  // For semi and anti joins, a left row has a pick if it is kept. `first_left_row` places the left table in a
+  // stream, and `policy` is for stored pairs.
   Found find(PlanRunner& runner, size_t first_left_row, const Matches::Policy& policy);
 
   // Gives the picks to begin()'s callback as they are found, if the join has at most one match for each left
@@ -24,6 +25,7 @@ class MatchFinder {
   bool find_unstored(PlanRunner& runner, const std::function<UsePicks()>& begin);
 
  private:
+  Found find_kept(PlanRunner& runner, size_t first_left_row, const Matches::Policy& policy);
   bool should_try_single_matches(const PlanRunner& runner) const;
   [[noreturn]] void refuse_several(const JoinInputs& inputs, const Context& context,
                                    size_t first_left_row) const;
@@ -34,6 +36,8 @@ class MatchFinder {
   const JoinRequest& request_;
   // By right row, under a `validate` that allows it one match.
   Buffer<uint8_t> matched_;
+  // Unless a right row may be used again.
+  std::optional<TakenRows> taken_;
   bool met_several_ = false;
 };
 

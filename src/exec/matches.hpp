@@ -9,7 +9,7 @@ namespace condjoin {
 class Matches {
  public:
   enum class Form {
-    list,      // right rows, sorted: 4 bytes a pair
+    list,      // right rows, in the result's order: 4 bytes a pair
     runs,      // stretches of the index: 8 bytes each
     mask,      // a bit for each position between a row's first and last match
     deferred,  // nothing: the memory was needed, so the rows are probed again when they are read
@@ -28,6 +28,12 @@ class Matches {
   Matches(std::shared_ptr<const Prober> prober, const Policy& policy);
   // At most one match a left row; kNoRow for none.
   explicit Matches(std::span<const Row> picks);
+  // Gets the right rows of the left rows from `first_row` on, one's after another's, and how many each has.
+  using AddLists = std::function<void(size_t first_row, std::span<const uint32_t> counts,
+                                      std::span<const Row> rows, size_t worker)>;
+  // Lists that stay in their own order. `find` adds every left row once. `watch` is as in a Policy.
+  Matches(size_t left_rows, const std::function<void(uint64_t)>& watch,
+          const std::function<void(const AddLists&)>& find);
 
   uint64_t pairs() const { return pairs_; }
   std::span<const uint32_t> counts() const { return counts_; }

@@ -104,14 +104,9 @@ class Matches::Builder {
     uint32_t* all_counts = matches_.counts_.data();
     const std::span<uint32_t> counts(all_counts + begin, end - begin);
     std::ranges::fill(counts, 0);
-    Chunk chunk{begin, end};
     for (const Piece& piece : pieces) all_counts[piece.row()] += piece.count();
-    for (const uint32_t count : counts) {
-      chunk.pairs += count;
-      chunk.unmatched += count == 0;
-    }
-    const uint64_t found = pairs_ += chunk.pairs;
-    if (policy_.watch) policy_.watch(found);
+    Chunk chunk = counted_chunk(begin, end);
+    const uint64_t found = note_pairs(chunk.pairs);
 
     const auto [words, form] = smallest_form(pieces, chunk);
     Worker& own = workers_[worker];
@@ -129,6 +124,17 @@ class Matches::Builder {
     own.chunks.push_back(chunk);
   }
 
+  void add_lists(size_t begin, std::span<const uint32_t> counts, std::span<const Row> rows, size_t worker) {
+    std::ranges::copy(counts, &matches_.counts_[begin]);
+    Chunk chunk = counted_chunk(begin, begin + counts.size());
+    note_pairs(chunk.pairs);
+    uint32_t* data = workers_[worker].arena.take(rows.size(), false);
+    std::ranges::copy(rows, data);
+    chunk.form = Form::list;
+    chunk.data = data;
+    workers_[worker].chunks.push_back(chunk);
+  }
+
   void finish() {
     for (size_t worker = 0; worker < thread_count(); ++worker) {
       std::ranges::copy(workers_[worker].chunks, std::back_inserter(matches_.chunks_));
@@ -144,6 +150,22 @@ class Matches::Builder {
     RowLister lister;
     std::vector<Chunk> chunks;
   };
+
+  Chunk counted_chunk(size_t begin, size_t end) const {
+    Chunk chunk{begin, end};
+    for (const uint32_t count : matches_.counts().subspan(begin, end - begin)) {
+      chunk.pairs += count;
+      chunk.unmatched += count == 0;
+    }
+    return chunk;
+  }
+
+  // Returns the pairs so far.
+  uint64_t note_pairs(uint64_t more) {
+    const uint64_t found = pairs_ += more;
+    if (policy_.watch) policy_.watch(found);
+    return found;
+  }
 
   std::pair<size_t, Form> smallest_form(std::span<const Piece> pieces, const Chunk& chunk) const {
     const std::pair list(chunk.pairs, Form::list);
@@ -184,6 +206,17 @@ Matches::Matches(std::span<const Row> picks)
     chunks_[begin / kBlockRows] = {begin, begin + count, pairs, count - pairs, Form::list, stored + begin};
   });
   number_pairs();
+}
+
+Matches::Matches(size_t left_rows, const std::function<void(uint64_t)>& watch,
+                 const std::function<void(const AddLists&)>& find)
+    : counts_(left_rows) {
+  const Policy policy{.watch = watch};
+  Builder builder(*this, policy);
+  find([&](size_t first_row, std::span<const uint32_t> counts, std::span<const Row> rows, size_t worker) {
+    builder.add_lists(first_row, counts, rows, worker);
+  });
+  builder.finish();
 }
 
 void Matches::number_pairs() {

@@ -35,19 +35,38 @@ void fail_clash(std::string_view name, std::string_view fix) {
 
 Output::Output(const Input& left, const Input& right, const JoinRequest& request, size_t first_left_row,
                bool streaming)
-    : request_(&request), left_rows_(left.rows()) {
+    : request_(&request), left_rows_(left.rows()), added_(request.added, left.keys, right.keys) {
+  const size_t left_columns = left.payload.columns.size();
   for (const Column& column : left.payload.columns) columns_.push_back({From::left, column});
   if (!request.selects_left_rows()) {
     for (const Column& column : right.payload.columns) columns_.push_back({From::right, column});
     merge_by_columns(left, right, streaming);
-    add_suffixes(left.payload.columns.size());
   }
+  rename(Side::left, std::span(columns_).first(left_columns));
+  rename(Side::right, std::span(columns_).subspan(left_columns));
+  add_suffixes(left_columns);
   if (request.options.indicator)
     add_unique({From::indicator, indicator_values()}, "Rename it, or turn indicator off.");
-  if (!request.options.positions) return;
+  if (request.options.positions) add_positions(right.rows(), first_left_row);
+  for (const AddedColumn& column : request.added)
+    require_unused(column.name, "Give the added column another name, or leave the other one out.");
+  columns_.insert(columns_.end(), added_.inputs().begin(), added_.inputs().end());
+}
+
+void Output::rename(Side side, std::span<ResultColumn> columns) const {
+  if (request_->selection(side).new_names.empty()) return;
+  std::unordered_set<std::string> names;
+  for (ResultColumn& column : columns) {
+    column.source.name = request_->shown_name(side, column.source.name);
+    if (!names.insert(column.source.name).second)
+      fail_clash(column.source.name, "Give one of them another name.");
+  }
+}
+
+void Output::add_positions(size_t right_rows, size_t first_left_row) {
   constexpr std::string_view kFix = "Rename it, or turn positions off.";
-  add_unique({From::left, row_numbers("left_row", left.rows(), first_left_row)}, kFix);
-  if (!request.selects_left_rows()) add_unique({From::right, row_numbers("right_row", right.rows())}, kFix);
+  add_unique({From::left, row_numbers("left_row", left_rows_, first_left_row)}, kFix);
+  if (!request_->selects_left_rows()) add_unique({From::right, row_numbers("right_row", right_rows)}, kFix);
 }
 
 void Output::add_suffixes(size_t left_columns) {
@@ -63,11 +82,13 @@ void Output::add_suffixes(size_t left_columns) {
   }
 }
 
+void Output::require_unused(const std::string& name, std::string_view fix) const {
+  const auto has_the_name = [&](const ResultColumn& other) { return other.source.name == name; };
+  if (std::ranges::any_of(columns_, has_the_name)) fail_clash(name, fix);
+}
+
 void Output::add_unique(ResultColumn column, std::string_view fix) {
-  const auto has_its_name = [&](const ResultColumn& other) {
-    return other.source.name == column.source.name;
-  };
-  if (std::ranges::any_of(columns_, has_its_name)) fail_clash(column.source.name, fix);
+  require_unused(column.source.name, fix);
   columns_.push_back(std::move(column));
 }
 
@@ -84,7 +105,7 @@ void Output::merge_by_columns(const Input& left, const Input& right, bool stream
   for (const auto& [left_name, right_name] : request_->conditions.by) {
     ResultColumn* on_left = find(std::span(columns_).first(left_columns), left_name);
     ResultColumn* on_right = find(std::span(columns_).subspan(left_columns), right_name);
-    if (on_left && on_right) dropped.insert(on_right);
+    if (on_left && on_right && !request_->shows_both(left_name, right_name)) dropped.insert(on_right);
     ResultColumn* shown = on_left ? on_left : on_right;
     if (!shown || !request_->keeps_unmatched(on_left ? Side::right : Side::left)) continue;
 
@@ -139,7 +160,7 @@ Table Output::build(const Matches& matches, std::span<const Matches::Part> parts
     rows.write(at, left, right);
   });
   rows.write_unmatched(paired, Side::right, unmatched);
-  return rows.finish();
+  return finish(rows);
 }
 
 Table Output::build(std::span<const Row> picks, size_t first_row, std::span<const Row> unmatched,
@@ -168,7 +189,7 @@ Table Output::build(std::span<const Row> picks, size_t first_row, std::span<cons
     rows.write(starts[first / kBlockRows], {left, count}, {right, count});
   });
   rows.write_unmatched(paired, Side::right, unmatched);
-  return rows.finish();
+  return finish(rows);
 }
 
 }  // namespace condjoin

@@ -1,6 +1,7 @@
 // The columns of a join's result: which there are, their names, and where each comes from.
 #pragma once
 
+#include "exec/added_columns.hpp"
 #include "exec/matches.hpp"
 #include "exec/row_writer.hpp"
 #include "exec/size_limit.hpp"
@@ -28,14 +29,21 @@ class Output {
 
   // For a caller that writes the rows itself. See RowWriter::Layout.
   RowWriter writer(uint64_t rows, std::optional<size_t> unchanged_left_from) const;
+  // The result, once it has written them all.
+  Table finish(const RowWriter& writer) const { return added_.finish(writer.finish()); }
 
  private:
   void merge_by_columns(const Input& left, const Input& right, bool streaming);
+  void rename(Side side, std::span<ResultColumn> columns) const;
+  void add_positions(size_t right_rows, size_t first_left_row);
+  void require_unused(const std::string& name, std::string_view fix) const;
   void add_suffixes(size_t left_columns);
   void add_unique(ResultColumn column, std::string_view fix);
 
   const JoinRequest* request_;
   size_t left_rows_;
+  AddedColumns added_;
+  // Those that are shown, and then those that the added columns read.
   std::vector<ResultColumn> columns_;
 };
 

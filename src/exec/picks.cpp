@@ -4,9 +4,11 @@
 
 #include "aggregate/match_folds.hpp"
 #include "exec/union_join.hpp"
+#include "expr/evaluate.hpp"
 #include "kernels/gather.hpp"
 #include "keys/distances.hpp"
 #include "plan/planner.hpp"
+#include "plan/rankings.hpp"
 
 namespace condjoin {
 namespace {
@@ -31,13 +33,15 @@ Picks pick_by_index(PlanRunner& runner) {
 
   const JoinInputs& inputs = runner.plan().inputs;
   const Keep keep = runner.plan().need.keep;
-  const Keep::Rule rule = keep.rule == Keep::Rule::any ? Keep::Rule::first : keep.rule;
-  const Column* column =
-      keep.ranks_by_value() ? &inputs.right.column(keep.right_column, table_name(Side::right)) : nullptr;
+  AggregateCache& cache = inputs.prepared->aggregates;
   return runner
       .fold([&] {
-        return std::make_unique<BestMatches>(inputs.prepared->aggregates, rule, column, inputs.right.rows,
-                                             inputs.left.rows);
+        const ColumnRef* ranked = keep.ranks_by_one_value() ? keep.ranking[0].value.as_column() : nullptr;
+        if (keep.ranks_by_value() && !ranked)
+          return std::make_unique<BestMatches>(cache, ranking_for(inputs, keep), inputs.left.rows);
+        const Keep::Rule rule = keep.rule == Keep::Rule::any ? Keep::Rule::first : keep.rule;
+        const Column* column = ranked ? &inputs.right.column(ranked->name, table_name(Side::right)) : nullptr;
+        return std::make_unique<BestMatches>(cache, rule, column, inputs.right.rows, inputs.left.rows);
       })
       ->finish();
 }
@@ -56,25 +60,18 @@ Picks pick_end_first(const JoinPlan& plan, const EndFirstPlan& method, const Con
 }
 
 Picks pick_nearest(const JoinPlan& plan, const NearestPlan& method, const Context& context) {
-  const Column& value = plan.inputs.left.column(plan.need.keep.left_column, table_name(Side::left));
-  const Column& target = plan.inputs.right.column(plan.need.keep.right_column, table_name(Side::right));
+  const Column value = evaluate(plan.need.keep.nearest_value(Side::left), Side::left, plan.inputs.left);
+  const Column target = evaluate(plan.need.keep.nearest_value(Side::right), Side::right, plan.inputs.right);
   Picks picks = run_plan(*method.below, context);
   const Picks above = run_plan(*method.above, context);
-  const Buffer<uint8_t> is_nearer = nearer_above(value, take(target, picks, true), take(target, above, true));
+  const RowMask is_nearer = nearer_above(value, take(target, picks, true), take(target, above, true));
   parallel_blocks(picks.size(), [&](size_t begin, size_t count) {
     for (size_t row = begin; row < begin + count; ++row) {
       // Either side wins at random, so the choice is a mask and not a branch.
-      const Row takes_above = -(Row{is_nearer[row] != 0} | Row{picks[row] == kNoRow});
+      const Row takes_above = -(Row{bit_at(is_nearer.data(), row)} | Row{picks[row] == kNoRow});
       picks[row] = (above[row] & takes_above) | (picks[row] & ~takes_above);
     }
   });
-  // What is left are matches without a distance, which rank last.
-  if ((may_have_missing(value) || may_have_missing(target)) && std::ranges::count(picks, kNoRow) > 0) {
-    const Picks first =
-        run_plan(plan_join(plan.inputs, Need::of({Keep::Rule::first}, plan.inputs.right), context), context);
-    for (size_t row = 0; row < picks.size(); ++row)
-      picks[row] = picks[row] == kNoRow ? first[row] : picks[row];
-  }
   return picks;
 }
 

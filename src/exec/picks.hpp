@@ -26,7 +26,7 @@ std::optional<Picks> store_picks(const Prober& prober, Goal goal);
 // Whether a search for single matches under Goal::all is likely to succeed, and cheap if it does not.
 bool expects_single_matches(const JoinPlan& plan);
 
-// The match that the plan's need asks for, which is any or best.
+// The match that the plan's need asks for, which is any or best. Its method is not a PickPlan.
 Picks pick_matches(PlanRunner& runner);
 
 }  // namespace condjoin

@@ -34,7 +34,7 @@ std::shared_ptr<const Prober> PlanRunner::open() {
     const Need need = plan_.need;
     plan_ = {};
     plan_ = plan_indexed(std::move(inputs), need, context_);
-    note_change("the swapped join found too many pairs to hold");
+    note_change(plan_, context_, "the swapped join found too many pairs to hold");
   }
   const auto& indexed = std::get<IndexedPlan>(plan_.method);
   if (indexed.path().strategy == Strategy::sweep) return nullptr;
@@ -64,7 +64,7 @@ void PlanRunner::change_path() {
   if (!budget_) return;
   budget_.reset();
   fall_back(std::get<IndexedPlan>(plan_.method));
-  note_change("far more rows had to be tested than the sample showed");
+  note_change(plan_, context_, "far more rows had to be tested than the sample showed");
 }
 
 void PlanRunner::feed(const Prober* prober, std::span<Fold* const> folds) const {
@@ -72,11 +72,11 @@ void PlanRunner::feed(const Prober* prober, std::span<Fold* const> folds) const 
   fold_swept(*std::get<IndexedPlan>(plan_.method).boxes, folds);
 }
 
-void PlanRunner::note_change(std::string_view why) const {
-  if (!context_.trace) return;
-  std::vector<std::string>& notes = context_.trace->notes;
+void note_change(const JoinPlan& plan, const Context& context, std::string_view why) {
+  if (!context.trace) return;
+  std::vector<std::string>& notes = context.trace->notes;
   notes.push_back("changed while running, because " + std::string(why) + ":");
-  for (const std::string& line : describe(plan_)) notes.push_back("  " + line);
+  for (const std::string& line : describe(plan)) notes.push_back("  " + line);
 }
 
 Buffer<uint32_t> count_matches(JoinInputs inputs, const Context& context) {

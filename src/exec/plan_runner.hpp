@@ -53,7 +53,6 @@ class PlanRunner {
   void change_path();
   void lift_budgets();
   void feed(const Prober* prober, std::span<Fold* const> folds) const;
-  void note_change(std::string_view why) const;
 
   JoinPlan plan_;
   const Context& context_;
@@ -62,6 +61,9 @@ class PlanRunner {
   // The runners of a residual's candidates, or of a union's branches.
   std::vector<PlanRunner> parts_;
 };
+
+// Tells the context's trace, if there is one, that `plan` has taken another's place.
+void note_change(const JoinPlan& plan, const Context& context, std::string_view why);
 
 // The matches of each left row.
 Buffer<uint32_t> count_matches(JoinInputs inputs, const Context& context);

@@ -91,4 +91,11 @@ Values haversine(const std::vector<Values>& degrees) {
                  Meaning::Form::arc, coordinates);
 }
 
+double metres_of_squared_chord(double squared_chord) {
+  // The kernels work on whole vectors.
+  double room[64] = {squared_chord};
+  metres_of_squared_chords(room, 1);
+  return room[0];
+}
+
 }  // namespace condjoin::ops

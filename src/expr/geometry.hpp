@@ -20,4 +20,7 @@ Values distance(std::vector<Values> coordinates);
 // place.
 Values haversine(const std::vector<Values>& degrees);
 
+// The last steps of haversine, for one pair.
+double metres_of_squared_chord(double squared_chord);
+
 }  // namespace condjoin::ops

@@ -126,17 +126,19 @@ class JoinStep final : public Step {
   // True if the pair is no longer for the engine to merge.
   bool share(const Table& left, const std::string& left_name, const std::string& right_name) {
     const Column& right_column = loaded_.table.column(right_name, table_name(Side::right));
-    Shared& shared = shared_.emplace_back(Shared{
-        left_name, sources_.merged_origin(left.column(left_name, table_name(Side::left)), right_column)});
+    Shared& shared = shared_.emplace_back(
+        Shared{join_.shown_name(Side::left, left_name),
+               sources_.merged_origin(left.column(left_name, table_name(Side::left)), right_column)});
     const bool shows_left =
         !join_.options.left_columns || std::ranges::count(*join_.options.left_columns, left_name) > 0;
-    if (!shows_left) shared.name = right_name;
+    if (!shows_left) shared.name = join_.shown_name(Side::right, right_name);
     if (!shows_left || !join_.keeps_unmatched(Side::right) ||
         !(typing_->respells(Side::left, left_name) || typing_->respells(Side::right, right_name))) {
       return false;
     }
     shared.right_name = "\x1f" + left_name;
-    std::erase_if(right_.payload.columns, [&](const Column& column) { return column.name == right_name; });
+    if (!join_.shows_both(left_name, right_name))
+      std::erase_if(right_.payload.columns, [&](const Column& column) { return column.name == right_name; });
     right_.payload.columns.emplace_back(right_column).name = shared.right_name;
     join_.conditions.on.push_back(compare_columns(left_name, right_name, "=="));
     return true;

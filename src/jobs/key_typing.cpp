@@ -23,13 +23,13 @@ ColumnUses uses_of(const JoinSpec& join) {
   ColumnUses uses;
   for (const Expr& condition : join.conditions.all()) uses.add_condition(condition);
   const Keep& keep = join.keep;
-  const Expr ranked = Expr::column(Side::right, keep.right_column);
   if (keep.rule == Keep::Rule::nearest) {
-    uses.add_value(Expr::call(syntax::kSubtract, {Expr::column(Side::left, keep.left_column), ranked}),
-                   Use::computed);
-  } else if (keep.rule == Keep::Rule::smallest || keep.rule == Keep::Rule::largest) {
-    uses.add_value(ranked, Use::ordered);
+    const Expr &value = keep.nearest_value(Side::left), &target = keep.nearest_value(Side::right);
+    uses.add_value(Expr::call(syntax::kSubtract, {value, target}), Use::computed);
+  } else {
+    for (const RankedBy& each : keep.ranking) uses.add_value(each.value, Use::ordered);
   }
+  for (const AddedColumn& column : join.added) uses.add_value(column.value, Use::carried);
   for (const Aggregate& aggregate : join.aggregates) {
     for (const auto& [values, use] : aggregate.uses())
       use == ArgumentUse::condition ? uses.add_condition(values) : uses.add_value(values, use_of(use));

@@ -41,11 +41,15 @@ void parse_matching(ConfigReader& config, const YamlNode& map, JoinSpec& join) {
   } else if (on) {
     parse_condition(config, *on, join);
   }
-  if ((!on || (on->form == Form::list && on->items.empty())) && join.conditions.by.empty()) {
-    config.report(map.line, "config-key-missing",
-                  "A join needs conditions: give `on` (--on), `by` (--by) or both.");
-  }
   join.conditions.nulls_equal = config.flag(map, "nulls_equal").value_or(false);
+}
+
+void require_conditions(ConfigReader& config, const YamlNode& map, const JoinSpec& join) {
+  const YamlNode* on = map.find("on");
+  const bool has_on = on && (on->form != Form::list || !on->items.empty());
+  if (has_on || !join.conditions.by.empty() || join.keep.ranks_both_sides()) return;
+  config.report(map.line, "config-key-missing",
+                "A join needs conditions: give `on` (--on), `by` (--by) or both.");
 }
 
 // An aggregate as text, or [amount, sum].
@@ -66,7 +70,7 @@ void parse_aggregation(ConfigReader& config, const YamlNode& map, const YamlNode
     });
   }
   join.options.how = config.choice(map, "how", {"left", "inner"}) == 1 ? How::inner : How::left;
-  join.options.left_columns = config.names(map, "columns");
+  join.options.left_columns = ColumnSelection(config.names(map, "columns"));
 }
 
 void read_option(ConfigReader& config, const YamlNode& map, std::string_view key, bool& into) {
@@ -82,8 +86,24 @@ void read_option(ConfigReader& config, const YamlNode& map, std::string_view key
   into = config.text(map, key).value_or(into);
 }
 
-void read_option(ConfigReader& config, const YamlNode& map, std::string_view key, ColumnNames& into) {
-  into = config.names(map, key);
+void read_option(ConfigReader& config, const YamlNode& map, std::string_view key, NamedTexts& into) {
+  const YamlNode* given = map.find(key);
+  if (!given) return;
+  if (given->form != Form::map) return config.report_wrong(*given, key, "a map such as {days: l.t - r.t}");
+  for (const YamlNode::Member& member : given->members) {
+    if (const auto text = config.as_text(*member.value, fmt::format("A value of {}", key)))
+      into.emplace_back(member.key, *text);
+  }
+}
+
+void read_option(ConfigReader& config, const YamlNode& map, std::string_view key, ColumnSelection& into) {
+  if (const YamlNode* given = map.find(key); given && given->form == Form::map) {
+    NamedTexts renamed;
+    read_option(config, map, key, renamed);
+    into = ColumnSelection(renamed);
+  } else {
+    into = ColumnSelection(config.names(map, key));
+  }
 }
 
 void parse_options(ConfigReader& config, const YamlNode& map, JoinSpec& join) {
@@ -127,7 +147,13 @@ void parse_join(ConfigReader& config, const YamlNode& map, Section& section) {
     config.attempt(map.find(key) ? map.find(key)->line : map.line, [&] { into = parser(text); });
   };
   parse("how", parse_how, join.options.how, join.how);
-  parse("keep", parse_keep, join.options.keep, join.keep);
+  const Parameters& parameters = join.conditions.parameters;
+  parse(
+      "keep", [&](const std::string&) { return read_keep(join.options, parameters); }, join.options.keep,
+      join.keep);
+  if (!join.options.add.empty())
+    config.attempt(map.find("add")->line, [&] { join.added = read_added(join.options, parameters); });
+  require_conditions(config, map, join);
   parse("validate", parse_validate, join.options.validate, join.validate);
   parse_types(config, map, section.types);
   join.threads = config.count(map, "threads").value_or(0);

@@ -11,8 +11,47 @@
 
 namespace condjoin {
 
-ValueKeys::ValueKeys(const Column& column, bool missing_first) : keys(column.size()) {
-  const auto axis = Axis::make(bind_ranking(column), true);
+namespace {
+
+// Rows in the order of the values so far. Those that are equal in all of them form a class.
+struct SortedClasses {
+  Buffer<Row> order;
+  Buffer<uint32_t> classes;  // by row, numbered in order; empty while there is one
+  size_t count = 1;
+
+  void sort_by(const ValueKeys& values, bool descending) {
+    order = sort_rows({values.keys.size(),
+                       classes.empty() ? nullptr : classes.data(),
+                       count,
+                       {values.keys.data(), true},
+                       values.largest,
+                       descending});
+  }
+
+  // After sort_by with the same values.
+  void split_by(const ValueKeys& values) {
+    Buffer<uint8_t> starts_class(order.size());
+    parallel_blocks(order.size(), [&](size_t begin, size_t size) {
+      for (size_t at = begin; at < begin + size; ++at) {
+        const Row row = order[at], before = order[at - (at > 0)];
+        starts_class[at] =
+            values.keys[row] != values.keys[before] || (!classes.empty() && classes[row] != classes[before]);
+      }
+    });
+    classes.grow(order.size());
+    uint32_t last = 0;
+    for (size_t at = 0; at < order.size(); ++at) classes[order[at]] = last += starts_class[at];
+    count = size_t{last} + 1;
+  }
+};
+
+}  // namespace
+
+ValueKeys::ValueKeys(const Column& column, bool missing_first)
+    : ValueKeys(bind_ranking(column), column.size(), missing_first) {}
+
+ValueKeys::ValueKeys(const ValuesPtr& values, size_t rows, bool missing_first) : keys(rows) {
+  const auto axis = Axis::make(values, true);
   const auto own_keys = axis->own_keys();
   largest = axis->top() + 1;
   const uint64_t if_missing = missing_first ? kMissingKey : largest;
@@ -46,7 +85,35 @@ Ranking::Ranking(Keep::Rule rule, const Column* column, size_t rows) : ranks(row
     order = sort_rows({.rows = rows, .keys = {values.keys.data(), true}, .largest_key = values.largest});
   }
   if (backwards) std::ranges::reverse(order);
-  parallel_ranges(rows, kLightGrain, [&](size_t begin, size_t end) {
+  number_rows();
+}
+
+// Where later rows come first, the rows are sorted worst first, and then reversed.
+Ranking::Ranking(std::span<const OrderedValues> by, const Keep& keep, size_t rows)
+    : ranks(rows), present(rows) {
+  const Phase phase("keys");
+  const bool backwards = keep.prefers_later_rows();
+  SortedClasses sorted;
+  for (const OrderedValues& each : by) {
+    const ValueKeys values(each.values, rows, each.descending);
+    sorted.sort_by(values, each.descending != backwards);
+    if (&each != &by.back() || keep.with_ties) sorted.split_by(values);
+    if (sorted.count == rows) break;
+  }
+  order = by.empty() ? rows_where(rows, [](size_t) { return true; }) : std::move(sorted.order);
+  if (backwards) std::ranges::reverse(order);
+  number_rows();
+  if (!keep.with_ties) return;
+  last_equal = Buffer<uint32_t>(rows);
+  for (size_t rank = rows; rank-- > 0;) {
+    const bool ties_next =
+        rank + 1 < rows && (by.empty() || sorted.classes[order[rank]] == sorted.classes[order[rank + 1]]);
+    last_equal[rank] = ties_next ? last_equal[rank + 1] : rank;
+  }
+}
+
+void Ranking::number_rows() {
+  parallel_ranges(order.size(), kLightGrain, [&](size_t begin, size_t end) {
     for (size_t rank = begin; rank < end; ++rank) ranks[order[rank]] = rank;
   });
 }

@@ -91,6 +91,46 @@ Lines lines_of(const ResidualPlan& plan) {
   return lines;
 }
 
+// The strategy whose index it uses, and what it does there.
+std::pair<Strategy, std::string_view> summary_of(PickPlan::Way way) {
+  switch (way) {
+    case PickPlan::Way::run_ends:
+      return {Strategy::sorted, "read from one end of each run"};
+    case PickPlan::Way::neighbours:
+      return {Strategy::sorted, "the neighbours of each left value"};
+    case PickPlan::Way::draws_from_runs:
+      return {Strategy::sorted, "drawn at random from each run"};
+    case PickPlan::Way::draws_from_tree:
+      return {Strategy::tree, "drawn at random from the nodes in each box"};
+    default:
+      return {Strategy::tree, "a best-first search"};
+  }
+}
+
+Lines lines_of(const PickPlan& plan) {
+  if (plan.way == PickPlan::Way::visits) {
+    Lines lines = describe(*plan.pairs);
+    lines.emplace_back(plan.most_visits ? "picks: the matches are few, so each is ranked as it is found"
+                                        : "picks: every match is ranked, so cost follows the pairs");
+    return lines;
+  }
+  const auto [strategy, summary] = summary_of(plan.way);
+  Lines lines{fmt::format("strategy: {}", name_of(strategy))}, groups, one_sided, indexed;
+  for (const Comparison& comparison : plan.conditions.comparisons)
+    (comparison.only_side       ? one_sided
+     : is_group_key(comparison) ? groups
+                                : indexed)
+        .push_back(comparison.text);
+  add_conditions(lines, "groups", groups);
+  add_conditions(lines, "indexed", indexed);
+  add_conditions(lines, "one-sided", one_sided);
+  if (!plan.conditions.residual.empty())
+    lines.push_back("tested on each pair that could be picked: " +
+                    Expr::all_of(plan.conditions.residual).text());
+  lines.push_back(fmt::format("picks: {}", summary));
+  return lines;
+}
+
 Lines lines_of(const UnionPlan& plan) {
   Lines lines{"strategy: union"};
   for (const JoinPlanPtr& branch : plan.branches)

@@ -15,7 +15,7 @@ PreparedRight::IndexKey key_of(const JoinPlan& plan, const AccessPath& path) {
   if (path.strategy == Strategy::interval) {
     for (const size_t d : path.dimensions) key.shapes.push_back(method.boxes->dimensions()[d].shape);
   }
-  if (path.ranked) key.ranking = ranking_key(plan.need.keep);
+  if (path.ranked) key.ranking = ranking_key(plan.inputs.right, plan.need.keep);
   return key;
 }
 
@@ -55,16 +55,6 @@ std::shared_ptr<const RightIndex> build_index(const JoinPlan& plan, const Access
 }
 
 }  // namespace
-
-PreparedRight::RankingKey ranking_key(const Keep& keep) { return {keep.rule, keep.right_column}; }
-
-std::shared_ptr<const Ranking> ranking_for(const JoinInputs& inputs, const Keep& keep) {
-  return inputs.prepared->rankings.get(ranking_key(keep), [&] {
-    const Column* column =
-        keep.ranks_by_value() ? &inputs.right.column(keep.right_column, table_name(Side::right)) : nullptr;
-    return std::make_shared<Ranking>(keep.rule, column, inputs.right.rows);
-  });
-}
 
 ArrangementPtr arrangement_for(const JoinInputs& inputs, const IndexedPlan& method,
                                std::optional<size_t> dimension, bool descending) {

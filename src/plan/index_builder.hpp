@@ -2,12 +2,9 @@
 #pragma once
 
 #include "plan/join_plan.hpp"
+#include "plan/rankings.hpp"
 
 namespace condjoin {
-
-PreparedRight::RankingKey ranking_key(const Keep& keep);
-// `keep` is first, last, smallest or largest.
-std::shared_ptr<const Ranking> ranking_for(const JoinInputs& inputs, const Keep& keep);
 
 // By a dimension's key, or else by row.
 ArrangementPtr arrangement_for(const JoinInputs& inputs, const IndexedPlan& method,

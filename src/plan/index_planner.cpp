@@ -28,16 +28,7 @@ IndexedPlan bind_keys(const JoinInputs& inputs) {
   SplitConditions split = split_conditions(inputs.conditions, inputs.left, inputs.right);
   if (!split.residual.empty() && !inputs.finds_candidates)
     throw std::logic_error("A residual needs a ResidualPlan.");
-  IndexedPlan plan{std::move(split.comparisons)};
-  std::vector<Dimension> dimensions = find_dimensions(plan.comparisons);
-  plan.keys_signature = RightKeys::signature(plan.comparisons, dimensions);
-  plan.keys = inputs.prepared->keys.get(plan.keys_signature, [&] {
-    return std::make_shared<RightKeys>(plan.comparisons, dimensions, inputs.right.rows, inputs.left.rows);
-  });
-  const Phase phase("keys");
-  plan.boxes =
-      std::make_shared<LeftBoxes>(plan.comparisons, std::move(dimensions), plan.keys, inputs.left.rows);
-  return plan;
+  return bind_comparisons(inputs, std::move(split.comparisons));
 }
 
 // Whether the work for a left row stays small however many rows pass some of the conditions.
@@ -81,7 +72,7 @@ class IndexPlanner {
     // An as-of join needs no ranking: sorting by its one dimension is that ranking.
     const bool by_rank = plan_.need.keep.ranks_by_value() && !dimensions_.empty() && !is_as_of();
     PreparedRight::SampleKey key{method_.keys_signature};
-    if (by_rank) key.ranking = ranking_key(plan_.need.keep);
+    if (by_rank) key.ranking = ranking_key(plan_.inputs.right, plan_.need.keep);
     const auto right_sample = prepared().samples.get(key, [&] {
       if (by_rank) ranking_ = ranking_for(plan_.inputs, plan_.need.keep);
       return std::make_shared<RightSample>(*method_.keys, ranking_.get());
@@ -231,6 +222,19 @@ class IndexPlanner {
 };
 
 }  // namespace
+
+IndexedPlan bind_comparisons(const JoinInputs& inputs, std::vector<Comparison> comparisons) {
+  IndexedPlan plan{std::move(comparisons)};
+  std::vector<Dimension> dimensions = find_dimensions(plan.comparisons);
+  plan.keys_signature = RightKeys::signature(plan.comparisons, dimensions);
+  plan.keys = inputs.prepared->keys.get(plan.keys_signature, [&] {
+    return std::make_shared<RightKeys>(plan.comparisons, dimensions, inputs.right.rows, inputs.left.rows);
+  });
+  const Phase phase("keys");
+  plan.boxes =
+      std::make_shared<LeftBoxes>(plan.comparisons, std::move(dimensions), plan.keys, inputs.left.rows);
+  return plan;
+}
 
 JoinPlan plan_indexed(JoinInputs inputs, const Need& need, const Context& context) {
   return IndexPlanner(std::move(inputs), need, context).plan();

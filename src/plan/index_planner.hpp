@@ -11,6 +11,9 @@ namespace condjoin {
 
 JoinPlan plan_indexed(JoinInputs inputs, const Need& need, const Context& context);
 
+// The keys and boxes of some comparisons, with no path yet.
+IndexedPlan bind_comparisons(const JoinInputs& inputs, std::vector<Comparison> comparisons);
+
 // Whether every dimension is a range whose keys seem to ascend as the rows stand.
 bool seems_mergeable(const RightKeys& right, std::span<const Dimension> dimensions);
 

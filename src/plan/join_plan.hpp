@@ -79,6 +79,21 @@ struct UnionPlan {
   std::vector<JoinPlanPtr> branches;
 };
 
+class PickSearch;
+
+// A search gives each left row its best few matches: see plan/pick_planner.hpp.
+struct PickPlan {
+  enum class Way { run_ends, neighbours, draws_from_runs, draws_from_tree, tree, visits };
+
+  Way way;
+  // For all ways but visits.
+  std::shared_ptr<const PickSearch> search;
+  SplitConditions conditions;
+  // For visits: the plan for all pairs and, if they are thought to be few, how many it may find.
+  JoinPlanPtr pairs;
+  std::optional<uint64_t> most_visits;
+};
+
 struct Estimates {
   // In the nanoseconds of plan/costs.hpp.
   double cost = 0;
@@ -91,7 +106,7 @@ struct Estimates {
 struct JoinPlan {
   JoinInputs inputs;
   Need need;
-  std::variant<IndexedPlan, SwappedPlan, NearestPlan, EndFirstPlan, ResidualPlan, UnionPlan> method;
+  std::variant<IndexedPlan, SwappedPlan, NearestPlan, EndFirstPlan, ResidualPlan, UnionPlan, PickPlan> method;
   Estimates estimates;
 
   // 0 without an estimate.

@@ -12,9 +12,14 @@ std::vector<JoinOption> options_of(ResultOptions& options) {
   return {
       {"how", &options.how, "HOW", "inner (default), left, right, outer, semi or anti"},
       {"keep", &options.keep, "RULE",
-       "all (default), first, last, any, smallest(r.c), largest(r.c), nearest(l.a, r.b)"},
-      {"left_columns", &options.left_columns, "A,B", "the left columns to carry (default: all)"},
-      {"right_columns", &options.right_columns, "A,B", "the right columns to carry (default: all)"},
+       "all (default), first, last, any, random, smallest(X, ...), largest(X, ...), nearest(l.a, r.b)"},
+      {"k", &options.k, "N", "keep this many matches of each left row, best first (default: 1)"},
+      {"ties", &options.ties, "WHICH", "all, to keep also the matches that equal the last one kept"},
+      {"reuse", &options.reuse, "", "whether a right row may be picked by several left rows (default: yes)"},
+      {"seed", &options.seed, "N", "for keep=random (default: 0)"},
+      {"left_columns", &options.left_columns, "A,B=NEW", "the left columns to carry (default: all)"},
+      {"right_columns", &options.right_columns, "A,B=NEW", "the right columns to carry (default: all)"},
+      {"add", &options.add, "NAME=X", "a computed column, such as \"days=l.t - r.t\""},
       {"suffix", &options.suffix, "TEXT", "for right names that the left has too (default: _right)"},
       {"indicator", &options.indicator, "", "add _merge: both, left_only or right_only"},
       {"positions", &options.positions, "", "add left_row and right_row"},
@@ -32,8 +37,12 @@ using Named = std::pair<std::string_view, Enum>;
 constexpr Named<How> kHows[] = {{"inner", How::inner}, {"left", How::left}, {"right", How::right},
                                 {"outer", How::outer}, {"semi", How::semi}, {"anti", How::anti},
                                 {"full", How::outer}};
-constexpr Named<KeepRule> kKeepRules[] = {
-    {"all", KeepRule::all}, {"any", KeepRule::any}, {"first", KeepRule::first}, {"last", KeepRule::last}};
+constexpr Named<KeepRule> kKeepRules[] = {{"all", KeepRule::all},
+                                          {"any", KeepRule::any},
+                                          {"first", KeepRule::first},
+                                          {"last", KeepRule::last},
+                                          {"random", KeepRule::random}};
+constexpr Named<Ties> kTies[] = {{"broken", Ties::broken}, {"all", Ties::all}};
 constexpr Named<Validate> kValidates[] = {
     {"m:m", Validate::many_to_many},          {"m:1", Validate::many_to_one},
     {"1:m", Validate::one_to_many},           {"1:1", Validate::one_to_one},
@@ -61,7 +70,12 @@ std::string name_in(const Named<Enum> (&table)[kCount], Enum value) {
 std::string spell(bool flag) { return flag ? "true" : "false"; }
 std::string spell(const std::string& text) { return text; }
 std::string spell(const std::optional<uint64_t>& count) { return count ? std::to_string(*count) : ""; }
-std::string spell(const ColumnNames& names) { return names ? fmt::format("{}", *names) : ""; }
+std::string spell(const NamedTexts& texts) { return fmt::format("{}", texts); }
+
+std::string spell(const ColumnSelection& names) {
+  if (!names) return "";
+  return fmt::format("{}", *names) + (names.new_names.empty() ? "" : fmt::format(" as {}", names.new_names));
+}
 
 std::string spell(const JoinOption& option) {
   return std::visit([](const auto* value) { return spell(*value); }, option.value);
@@ -81,10 +95,12 @@ std::vector<std::pair<std::string, std::string>> changed_options(ResultOptions o
 }
 
 How parse_how(std::string_view text) { return value_named("how", text, kHows); }
+Ties parse_ties(std::string_view text) { return value_named("ties", text, kTies); }
 Validate parse_validate(std::string_view text) { return value_named("validate", text, kValidates); }
 
 std::string name_of(How value) { return name_in(kHows, value); }
 std::string name_of(KeepRule value) { return name_in(kKeepRules, value); }
+std::string name_of(Ties value) { return name_in(kTies, value); }
 std::string name_of(Validate value) { return name_in(kValidates, value); }
 
 }  // namespace condjoin

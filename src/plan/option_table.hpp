@@ -12,7 +12,7 @@ namespace condjoin {
 
 struct JoinOption {
   std::string_view name;
-  std::variant<bool*, std::optional<uint64_t>*, std::string*, ColumnNames*> value;
+  std::variant<bool*, std::optional<uint64_t>*, std::string*, ColumnSelection*, NamedTexts*> value;
   // For the command line's help.
   std::string_view placeholder;
   std::string_view summary;
@@ -26,6 +26,7 @@ std::vector<std::pair<std::string, std::string>> changed_options(ResultOptions o
 
 // Each throws `option-invalid`.
 How parse_how(std::string_view text);
+Ties parse_ties(std::string_view text);
 Validate parse_validate(std::string_view text);
 
 }  // namespace condjoin

@@ -4,9 +4,9 @@
 #include <atomic>
 
 #include "base/trace.hpp"
-#include "keys/distances.hpp"
 #include "plan/index_builder.hpp"
 #include "plan/index_planner.hpp"
+#include "plan/pick_planner.hpp"
 #include "plan/residual_planner.hpp"
 #include "plan/swap_planner.hpp"
 
@@ -24,15 +24,14 @@ JoinPlanPtr share(JoinPlan plan) { return std::make_shared<JoinPlan>(std::move(p
 
 JoinPlan plan_nearest(JoinInputs inputs, const Need& need, const Context& context) {
   const Keep& keep = need.keep;
-  require_distances(inputs.left.column(keep.left_column, table_name(Side::left)),
-                    inputs.right.column(keep.right_column, table_name(Side::right)));
-  const auto half = [&](const char* op, Keep::Rule rule) {
+  const Expr &value = keep.nearest_value(Side::left), &target = keep.nearest_value(Side::right);
+  const auto half = [&](Op op, Keep::Rule rule) {
     JoinInputs narrowed = inputs;
-    narrowed.conditions.on.push_back(compare_columns(keep.left_column, keep.right_column, op));
-    const Need best = Need::of({.rule = rule, .right_column = keep.right_column}, inputs.right);
+    narrowed.conditions.on.push_back(Expr::compare(value, op, target));
+    const Need best = Need::of(Keep::by_value(rule, target), inputs.right);
     return share(plan_whole_right(std::move(narrowed), best, context));
   };
-  NearestPlan method{half(">=", Keep::Rule::largest), half("<", Keep::Rule::smallest)};
+  NearestPlan method{half(Op::ge, Keep::Rule::largest), half(Op::lt, Keep::Rule::smallest)};
   const Estimates &below = method.below->estimates, &above = method.above->estimates;
   Estimates both{below.cost + above.cost};
   if (below.matches_per_row && above.matches_per_row)
@@ -71,6 +70,7 @@ std::optional<JoinPlan> plan_end_first(const JoinInputs& inputs, const Need& nee
 
 JoinPlan plan_join(JoinInputs inputs, const Need& need, const Context& context) {
   const Phase phase("plan");
+  if (std::optional<JoinPlan> plan = plan_picks(inputs, need, context)) return std::move(*plan);
   if (need.keep.rule == Keep::Rule::nearest) return plan_nearest(std::move(inputs), need, context);
   if (std::optional<JoinPlan> plan = plan_beyond_keys(inputs, need, context)) return std::move(*plan);
   if (std::optional<JoinPlan> plan = plan_end_first(inputs, need, context)) return std::move(*plan);
@@ -86,7 +86,9 @@ JoinPlan plan_whole_right(JoinInputs inputs, const Need& need, const Context& co
 
 double estimate_pairs(const JoinPlan& plan) {
   if (plan.estimates.matches_per_row) return plan.estimated_pairs();
-  return sample_matches_per_row(plan.inputs) * static_cast<double>(plan.inputs.left.rows);
+  JoinInputs loose = plan.inputs;
+  loose.finds_candidates = true;
+  return sample_matches_per_row(loose) * static_cast<double>(plan.inputs.left.rows);
 }
 
 }  // namespace condjoin

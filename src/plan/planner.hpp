@@ -1,5 +1,6 @@
 // Chooses how to run a join, in this order:
-// 1. `nearest` becomes two searches, and a first or last match may be tried at one end of the right table.
+// 1. A `keep` may get a search of its own: see plan/pick_planner.hpp. If not, `nearest` becomes two searches,
+//    and a first or last match may be tried at one end of the right table.
 // 2. A small left side against a large right one is swapped, if that pays.
 // 3. Otherwise the right side is indexed: see plan/index_planner.hpp.
 #pragma once

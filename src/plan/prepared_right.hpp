@@ -11,6 +11,9 @@
 
 namespace condjoin {
 
+class CoordinateColumn;
+class PickTree;
+
 struct PreparedRight {
   // If `reused`, many left tables will come: what is built is kept, and plans take building to be nearly
   // free. Otherwise a thing lives only as long as it is in use.
@@ -22,14 +25,20 @@ struct PreparedRight {
         arrangements(retention()),
         indexes(retention()),
         stored_parts(retention()),
+        ranked_arrangements(retention()),
+        pick_indexes(retention()),
+        pick_trees(retention()),
+        coordinates(retention()),
         aggregates(reused) {}
   PreparedRight(const PreparedRight&) = delete;
   PreparedRight& operator=(const PreparedRight&) = delete;
 
   // In these, `keys` is RightKeys::signature.
   struct RankingKey {
-    Keep::Rule rule;
-    std::string column;
+    // The signature of each value, and whether it descends.
+    std::vector<std::pair<std::string, bool>> values;
+    bool later_rows_first;
+    bool with_ties;
     auto operator<=>(const RankingKey&) const = default;
   };
   struct SampleKey {
@@ -54,6 +63,12 @@ struct PreparedRight {
     std::optional<RankingKey> ranking;
     auto operator<=>(const IndexKey&) const = default;
   };
+  struct PickKey {
+    std::string keys;
+    // What the rows are ordered or ranked by.
+    std::string order;
+    auto operator<=>(const PickKey&) const = default;
+  };
 
   const bool reused;
   OnceMap<std::string, RightKeys> keys;
@@ -62,6 +77,10 @@ struct PreparedRight {
   OnceMap<ArrangementKey, Arrangement> arrangements;
   OnceMap<IndexKey, RightIndex> indexes;
   StoredParts stored_parts;
+  OnceMap<PickKey, Arrangement> ranked_arrangements;
+  OnceMap<PickKey, RightIndex> pick_indexes;
+  OnceMap<PickKey, PickTree> pick_trees;
+  OnceMap<std::string, CoordinateColumn> coordinates;
   AggregateCache aggregates;
 
  private:

@@ -8,6 +8,16 @@
 
 namespace condjoin {
 
+struct AddedColumn {
+  std::string name;
+  Expr value;
+};
+
+// Each throws `option-invalid` or `condition-syntax`. The first reads `keep`, `k`, `ties`, `reuse` and
+// `seed`.
+Keep read_keep(const ResultOptions& options, const Parameters& parameters);
+std::vector<AddedColumn> read_added(const ResultOptions& options, const Parameters& parameters);
+
 struct JoinRequest {
   JoinRequest() = default;
   // Throws `option-invalid` or `condition-syntax`. With aggregates, `how` must be left or inner.
@@ -22,6 +32,7 @@ struct JoinRequest {
   How how = How::inner;
   Keep keep;
   Validate validate = Validate::many_to_many;
+  std::vector<AddedColumn> added;
 
   // Whether the result has the rows of `side` that match nothing, beside nulls for the other side.
   bool keeps_unmatched(Side side) const;
@@ -35,10 +46,20 @@ struct JoinRequest {
   // Whether `validate` limits the rows of `side` to one match each.
   bool allows_one_match(Side side) const;
 
-  // The columns of one side that are compared, ranked or aggregated. Names may repeat.
+  // The columns of one side that are compared, ranked, aggregated or computed with. Names may repeat.
   std::vector<std::string> key_columns(Side side) const;
   // The columns of one side whose values reach the result.
   ColumnNames carried_columns(Side side) const;
+  const ColumnSelection& selection(Side side) const {
+    return side == Side::left ? options.left_columns : options.right_columns;
+  }
+  // What the result calls a carried column, before any suffix.
+  std::string shown_name(Side side, const std::string& name) const;
+  // Whether the right column of a `by` pair stays beside the left one, because it is given a name of its own.
+  bool shows_both(const std::string& left_name, const std::string& right_name) const;
+
+  // Replaces each expression of the ranking and of the added columns.
+  void rewrite_values(const std::function<Expr(const Expr&)>& rewritten);
   // Calls rename(side, name) for every mention of a column.
   void rename_columns(const std::function<void(Side, std::string&)>& rename);
 };

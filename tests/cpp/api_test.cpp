@@ -60,6 +60,21 @@ TEST(Api, AggregatesAsText) {
   EXPECT_EQ(cells_of(result.columns[0]), (Integers{11, 21}));
 }
 
+TEST(Api, PicksAddsAndRenames) {
+  const ResultOptions options{.keep = "nearest(l.x, r.lo)",
+                              .k = 2,
+                              .reuse = false,
+                              .right_columns = NamedTexts{{"lo", "start"}},
+                              .add = {{"past", "l.x - r.lo"}}};
+  const Table result = read(join(points(), ranges(), Query{}, options));
+  EXPECT_EQ(result.names(), (Names{"x", "g", "start", "past"}));
+  EXPECT_EQ(cells_of(result.columns[2]), (Integers{4, 0, 10, 0}));
+  EXPECT_EQ(cells_of(result.columns[3]), (Integers{1, 5, 5, 15}));
+  EXPECT_EQ(matches(points(), ranges(), Query{}, ResultOptions{.keep = "nearest(l.x, r.lo)", .k = 2}).size(),
+            6U);
+  EXPECT_EQ(matches(points(), ranges(), within(), KeepRule::random).size(), 2U);
+}
+
 TEST(Api, AggregatesCountsAndMatches) {
   const Table result = read(aggregate(points(), ranges(), within(), {{"n"}, {"least", "min", "hi"}},
                                       {.how = "inner", .columns = Names{"x"}}));

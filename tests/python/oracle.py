@@ -208,7 +208,7 @@ class Keep:
         if self.rule == "largest":
             return [max(known)[1]] if known else rows[-1:]
         if target is None or not known:
-            return rows
+            return []
         below = max((pair for pair in known if pair[0] <= target), default=None)
         above = min((pair for pair in known if pair[0] > target), default=None)
         if not below or not above:

@@ -130,9 +130,14 @@ def _join_arguments(parser: argparse.ArgumentParser) -> None:
         flag = "--" + name.replace("_", "-")
         if kind == "flag":
             parser.add_argument(flag, action="store_true", help=summary)
+        elif kind == "flag that is on":
+            parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=summary)
         else:
             parser.add_argument(
-                flag, action="append" if kind == "names" else "store", metavar=placeholder, help=summary
+                flag,
+                action="append" if kind in ("names", "expressions") else "store",
+                metavar=placeholder,
+                help=summary,
             )
     _file_arguments(parser, has_right=True)
     _cluster_arguments(parser)

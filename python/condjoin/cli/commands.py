@@ -49,6 +49,18 @@ def _parameters(options: Namespace) -> dict[str, Any]:
     return {name: Spelled(texts[0]) if len(texts) == 1 else texts for name, texts in values.items()}
 
 
+def _join_option(name: str, kind: str, given: Any) -> Any:
+    """A flag's value as a job file would have it."""
+    if kind == "expressions":
+        return _pairs(f"--{name}", given)
+    if kind != "names":
+        return given
+    names = _names(given)
+    if not any("=" in each for each in names):
+        return names
+    return {each.partition("=")[0].strip(): each.split("=", 1)[-1].strip() for each in names}
+
+
 def _source(options: Namespace, side: str, types: dict[str, str]) -> dict[str, Any]:
     def given(key: str) -> list[Any]:
         """The values for this side alone, and then for both."""
@@ -102,7 +114,7 @@ def _section(options: Namespace) -> dict[str, Any]:
     join = {"on": options.on, "nulls_equal": options.nulls_equal}
     for name, kind, _, _ in _core.join_options():
         if (value := getattr(options, name, None)) is not None:
-            join[name] = _names(value) if kind == "names" else value
+            join[name] = _join_option(name, kind, value)
     join["with"] = _source(options, "right", types)
     join["by"] = {
         name.partition("=")[0].strip(): name.rpartition("=")[2].strip() for name in _names(options.by)

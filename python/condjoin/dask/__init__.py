@@ -19,6 +19,7 @@ from condjoin._parameters import Params
 from condjoin._request import LEFT, RIGHT, Aggregates, By, Columns, JoinOptions, On
 from condjoin.dask._call import Call
 from condjoin.dask._meta import as_meta, merged_columns, shape_of
+from condjoin.dask._picking import Picking
 from condjoin.errors import InvalidTypeError, coding_memory_errors
 from condjoin.frames import adapt, name_of
 
@@ -48,27 +49,32 @@ def join(
     request = _request.request(call.conditions, options)
     # The options that each task applies. The graph sees to the others, which concern all partitions.
     shaping: dict[str, Any] = {name: value for name, value in options.items() if name not in _GRAPH_OPTIONS}
-    if request.keeps_left_rows_apart and request.lists_all_pairs:
+    if request.keeps_left_rows_apart and request.allows_one_match(LEFT):
         # `validate` allows one match, so picking it changes no row, and settles each in its own partition.
-        shaping["keep"] = "any"
+        shaping |= {"k": None, "ties": None} | ({"keep": "any"} if request.lists_all_pairs else {})
         request = _request.request(call.conditions, {**options, **shaping})
     shows_index = not request.keeps_left_rows_apart
     carried = [call.names(side, request.carried_columns(side), shows_index) for side in (LEFT, RIGHT)]
     recipe = call.narrow(request, *carried)
-    recipe.options, recipe.carried = shaping, carried
+    recipe.options, recipe.picking = shaping, Picking(request, shaping)
+    recipe.carried = carried
+    recipe.shown_as = [
+        {name: request.shown_name(side, name) for name in carried[side]} for side in (LEFT, RIGHT)
+    ]
     positions = bool(options.get("positions"))
     recipe.meta = call.index.join(
         recipe.shapes[LEFT],
-        left_columns=carried[LEFT],
-        right_columns=carried[RIGHT],
+        left_columns=recipe.shown_as[LEFT],
+        right_columns=recipe.shown_as[RIGHT],
         positions=positions,
         **recipe.options,
     ).iloc[:0]
     is_outer = request.keeps_unmatched(LEFT) and request.keeps_unmatched(RIGHT)
     merged = merged_columns(recipe, call.conditions) if is_outer else []
     recipe.meta = as_meta(recipe.meta)
+    broadcast = recipe.picking.broadcast(broadcast, has_groups=bool(call.conditions.by))
     graph = call.graph(recipe, broadcast, npartitions, positions or options.get("validate") is not None)
-    return graph.join(request, positions, options.get("max_rows"), merged)
+    return graph.join(request, recipe.picking, positions, options.get("max_rows"), merged)
 
 
 def join_agg(

@@ -16,6 +16,7 @@ import dask.dataframe as dd
 from condjoin import _core
 from condjoin._request import LEFT, RIGHT
 from condjoin.dask._exchange import Tasks
+from condjoin.dask._picking import Picking
 from condjoin.dask._stack import stack
 from condjoin.dask._tasks import Broadcast, Recipe, first_ids, limit, validate
 
@@ -82,7 +83,12 @@ class Graph(Tasks):
         return self.frame([self.run(method, *pair) for pair in pairs], self.meta, self.divisions)
 
     def join(
-        self, request: _core.JoinRequest, positions: bool, max_rows: int | None, merged: list[Any]
+        self,
+        request: _core.JoinRequest,
+        picking: Picking,
+        positions: bool,
+        max_rows: int | None,
+        merged: list[Any],
     ) -> Any:
         meetings, lists_pairs = self.meetings, request.lists_all_pairs
         keeps_unmatched = [request.keeps_unmatched(side) for side in (LEFT, RIGHT)]
@@ -93,12 +99,15 @@ class Graph(Tasks):
         if max_rows is not None and lists_pairs:
             precision = "at least " if any(keeps_unmatched) else ""
             checks.append(self.add(limit, self._counts(), max_rows, precision))
-        if self.shuffled and not lists_pairs:
-            meetings = self._send_home(LEFT, Recipe.nominate, meetings, request.selects_left_rows)
+        joining: Any = Recipe.join
+        if self.shuffled and picking.needs_whole_groups:
+            meetings, joining = self._send_home(LEFT, Recipe.settle, meetings), Recipe.join_settled
+        elif self.shuffled and not lists_pairs:
+            meetings = self._send_home(LEFT, Recipe.nominate, meetings)
         # A row that is in several meetings is known to be unmatched only once they have all reported.
         spread = {LEFT: self.shuffled and lists_pairs, RIGHT: True}
         deferred = [side for side in (LEFT, RIGHT) if keeps_unmatched[side] and spread[side]]
-        parts = [self.run(Recipe.join, *meeting, deferred, *checks) for meeting in meetings]
+        parts = [self.run(joining, *meeting, deferred, *checks) for meeting in meetings]
         sources = [(part,) for part in parts]
         for side in deferred:
             parts += [

@@ -51,7 +51,7 @@ def merged_columns(recipe: Recipe, conditions: _core.Conditions) -> list[Any]:
     """The `by` columns of an outer join, which hold values of both sides. Corrects their meta."""
     labels = []
     for names in conditions.by:
-        shown = [name for name, carried in zip(names, recipe.carried, strict=True) if name in carried]
+        shown = [new[name] for name, new in zip(names, recipe.shown_as, strict=True) if name in new]
         for label in [label for label in recipe.meta if shown and name_of(label) == shown[0]]:
             labels.append(label)
             keys = [

@@ -19,6 +19,7 @@ from condjoin import _core, _request
 from condjoin._index import Index, OneCall, OneStream, left_input
 from condjoin._request import LEFT, RIGHT
 from condjoin.dask._exchange import pack, runs, unpack
+from condjoin.dask._picking import Picking
 from condjoin.dask._stack import stack
 from condjoin.errors import InvalidTypeError, NumericOverflowError, TooLargeError
 from condjoin.frames import adapt
@@ -28,6 +29,8 @@ ID = ("__condjoin_left__", "__condjoin_right__")
 # 1 for a row that has also been sent to an earlier stripe. Two such rows have met there already.
 _REPEATED = "__condjoin_repeated__"
 _MEET_ONCE = f"l.{_REPEATED} <= 1 - r.{_REPEATED}"
+# The id of the left row that has picked a right row.
+_OWNER = "__condjoin_owner__"
 
 # [an input partition, the `first_ids` of its table or None if ids may start at 0, the partition's number].
 # It is a list because Dask resolves references to other tasks inside lists.
@@ -60,6 +63,10 @@ def _ids(frame: Any, side: int) -> Any:
 def _homes(ids: Any, starts: Any) -> Iterator[tuple[int, slice]]:
     """The input partition of each run of ascending ids."""
     return runs(np.searchsorted(ids, starts))
+
+
+def _without_unmatched(joined: Any, sides: Sequence[int]) -> Any:
+    return joined.dropna(subset=[ID[1 - side] for side in sides], ignore_index=True) if sides else joined
 
 
 @contextmanager
@@ -101,6 +108,8 @@ class Recipe:
         # Set by the kinds of call that have them.
         self.options: dict[str, Any] = {}
         self.carried: list[list[str]] = []
+        self.shown_as: list[dict[str, str]] = []  # what the result calls each carried column
+        self.picking = Picking()
         self.aggs: _request.Aggregates = {}
         self.summed: list[Any] = []
         self.meta: Any = None
@@ -144,7 +153,9 @@ class Recipe:
 
     def sample(self, side: int, frame: Any, partitions: int, shards: int) -> tuple[Any, Any]:
         """Some rows' keys, and how many rows each stands for."""
-        rows = _core.rows_to_sample(len(frame), partitions, shards)
+        # A group that the sample does not show to be large is never split.
+        sampled = 0 if self.picking.needs_whole_groups else len(frame)
+        rows = _core.rows_to_sample(sampled, partitions, shards)
         keys = frame.iloc[:, adapt(frame).select(self._key_names(side))]
         return keys.take(rows), np.full(len(rows), len(frame) / max(len(rows), 1))
 
@@ -198,24 +209,40 @@ class Recipe:
         ids, counts = _ids(frames[side], side)[counts > 0], counts[counts > 0]
         return pack(number, ((home, (ids[run], counts[run])) for home, run in _homes(ids, starts)))
 
-    def nominate(self, left: Any, right: Any, number: int, any_will_do: bool, starts: Any) -> Any:
+    def nominate(self, left: Any, right: Any, number: int, starts: Any) -> Any:
         """Sends the right rows that are best here to the left rows' partitions, which join them again."""
         left, right, index = self._meet(left, right)
-        left_rows, picks = index.matches(left, keep="any" if any_will_do else self.options["keep"]).pairs()
+        left_rows, picks = index.matches(left, **self.picking.in_part(number)).pairs()
         homes = _homes(_ids(left, LEFT)[left_rows], starts)
         return pack(number, ((home, right.take(np.unique(picks[run]))) for home, run in homes))
 
-    def _join(self, left: Any, index: Index) -> Any:
-        left_columns, right_columns = ([*self.carried[side], ID[side]] for side in (LEFT, RIGHT))
-        return index.join(left, left_columns=left_columns, right_columns=right_columns, **self.options)
+    def settle(self, left: Any, right: Any, number: int, starts: Any) -> Any:
+        """For a shard with whole groups. Sends the picks, best first, to the left rows' partitions."""
+        left, right, index = self._meet(left, right)
+        left_rows, picks = index.matches(left, **self.picking.in_part(number)).pairs()
+        owners = _ids(left, LEFT)[left_rows]
+        picked = right.take(picks).assign(**{_OWNER: owners})
+        return pack(number, ((home, picked.iloc[run]) for home, run in _homes(owners, starts)))
+
+    def _join(self, left: Any, index: Index, **changed: Any) -> Any:
+        left_columns, right_columns = ({**self.shown_as[side], ID[side]: ID[side]} for side in (LEFT, RIGHT))
+        return index.join(
+            left, left_columns=left_columns, right_columns=right_columns, **(self.options | changed)
+        )
 
     def join(self, left: Any, right: Any, dropped: Sequence[int], *_checks: Any) -> Any:
         """The unmatched rows of the sides in `dropped` are left out, since they may match elsewhere."""
         frame, _, index = self._meet(left, right)
-        result = self._join(frame, index)
-        if dropped:
-            result = result.dropna(subset=[ID[1 - side] for side in dropped], ignore_index=True)
-        return result
+        changed = self.picking.seed_of_part(left[-1]) if isinstance(right, Broadcast) else {}
+        return _without_unmatched(self._join(frame, index, **changed), dropped)
+
+    def join_settled(self, home: Home, packets: Any, dropped: Sequence[int], *_checks: Any) -> Any:
+        """The same for a left partition and what `settle` has sent it."""
+        nothing = self._distinct(RIGHT, []).assign(**{_OWNER: np.empty(0, "int64")})
+        index = OneCall(
+            stack(unpack(packets), nothing), [*self.on, (ID[LEFT], _OWNER, "==")], **self.settings
+        )
+        return _without_unmatched(self._join(self.rows(LEFT, home), index, **self.picking.as_sent()), dropped)
 
     def shown(self, joined: Any, number: int, side: int, starts: Any) -> Any:
         """Tells each row's home that the row has a match here."""

@@ -49,6 +49,18 @@ Column either_text(const Column& first, const Column& second) {
   return make_text_column(first.name, make_type("U"), cells);
 }
 
+// Many matches in several dimensions are folded by a sweep, which sorts the right side each time. That cost
+// is in proportion only if as many left rows share it.
+bool folds_in_several_dimensions(const JoinPlan& plan) {
+  constexpr double kManyMatches = 64;
+  const auto* indexed = std::get_if<IndexedPlan>(&plan.method);
+  if (!indexed || plan.need.purpose != Need::Purpose::folds) return false;
+  const Strategy strategy = indexed->path().strategy;
+  return strategy == Strategy::sweep ||
+         (indexed->boxes->dimensions().size() > 1 && strategy != Strategy::merge &&
+          plan.estimates.matches_per_row.value_or(0) > kManyMatches);
+}
+
 class JoinStep final : public Step {
  public:
   JoinStep(Sources& sources, const Section& section, JoinSpec join, const Loaded& right)
@@ -68,10 +80,14 @@ class JoinStep final : public Step {
         left = left.slice(0, 0);
       }
       stream_ = std::make_unique<JoinStream>(join, left, kResultBatchRows);
+      if (!join_.aggregates.empty() && folds_in_several_dimensions(join.plan(left.keys)))
+        least_pushed_rows_ = right_.rows();
     }
     typing_->watch(batch.table);
-    stream_->push(std::move(left));
-    drain();
+    waiting_rows_ += left.rows();
+    waiting_keys_.push_back(std::move(left.keys));
+    waiting_payloads_.push_back(std::move(left.payload));
+    if (waiting_rows_ >= least_pushed_rows_) push_waiting();
   }
 
   void rule_out(const SourceReader& reader, PartFlags& needed) override {
@@ -87,6 +103,7 @@ class JoinStep final : public Step {
 
   void finish() override {
     if (!stream_) return;
+    push_waiting();
     stream_->finish();
     drain();
     if (!has_emitted_) emit_result(stream_->empty_result());
@@ -111,6 +128,15 @@ class JoinStep final : public Step {
     // engine would fill the column from the parsed keys, and turn 007 into 7.
     std::string right_name;
   };
+
+  void push_waiting() {
+    if (waiting_keys_.empty()) return;
+    Input left{concatenate(std::exchange(waiting_keys_, {})),
+               concatenate(std::exchange(waiting_payloads_, {}))};
+    waiting_rows_ = 0;
+    stream_->push(std::move(left));
+    drain();
+  }
 
   void bind(const Table& left) {
     const Table& right = loaded_.table;
@@ -172,6 +198,10 @@ class JoinStep final : public Step {
   std::vector<Shared> shared_;
 
   std::unique_ptr<JoinStream> stream_;
+  // Left batches wait until they have this many rows.
+  size_t least_pushed_rows_ = 0;
+  std::vector<Table> waiting_keys_, waiting_payloads_;
+  size_t waiting_rows_ = 0;
   std::string plan_;
   size_t skipped_ = 0;
   bool has_emitted_ = false;

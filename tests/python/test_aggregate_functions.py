@@ -302,3 +302,22 @@ def test_the_command_line_types_the_cells_that_aggregates_read(tmp_path):
         (59, 54.5, "7 007", 2, 0, 14),
         (50, 100, "007", 1, 1, 10),
     ]
+
+
+def test_a_file_of_many_batches_is_swept_in_order(tmp_path):
+    random = np.random.default_rng(4)
+    start = random.integers(0, 10**6, 150_000)
+    right = pl.DataFrame({"start": start, "end": start + random.integers(0, 10**5, len(start))})
+    left = pl.DataFrame({"t": random.integers(0, 10**6, 400_000)})
+    left.write_parquet(tmp_path / "left.parquet", row_group_size=30_000)
+    right.write_parquet(tmp_path / "right.parquet")
+    command = ["agg", "left.parquet", "right.parquet", "--on", "l.t between r.start and r.end"]
+    command += ["--agg", "n=count", "-o", "out.parquet"]
+    subprocess.run([sys.executable, "-m", "condjoin", *command], cwd=tmp_path, check=True)
+    begun, ended = (
+        right["start"].sort().search_sorted(left["t"], "right"),
+        right["end"].sort().search_sorted(left["t"], "left"),
+    )
+    assert pl.read_parquet(tmp_path / "out.parquet").equals(
+        left.with_columns(n=(begun - ended).cast(pl.Int64))
+    )

@@ -16,6 +16,7 @@ constexpr size_t kLeastRightBytes = size_t{32} << 20;
 constexpr size_t kAvailablePerRightByte = 4;
 
 bool allows_sieve(JoinRequest join) {
+  if (join.conditions.all().empty()) return false;  // a ranking alone rules out no row
   if (join.keeps_unmatched(Side::right)) {
     // The second pass gives the rows without a match, and neither those that lost to others nor their count.
     if (!join.lists_all_pairs() || join.options.max_rows) return false;
@@ -63,7 +64,9 @@ RowMask Sieve::rows_where(const Table& right, bool has_match) const {
   return make_bitmap(right.rows, [&](size_t row) { return (matches.counts()[row] > 0) == has_match; });
 }
 
-bool Sieve::picks_for_each_left_row() const { return join_.aggregates.empty() && !join_.lists_all_pairs(); }
+bool Sieve::picks_for_each_left_row() const {
+  return join_.aggregates.empty() && !join_.lists_all_pairs() && join_.keep.reuses_rows;
+}
 
 RowMask Sieve::picked_rows(const Table& right) const {
   const Table keys = typing_->keys(Side::right, right);

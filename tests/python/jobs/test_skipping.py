@@ -116,6 +116,9 @@ def test_a_message_counts_the_rows_that_were_skipped(run_section, parts_read):
         {"on": "r.t > l.t", "keep": "last", "positions": True, "how": "left"},
         {"on": "r.t between l.t and l.t + 30", "by": "k", "how": "outer", "positions": True},
         {"by": "t", "how": "right", "indicator": True},
+        {"on": "r.t <= l.t", "keep": "largest(r.t)", "k": 3, "ties": "all", "add": {"gap": "l.t - r.row"}},
+        {"by": "k", "keep": "first", "reuse": False},
+        {"by": "k", "keep": "nearest(l.t, r.t)", "reuse": False},
         {"by": "k", "keep": "nearest(l.t, r.t)"},
         {"on": "r.t > l.t + 90000", "how": "semi"},
         {"on": "r.t > l.t + 90000", "how": "anti"},
@@ -183,3 +186,16 @@ def test_a_parquet_filter_imports_no_slow_module_that_it_can_do_without(put):
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert pq.read_table("out.parquet").num_rows == 1
     assert not loaded & {"pandas", "pyarrow.compute", "pyarrow.dataset", "rich", "http.client"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--keep 'smallest(abs(l.x - r.x))'", "--on 'l.x < r.x' --keep random --seed 1", "--by x --validate 1:1"],
+)
+def test_joins_that_need_all_of_a_large_right_side(options, cli, put, monkeypatch):
+    put("l.csv", "x\n5\n")
+    put("r.csv", "x\n1\n4\n6\n7\n8\n9\n")
+    command = f"join l.csv r.csv {options}"
+    held = cli(command)
+    monkeypatch.setattr(Inputs, "estimated_bytes", lambda self, source: 1 << 30 * (source.path == "r.csv"))
+    assert (cli(command), held.status) == (held, 0)

@@ -24,6 +24,7 @@ from benchmarks.results import machine
 PAGE = ROOT / "docs" / "clusters.md"
 SHARDS = (4, 16, 64, 256)
 PARTITIONS, WORKERS, SPAN = 4, 2, 10**10
+SEEDS = range(PARTITIONS), range(PARTITIONS, 2 * PARTITIONS)
 TOTALS = {"n": "count", "total": ("v", "sum")}
 WORKLOADS = {
     "as-of, even keys": {"on": "r.t <= l.t", "by": "even", "keep": "largest(r.t)"},
@@ -110,20 +111,61 @@ def times(local, lazy, name, call, repeats):
     return {"Join": name, **{column: number(seconds) for column, (seconds, _) in runs.items()}}
 
 
+def keyed_partition(seed, rows, ids):
+    """With an `id` below `ids`. Against a side of that many rows, it gives a row one match on average."""
+    frame = partition(seed, rows)[["t", "even", "v"]]
+    return frame.assign(id=np.random.default_rng([seed, 1]).integers(0, ids, rows))
+
+
+def against_merge(rows, repeats):
+    """The shuffled as-of join, and Dask's own merge of the same rows on equal keys."""
+    sizes, empty = (rows, rows // 2), pd.DataFrame({"rows": [0], "sum": [0]})[:0]
+    meta = keyed_partition(0, 0, 1)
+    left, right = (
+        dd.from_map(keyed_partition, seeds, rows=size // PARTITIONS, ids=sizes[1], meta=meta).persist()
+        for seeds, size in zip(SEEDS, sizes, strict=True)
+    )
+    distributed.wait([left, right])
+    as_of = WORKLOADS["as-of, even keys"]
+    joins = {
+        "Dask's `merge` on equal keys": lambda: left.merge(
+            right, on="id", suffixes=("", "_right"), broadcast=False
+        ),
+        "as-of join": lambda: cjd.join(left, right, **as_of, broadcast=False),
+        'as-of join, `how="left"`': lambda: cjd.join(left, right, **as_of, how="left", broadcast=False),
+    }
+    runs = {
+        name: best_of(repeats, lambda join=join: join().map_partitions(fingerprint, meta=empty).compute())
+        for name, join in joins.items()
+    }
+    merge_seconds = next(iter(runs.values()))[0]
+    figures = [
+        {
+            "Shuffle": name,
+            "Result rows": f"{answer[0]:,}",
+            "s": number(seconds),
+            "Against `merge`": f"{seconds / merge_seconds:.2f}",
+        }
+        for name, (seconds, answer) in runs.items()
+    ]
+    return f"{sizes[0]:,} left rows and {sizes[1]:,} right rows, on the same workers.\n\n{table(figures)}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rows", type=int, default=2_000_000, help="on each side")
     parser.add_argument("--repeats", type=int, default=2)
     options = parser.parse_args()
-    seeds, rows = (range(PARTITIONS), range(PARTITIONS, 2 * PARTITIONS)), options.rows // PARTITIONS
-    local = [pd.concat([partition(seed, rows) for seed in side], ignore_index=True) for side in seeds]
+    rows = options.rows // PARTITIONS
+    local = [pd.concat([partition(seed, rows) for seed in side], ignore_index=True) for side in SEEDS]
     print(text := copies(*local), flush=True)
     rewrite("copies", f"{len(local[0]):,} rows a side.\n\n{text}", PAGE)
     settings = {"n_workers": WORKERS, "threads_per_worker": 1, "silence_logs": logging.ERROR, **LOOPBACK}
     with distributed.LocalCluster(**settings) as cluster, distributed.Client(cluster):
-        lazy = [dd.from_map(partition, side, rows=rows, meta=local[0][:0]).persist() for side in seeds]
+        lazy = [dd.from_map(partition, side, rows=rows, meta=local[0][:0]).persist() for side in SEEDS]
         distributed.wait(lazy)
         text = table([times(local, lazy, *workload, options.repeats) for workload in WORKLOADS.items()])
+        text += f"\n\n{against_merge(options.rows, options.repeats)}"
     print(text)
     method = f"{len(local[0]):,} rows a side in {PARTITIONS} partitions, best of {options.repeats}"
     rewrite("times", f"{machine()}. {WORKERS} workers of one thread, {method}.\n\n{text}", PAGE)

@@ -73,7 +73,9 @@ def assert_same_join(lazy, got, left, right, **arguments):
     assert lazy.dtypes.astype(str).to_dict() == expected.dtypes.astype(str).to_dict()
     if arguments.get("how") in ("semi", "anti"):
         return pd.testing.assert_frame_equal(got, expected, check_index_type=False)
-    got = got.reset_index(drop=True) if arguments.get("broadcast") else _in_order(got)
+    # A join that keeps the left's index keeps its order too, on every plan.
+    if isinstance(expected.index, pd.RangeIndex):
+        got = got.reset_index(drop=True) if arguments.get("broadcast") else _in_order(got)
     if arguments.get("keep") != "any":
         return pd.testing.assert_frame_equal(got, expected, check_exact=True)
     pairs = set(_pairs(local("join", left, right, **arguments | {"keep": "all", "how": "inner"})))

@@ -63,6 +63,10 @@ class TestWorkers:
         check_aggregates(*SIDES, aggs=AGGS, **plan)
         assert cjd.count(*SIDES[2:], **plan).compute() == local("count", LEFT, RIGHT, **plan)
 
+    def test_a_large_exchange(self, monkeypatch):
+        monkeypatch.setattr(cjd._exchange, "MOST_DIRECT_PARCELS", 0)
+        check_joins(*SIDES, [PLANS["broad"] | {"keep": "last"}])
+
     def test_filter_in(self):
         got = cjd.filter_in(SIDES[2], "text", ["rr"]).compute()
         pd.testing.assert_frame_equal(got, cj.filter_in(LEFT, "text", ["rr"]))

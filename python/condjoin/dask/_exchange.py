@@ -1,6 +1,8 @@
-"""Sends objects between partitions through Dask's own shuffle.
+"""Builds a Dask graph, and sends parcels between its tasks. A parcel is what one task has for one receiver.
 
-What one task has for one receiver is pickled into one row of a frame, so every dtype arrives unchanged.
+A small exchange hands each parcel over in a task of its own, with no conversion and no disk. A large one
+would need too many tasks, so it goes through Dask's shuffle. There a parcel is pickled into one row of a
+frame, so that every dtype arrives unchanged.
 """
 
 from __future__ import annotations
@@ -8,7 +10,7 @@ from __future__ import annotations
 import io
 import pickle
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -23,11 +25,21 @@ from dask.task_spec import DataNode, List, Task, TaskRef
 
 from condjoin.errors import coding_memory_errors
 
+# What a sender returns: its parcels by receiver.
+Outbox = dict[int, Any]
+# What a receiver gets: its parcels in order of sender.
+Inbox = tuple[Any, ...]
 
-def pack(sender: int, parcels: Iterable[tuple[int, Any]]) -> Any:
-    """A frame of packets, from (receiver, object) pairs."""
+# Senders times receivers. A task costs the scheduler about a millisecond.
+MOST_DIRECT_PARCELS = 256
+# Dask knows tasks of this name as taking no time, and so leaves them on the worker that has their input.
+_STAYS_WITH_INPUT = "split-shuffle"
+
+
+def _pack(sender: int, outbox: Outbox) -> Any:
+    """A frame with a row for each parcel."""
     sink, receivers, ends = io.BytesIO(), [], [0]
-    for receiver, parcel in parcels:
+    for receiver, parcel in outbox.items():
         pickle.dump(parcel, sink, protocol=5)
         receivers.append(receiver)
         ends.append(sink.tell())
@@ -36,10 +48,13 @@ def pack(sender: int, parcels: Iterable[tuple[int, Any]]) -> Any:
     return pd.DataFrame({"receiver": np.array(receivers, "int64"), "sender": sender, "body": bodies})
 
 
-def unpack(packets: Any) -> list[Any]:
-    """The objects in order of sender, however they arrived."""
-    bodies = pa.array(packets["body"])
-    return [pickle.loads(bodies[int(at)].as_buffer()) for at in np.argsort(packets["sender"].to_numpy())]
+def _unpack(packets: Any) -> Inbox:
+    bodies, order = pa.array(packets["body"]), np.argsort(packets["sender"].to_numpy())
+    return tuple(pickle.loads(bodies[int(at)].as_buffer()) for at in order)
+
+
+def _inbox(parcels: Sequence[Any]) -> Inbox:
+    return tuple(parcel for parcel in parcels if parcel is not None)
 
 
 def runs(bounds: Any) -> Iterator[tuple[int, slice]]:
@@ -58,6 +73,12 @@ class Tasks:
         """A reference to the call's result. References among the arguments, and in lists, are resolved."""
         key = (f"{function.__name__}-{self._token}", len(self._graph))
         self._graph[key] = Task(key, _run, function, *map(_nested, arguments))
+        return TaskRef(key)
+
+    def select(self, function: Any, whole: Any, *arguments: Any) -> Any:
+        """As `add`, for a call that only picks a piece of `whole`, so that only the piece has to travel."""
+        key = (f"{_STAYS_WITH_INPUT}-{self._token}", len(self._graph))
+        self._graph[key] = Task(key, function, whole, *arguments)
         return TaskRef(key)
 
     def constant(self, value: Any) -> Any:
@@ -82,12 +103,16 @@ class Tasks:
             return dd.from_delayed(self.delayed(parts), meta=meta, divisions=divisions, verify_meta=False)
 
     def exchange(self, sent: list[Any], receivers: int) -> list[Any]:
-        """From each sender's packets, each receiver's."""
-        if receivers == 1:
-            return [self.add(pd.concat, sent)]
+        """From each sender's `Outbox`, each receiver's `Inbox`, as an argument for its tasks."""
+        if receivers == 1 or len(sent) * receivers <= MOST_DIRECT_PARCELS:
+            return [
+                Task(None, _inbox, List(*(self.select(dict.get, outbox, receiver) for outbox in sent)))
+                for receiver in range(receivers)
+            ]
+        packets = self.frame([self.add(_pack, *sender) for sender in enumerate(sent)], _pack(0, {}))
         # With these divisions, setting the index shuffles each receiver's packets into its own partition.
-        divisions = list(range(receivers + 1))
-        return self.partitions(self.frame(sent, pack(0, [])).set_index("receiver", divisions=divisions))
+        shuffled = packets.set_index("receiver", divisions=list(range(receivers + 1)))
+        return [Task(None, _run, _unpack, part) for part in self.partitions(shuffled)]
 
 
 def _run(function: Any, *arguments: Any) -> Any:

@@ -3,12 +3,14 @@
 1. Rows meet: each left partition with the whole right side in a broadcast, or shard by shard in a shuffle.
 2. A task for each meeting joins its rows.
 3. What concerns a row as a whole, such as its best match or whether it has any, is settled in the row's home:
-   the partition that it came from.
+   the partition that it came from. A row that is in a single meeting need not go home for its picks, unless
+   the result has to be in the order of the homes.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import getitem
 from typing import Any
 
 import dask.dataframe as dd
@@ -60,9 +62,10 @@ class Graph(Tasks):
 
     def _send_home(self, side: int, method: Any, sources: Sequence[Any], *arguments: Any) -> list[Any]:
         """Each input partition of one side, with what `method` sends it from all the sources."""
-        sent = [
-            self.run(method, *source, i, *arguments, self.starts[side]) for i, source in enumerate(sources)
-        ]
+        sent = [self.run(method, *source, *arguments, self.starts[side]) for source in sources]
+        return self._deliver(side, sent)
+
+    def _deliver(self, side: int, sent: list[Any]) -> list[Any]:
         return list(zip(self.homes[side], self.exchange(sent, len(self.homes[side])), strict=True))
 
     def _counts(self) -> list[Any]:
@@ -82,6 +85,31 @@ class Graph(Tasks):
             pairs, method = self._send_home(LEFT, Recipe.send_matched, self.meetings), Recipe.aggregate
         return self.frame([self.run(method, *pair) for pair in pairs], self.meta, self.divisions)
 
+    def _joined(
+        self, request: _core.JoinRequest, picking: Picking, dropped: list[int], checks: list[Any]
+    ) -> list[Any]:
+        """The parts of a join's result, without the unmatched rows of the sides in `dropped`."""
+        joining: Any = Recipe.join
+        meetings = self.meetings
+        if self.shuffled and picking.needs_whole_groups:
+            numbered = [(*meeting, number) for number, meeting in enumerate(meetings)]
+            meetings, joining = self._send_home(LEFT, Recipe.settle, numbered), Recipe.join_settled
+        elif self.shuffled and not request.lists_all_pairs:
+            if not request.keeps_left_rows_apart and not request.keeps_unmatched(LEFT):
+                return self._joined_in_shards(dropped, checks)
+            meetings = self._send_home(LEFT, Recipe.nominate, meetings)
+        return [self.run(joining, *meeting, dropped, *checks) for meeting in meetings]
+
+    def _joined_in_shards(self, dropped: list[int], checks: list[Any]) -> list[Any]:
+        """A part for each shard, and then one for each left home, with its rows that were copied."""
+        results = [
+            self.run(Recipe.join_or_nominate, *meeting, dropped, self.starts[LEFT], *checks)
+            for meeting in self.meetings
+        ]
+        in_shards = [self.select(getitem, result, 0) for result in results]
+        homes = self._deliver(LEFT, [self.select(getitem, result, 1) for result in results])
+        return in_shards + [self.run(Recipe.join_nominated, *home, dropped) for home in homes]
+
     def join(
         self,
         request: _core.JoinRequest,
@@ -95,19 +123,14 @@ class Graph(Tasks):
         checks = []  # tasks that raise or pass; the result's tasks depend on them
         for side in filter(request.allows_one_match, (LEFT, RIGHT)):
             tallies = self._send_home(side, Recipe.tally, meetings, side)
-            checks.append(self.add(any, [self.add(validate, side, packets) for _, packets in tallies]))
+            checks.append(self.add(any, [self.add(validate, side, inbox) for _, inbox in tallies]))
         if max_rows is not None and lists_pairs:
             precision = "at least " if any(keeps_unmatched) else ""
             checks.append(self.add(limit, self._counts(), max_rows, precision))
-        joining: Any = Recipe.join
-        if self.shuffled and picking.needs_whole_groups:
-            meetings, joining = self._send_home(LEFT, Recipe.settle, meetings), Recipe.join_settled
-        elif self.shuffled and not lists_pairs:
-            meetings = self._send_home(LEFT, Recipe.nominate, meetings)
         # A row that is in several meetings is known to be unmatched only once they have all reported.
         spread = {LEFT: self.shuffled and lists_pairs, RIGHT: True}
         deferred = [side for side in (LEFT, RIGHT) if keeps_unmatched[side] and spread[side]]
-        parts = [self.run(joining, *meeting, deferred, *checks) for meeting in meetings]
+        parts = self._joined(request, picking, deferred, checks)
         sources = [(part,) for part in parts]
         for side in deferred:
             parts += [

@@ -55,6 +55,10 @@ class Picking:
             "seed": int(np.random.SeedSequence([self._options.get("seed", 0), number]).generate_state(1)[0])
         }
 
+    def in_any_part(self) -> dict[str, Any]:
+        """The options for picks that need no whole groups."""
+        return self._options
+
     def in_part(self, number: int) -> dict[str, Any]:
         """The options for one shard's picks."""
         return self._options | self.seed_of_part(number)

@@ -1,6 +1,6 @@
 """What runs on the workers. A row's id is its position in the whole of its table.
 
-A task gets the rows of a side from a `Home`, from a `Broadcast`, or as packets from `_exchange`.
+A task gets the rows of a side from a `Home`, from a `Broadcast`, or in an `Inbox`.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from pandas.api.types import is_string_dtype
 from condjoin import _core, _request
 from condjoin._index import Index, OneCall, OneStream, left_input
 from condjoin._request import LEFT, RIGHT
-from condjoin.dask._exchange import pack, runs, unpack
+from condjoin.dask._exchange import Inbox, Outbox, runs
 from condjoin.dask._picking import Picking
 from condjoin.dask._stack import stack
 from condjoin.errors import InvalidTypeError, NumericOverflowError, TooLargeError
@@ -29,6 +29,8 @@ ID = ("__condjoin_left__", "__condjoin_right__")
 # 1 for a row that has also been sent to an earlier stripe. Two such rows have met there already.
 _REPEATED = "__condjoin_repeated__"
 _MEET_ONCE = f"l.{_REPEATED} <= 1 - r.{_REPEATED}"
+# True for a left row that has been sent to several shards.
+_COPIED = "__condjoin_copied__"
 # The id of the left row that has picked a right row.
 _OWNER = "__condjoin_owner__"
 
@@ -51,13 +53,21 @@ def limit(sizes: Sequence[int], max_rows: int, precision: str) -> None:
         )
 
 
-def validate(side: int, packets: Any) -> None:
-    if tallies := unpack(packets):
+def validate(side: int, tallies: Inbox) -> None:
+    if tallies:
         _core.require_one_match(side, *map(np.concatenate, zip(*tallies, strict=True)))
 
 
 def _ids(frame: Any, side: int) -> Any:
     return np.ascontiguousarray(frame[ID[side]].dropna(), "int64")
+
+
+def _ascending_once(numbers: Any) -> Any:
+    """What `np.unique` gives. From NumPy 2.3 that hashes, which takes many times as long as this sort."""
+    ordered = np.sort(numbers, axis=None)
+    is_first = np.ones(len(ordered), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_first]
 
 
 def _homes(ids: Any, starts: Any) -> Iterator[tuple[int, slice]]:
@@ -134,7 +144,7 @@ class Recipe:
             frame, starts, number = source
             first = 0 if starts is None else starts[number]
             return frame.assign(**{ID[side]: np.arange(first, first + len(frame), dtype="int64")})
-        return self._distinct(side, unpack(source))
+        return self._distinct(side, source)
 
     def _distinct(self, side: int, frames: Sequence[Any]) -> Any:
         """The rows in order of id, each once."""
@@ -175,7 +185,7 @@ class Recipe:
             self._conditions(), words, read(left), read(right), side, keys, number, self.threads
         )
 
-    def scatter(self, side: int, home: Home, placement: Any) -> Any:
+    def scatter(self, side: int, home: Home, placement: Any) -> Outbox:
         """Sends a partition's rows to their shards."""
         _, _, number = home
         frame = self.rows(side, home)
@@ -189,40 +199,68 @@ class Recipe:
                 )
         bounds, rows, repeated = self.routes(side, frame, number, placement)
         frame = frame.reset_index(drop=True).assign(**{_REPEATED: np.uint8(0)})
+        if side == LEFT:
+            frame[_COPIED] = np.bincount(rows, minlength=len(frame)) > 1
 
         def parcel(run: slice) -> Any:
             taken = frame.take(rows[run]).reset_index(drop=True)
             return taken.assign(**{_REPEATED: repeated[run]}) if repeated[run].any() else taken
 
-        return pack(number, ((shard, parcel(run)) for shard, run in runs(bounds)))
+        return {shard: parcel(run) for shard, run in runs(bounds)}
 
     def count(self, left: Any, right: Any) -> int:
         frame, _, index = self._meet(left, right)
         return index.count(frame)
 
-    def tally(self, left: Any, right: Any, number: int, side: int, starts: Any) -> Any:
+    def tally(self, left: Any, right: Any, side: int, starts: Any) -> Outbox:
         """Tells each row's input partition how many matches the row has here."""
         *frames, index = self._meet(left, right)
         counts = index._operator(index._make_request({}), None).count(
             adapt(frames[LEFT]).keys(index._conditions.columns(LEFT)), side
         )
         ids, counts = _ids(frames[side], side)[counts > 0], counts[counts > 0]
-        return pack(number, ((home, (ids[run], counts[run])) for home, run in _homes(ids, starts)))
+        return {home: (ids[run], counts[run]) for home, run in _homes(ids, starts)}
 
-    def nominate(self, left: Any, right: Any, number: int, starts: Any) -> Any:
+    def nominate(self, left: Any, right: Any, starts: Any) -> Outbox:
         """Sends the right rows that are best here to the left rows' partitions, which join them again."""
-        left, right, index = self._meet(left, right)
-        left_rows, picks = index.matches(left, **self.picking.in_part(number)).pairs()
-        homes = _homes(_ids(left, LEFT)[left_rows], starts)
-        return pack(number, ((home, right.take(np.unique(picks[run]))) for home, run in homes))
+        return {home: rows for home, (_, rows) in self._nominees(*self._meet(left, right), starts).items()}
 
-    def settle(self, left: Any, right: Any, number: int, starts: Any) -> Any:
+    def _nominees(self, left: Any, right: Any, index: Index, starts: Any) -> Outbox:
+        """For each home, the ids of its rows that have a match here, and the right rows that they pick."""
+        left_rows, picks = index.matches(left, **self.picking.in_any_part()).pairs()
+        ids = _ids(left, LEFT)[left_rows]
+        return {
+            home: (ids[run], right.take(_ascending_once(picks[run]))) for home, run in _homes(ids, starts)
+        }
+
+    def join_or_nominate(
+        self, left: Any, right: Any, dropped: Sequence[int], starts: Any, *_checks: Any
+    ) -> tuple[Any, Outbox]:
+        """Joins the left rows that are in no other shard, and gives the nominees of the rest."""
+        left, right, index = self._meet(left, right)
+        nominees = {}
+        if len(left) and (copied := left[_COPIED].to_numpy()).any():
+            nominees = self._nominees(left[copied], right, index, starts)
+            left = left[~copied]
+        return _without_unmatched(self._join(left, index), dropped), nominees
+
+    def join_nominated(self, home: Home, nominees: Inbox, dropped: Sequence[int]) -> Any:
+        """Joins the rows of a left partition that `join_or_nominate` has left open."""
+        partition, starts, number = home
+        wanted = np.zeros(len(partition), bool)
+        for ids, _ in nominees:
+            wanted[ids - starts[number]] = True
+        left = self.rows(LEFT, home)[wanted] if nominees else self._distinct(LEFT, [])
+        index = OneCall(self._distinct(RIGHT, [rows for _, rows in nominees]), self.on, **self.settings)
+        return _without_unmatched(self._join(left, index), dropped)
+
+    def settle(self, left: Any, right: Any, number: int, starts: Any) -> Outbox:
         """For a shard with whole groups. Sends the picks, best first, to the left rows' partitions."""
         left, right, index = self._meet(left, right)
         left_rows, picks = index.matches(left, **self.picking.in_part(number)).pairs()
         owners = _ids(left, LEFT)[left_rows]
         picked = right.take(picks).assign(**{_OWNER: owners})
-        return pack(number, ((home, picked.iloc[run]) for home, run in _homes(owners, starts)))
+        return {home: picked.iloc[run] for home, run in _homes(owners, starts)}
 
     def _join(self, left: Any, index: Index, **changed: Any) -> Any:
         left_columns, right_columns = ({**self.shown_as[side], ID[side]: ID[side]} for side in (LEFT, RIGHT))
@@ -236,25 +274,23 @@ class Recipe:
         changed = self.picking.seed_of_part(left[-1]) if isinstance(right, Broadcast) else {}
         return _without_unmatched(self._join(frame, index, **changed), dropped)
 
-    def join_settled(self, home: Home, packets: Any, dropped: Sequence[int], *_checks: Any) -> Any:
+    def join_settled(self, home: Home, picks: Inbox, dropped: Sequence[int], *_checks: Any) -> Any:
         """The same for a left partition and what `settle` has sent it."""
         nothing = self._distinct(RIGHT, []).assign(**{_OWNER: np.empty(0, "int64")})
-        index = OneCall(
-            stack(unpack(packets), nothing), [*self.on, (ID[LEFT], _OWNER, "==")], **self.settings
-        )
+        index = OneCall(stack(picks, nothing), [*self.on, (ID[LEFT], _OWNER, "==")], **self.settings)
         return _without_unmatched(self._join(self.rows(LEFT, home), index, **self.picking.as_sent()), dropped)
 
-    def shown(self, joined: Any, number: int, side: int, starts: Any) -> Any:
+    def shown(self, joined: Any, side: int, starts: Any) -> Outbox:
         """Tells each row's home that the row has a match here."""
-        ids = np.unique(_ids(joined, side))
-        return pack(number, ((home, ids[run]) for home, run in _homes(ids, starts)))
+        ids = _ascending_once(_ids(joined, side))
+        return {home: ids[run] for home, run in _homes(ids, starts)}
 
-    def unmatched(self, side: int, home: Home, packets: Any) -> Any:
+    def unmatched(self, side: int, home: Home, shown: Inbox) -> Any:
         """The padded rows for those of a partition that no meeting has `shown`."""
         partition, starts, number = home
         frames = [self._distinct(LEFT, []), self._distinct(RIGHT, [])]
         wanted = np.ones(len(partition), bool)
-        for ids in unpack(packets):
+        for ids in shown:
             wanted[ids - starts[number]] = False
         frames[side] = self.rows(side, home)[wanted]
         return self._join(frames[LEFT], OneCall(frames[RIGHT], self.on, **self.settings))
@@ -285,18 +321,14 @@ class Recipe:
         return joined[list(self.meta.columns)].set_axis(self.meta.columns, axis=1)
 
     def aggregate(self, home: Home, right: Any) -> Any:
-        """`right` is the whole right side, or the packets of `send_matched`."""
+        """`right` is the whole right side, or what `send_matched` has sent."""
         partition, _, number = home
         is_whole = isinstance(right, Broadcast)
-        index = (
-            right.index()
-            if is_whole
-            else OneCall(self._distinct(RIGHT, unpack(right)), self.on, **self.settings)
-        )
+        index = right.index() if is_whole else OneCall(self._distinct(RIGHT, right), self.on, **self.settings)
         with _counting_within(number):
             return index.join_agg(partition, self.aggs, columns=self.carried[LEFT], **self.options)
 
-    def send_matched(self, left: Any, right: Any, number: int, starts: Any) -> Any:
+    def send_matched(self, left: Any, right: Any, starts: Any) -> Outbox:
         """Sends each left partition the right rows that any of its rows match here. No pair is listed."""
         left, right, index = self._meet(left, right)
         operator = index._operator(index._make_request({}), None)
@@ -305,9 +337,9 @@ class Recipe:
             counts = operator.count(adapt(left.iloc[run]).keys(index._conditions.columns(LEFT)), RIGHT)
             return right.take(np.flatnonzero(counts))
 
-        return pack(number, ((home, matched(run)) for home, run in _homes(_ids(left, LEFT), starts)))
+        return {home: matched(run) for home, run in _homes(_ids(left, LEFT), starts)}
 
-    def aggregate_partly(self, left: Any, right: Any, number: int, starts: Any) -> Any:
+    def aggregate_partly(self, left: Any, right: Any, starts: Any) -> Outbox:
         """Sends each left row's home its unfinished aggregates here, and the right rows that they pick."""
         left, right, index = self._meet(left, right)
         request = index._make_request(self.options, index._aggregates(self.aggs))
@@ -319,15 +351,14 @@ class Recipe:
         )
 
         def parcel(run: slice) -> tuple[Any, Any]:
-            picked = np.unique(picks.reshape(len(ids), -1)[run])
+            picked = _ascending_once(picks.reshape(len(ids), -1)[run])
             return records.reshape(len(ids), -1)[run].ravel(), right.take(picked[picked < len(right)])
 
-        return pack(number, ((home, parcel(run)) for home, run in _homes(ids, starts)))
+        return {home: parcel(run) for home, run in _homes(ids, starts)}
 
-    def merge(self, home: Home, packets: Any) -> Any:
+    def merge(self, home: Home, parcels: Inbox) -> Any:
         """Finishes the aggregates of one partition from what `aggregate_partly` sent."""
         partition, starts, number = home
-        parcels = unpack(packets)
         records = np.concatenate([np.empty(0, "uint8"), *(records for records, _ in parcels)])
         picked = self._distinct(RIGHT, [rows for _, rows in parcels])
         left, right = adapt(partition), adapt(picked)

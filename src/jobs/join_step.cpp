@@ -213,6 +213,7 @@ std::unique_ptr<KeyTyping> bind_join(const Sources& sources, const Section& sect
                                      const Table& left, const Table& right) {
   join = with_exact_names(join, left, section.source.source, right);
   auto typing = std::make_unique<KeyTyping>(sources, section, join, left, right);
+  join.rewrite_values([&](const Expr& value) { return typing->for_keys(value); });
   for (Expr& condition : join.conditions.on) condition = typing->for_keys(condition);
   for (Aggregate& aggregate : join.aggregates)
     aggregate.rewrite([&](const Expr& expression) { return typing->for_keys(expression); });

@@ -193,6 +193,14 @@ def test_the_command_line_reads_text_as_numbers_and_gives_the_same_rows(files, o
     assert written == cj.join(*map(pa.table, frames()), **SHAPE | options).to_pylist()
 
 
+def test_text_functions_in_rankings_and_added_columns_see_cells_as_written(files):
+    (files / "left.csv").write_text("n\n9\n")
+    (files / "right.csv").write_text("n\n007\n08\n")
+    flags = flags_of({"on": "r.n < l.n", "keep": "largest(length(r.n))", "add": {"width": "length(r.n)"}})
+    written = run(files, "join", "left.csv", "right.csv", "-o", "out.csv", *flags)
+    assert written == [{"n": 9, "n_right": 7, "width": 3}]
+
+
 def test_each_option_is_part_of_the_cache_key(files, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(files / "cache"))
     options = {"by": "g", "keep": "nearest(l.t, r.t)", "right_columns": {"id": "picked"}}

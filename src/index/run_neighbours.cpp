@@ -1,4 +1,5 @@
 // Finds the nearest matches by walking down and up from a left value's place among the sorted right values.
+#include <atomic>
 #include <bit>
 
 #include "index/run_picks.hpp"
@@ -8,6 +9,8 @@ namespace {
 
 // In left rows. A neighbour's row is fetched first, and its value half as far ahead.
 constexpr size_t kPrefetchAhead = 16;
+// Checking this many right keys against their values costs about what a left row then saves.
+constexpr size_t kCheckedRowsPerLeftRow = 16;
 
 // From a value up to one that is no lower. Integers cannot overflow this, and equal infinities are at 0.
 template <class Length>
@@ -19,15 +22,47 @@ Length length_between(Coordinate low, Coordinate high) {
   }
 }
 
+// What to add to every right key to get its value, if there is such a number, as there is for most integers
+// and times. The search then reads no values, which lie scattered. Finding out takes a pass over the rows.
+std::optional<uint64_t> find_key_offset(const RunNeighbours& inputs) {
+  const RightKeys& right = inputs.rows->right();
+  if (inputs.distance.arithmetic != Distance::Arithmetic::integer || inputs.rows->order()->size == 0 ||
+      right.rows > kCheckedRowsPerLeftRow * inputs.boxes->rows())
+    return std::nullopt;
+  const KeyView& keys = right.view(0);
+  const Coordinate* values = inputs.right_values->data();
+  const Row some_row = inputs.rows->order()->row_at(0);
+  const uint64_t offset = values[some_row] - keys[some_row];
+  if (keys.stored.data == values) return offset;
+  std::atomic<bool> holds = true;
+  parallel_blocks(right.rows, [&](size_t begin, size_t count) {
+    keys.stored.visit([&, shift = keys.shift](const auto* stored) {
+      uint64_t differences = 0;
+      for (size_t row = begin; row < begin + count; ++row) {
+        const uint64_t key = stored[row] + shift;
+        differences |= key == kMissingKey ? 0 : (key + offset) ^ values[row];
+      }
+      if (differences != 0) holds = false;
+    });
+  });
+  return holds ? std::optional(offset) : std::nullopt;
+}
+
+struct SearchInputs : RunNeighbours {
+  std::optional<uint64_t> key_offset;
+};
+
 // Length is the type in which the distance is computed, and Key that of the stored keys.
 template <class Length, class Key>
 class NeighbourSearch final : public BlockSearch {
  public:
-  NeighbourSearch(const RunNeighbours& inputs, const PickGoal& goal)
+  NeighbourSearch(const SearchInputs& inputs, const PickGoal& goal)
       : inputs_(inputs),
         order_(*inputs.rows->order()),
         keys_(static_cast<const Key*>(inputs.rows->view(0).stored.data)),
         right_values_(inputs.right_values->data()),
+        reads_values_(!inputs.key_offset),
+        stored_key_offset_(inputs.key_offset.value_or(0) + inputs.rows->view(0).shift),
         keep_(goal.keep),
         free_(goal.taken ? &FreePositions::of(inputs.rows->order(), *goal.taken) : nullptr) {}
 
@@ -82,12 +117,18 @@ class NeighbourSearch final : public BlockSearch {
 
   bool is_in_box(size_t i, size_t position) const { return keys_[position] - lows_[i] <= widths_[i]; }
 
+  Coordinate value_at(size_t position) const {
+    return reads_values_ ? right_values_[order_.row_at(position)] : keys_[position] + stored_key_offset_;
+  }
+
   // Reads nothing at or past the end of the index.
-  void prefetch_for(size_t i) const {
+  // It must be inlined: a compiler may drop a call that does nothing but prefetch.
+  [[gnu::always_inline]] void prefetch_for(size_t i) const {
     const size_t later = below_.ends[std::min(i + kPrefetchAhead, below_.count - 1)];
     __builtin_prefetch(keys_ + later);
     if (order_.unmoved) return;
     __builtin_prefetch(&order_.rows[later]);
+    if (!reads_values_) return;
     const size_t sooner = below_.ends[std::min(i + kPrefetchAhead / 2, below_.count - 1)];
     if (sooner == 0 || sooner >= order_.size) return;
     __builtin_prefetch(right_values_ + order_.rows[sooner - 1]);
@@ -105,8 +146,8 @@ class NeighbourSearch final : public BlockSearch {
       const bool has_below = (place > group_begins_[i]) & is_in_box(i, below);
       const bool has_above = (place < group_ends_[i]) & is_in_box(i, above);
       const Row lower = order_.row_at(below), upper = order_.row_at(above);
-      const bool upper_is_nearer = length_between<Length>(left_values_[i], right_values_[upper]) <
-                                   length_between<Length>(right_values_[lower], left_values_[i]);
+      const bool upper_is_nearer = length_between<Length>(left_values_[i], value_at(above)) <
+                                   length_between<Length>(value_at(below), left_values_[i]);
       const Row takes_upper = -static_cast<Row>(has_above & (upper_is_nearer | !has_below));
       const Row has_none = -static_cast<Row>(!has_below & !has_above);
       picks[i] = (upper & takes_upper) | (lower & ~takes_upper) | has_none;
@@ -128,8 +169,8 @@ class NeighbourSearch final : public BlockSearch {
       if (!has_below && !has_above) return;
       // A side without a match repeats the other's position.
       const size_t lower = has_below ? after_below - 1 : above, upper = has_above ? above : lower;
-      const Length down = length_between<Length>(right_values_[order_.row_at(lower)], left_values_[i]);
-      const Length up = length_between<Length>(left_values_[i], right_values_[order_.row_at(upper)]);
+      const Length down = length_between<Length>(value_at(lower), left_values_[i]);
+      const Length up = length_between<Length>(left_values_[i], value_at(upper));
       const bool goes_up = has_above & (!has_below | (up < down));
       const Length length = goes_up ? up : down;
       if (picked >= keep_.count && length != last_length) return;
@@ -146,6 +187,8 @@ class NeighbourSearch final : public BlockSearch {
   const RowOrder& order_;
   const Key* keys_;
   const Coordinate* right_values_;
+  bool reads_values_;
+  uint64_t stored_key_offset_;
   const Keep& keep_;
   FreePositions* free_;
 
@@ -160,9 +203,11 @@ class NeighbourSearch final : public BlockSearch {
 
 template <class Length>
 std::unique_ptr<PickSearch> make_search(RunNeighbours neighbours) {
-  if (neighbours.rows->view(0).stored.wide)
-    return make_pick_search<NeighbourSearch<Length, uint64_t>>(std::move(neighbours));
-  return make_pick_search<NeighbourSearch<Length, uint32_t>>(std::move(neighbours));
+  const std::optional<uint64_t> key_offset = find_key_offset(neighbours);
+  SearchInputs inputs{std::move(neighbours), key_offset};
+  if (inputs.rows->view(0).stored.wide)
+    return make_pick_search<NeighbourSearch<Length, uint64_t>>(std::move(inputs));
+  return make_pick_search<NeighbourSearch<Length, uint32_t>>(std::move(inputs));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-"""Coded errors and warnings. Every code has an entry in docs/errors.md."""
+"""Coded errors and warnings. Every code has an entry in docs/errors.md, which `condjoin help` prints."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class _Coded(Exception):
         self.detail = detail
 
     def __str__(self) -> str:
-        return f"[{self.code}] {self.detail}\nSee docs/errors.md#{self.code}"
+        return f"[{self.code}] {self.detail}\nFor more, run: condjoin help {self.code}"
 
     def __reduce__(self) -> tuple[type[_Coded], tuple[str, str]]:
         return type(self), (self.code, self.detail)

@@ -29,7 +29,11 @@ _USAGE_CODES = (
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        options = build_parser().parse_args(argv)
+        parser = build_parser()
+        options = parser.parse_args(argv)
+        if options.command is None:
+            parser.print_help()
+            return 2
         with coding_memory_errors():
             COMMANDS[options.command](options)
         sys.stdout.flush()

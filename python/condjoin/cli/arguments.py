@@ -45,12 +45,13 @@ def build_parser() -> argparse.ArgumentParser:
         epilog=_examples(
             'join orders.csv rates.xlsx --on "l.weight between r.lo and r.hi" -o priced.csv',
             "filter genes.tsv --column id --in wanted.txt",
-            "join --help",
+            "help join",
+            "help column-missing",
         ),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"condjoin {condjoin.__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND")
 
     def add(name: str, summary: str, *examples: str) -> argparse.ArgumentParser:
         return commands.add_parser(
@@ -99,6 +100,9 @@ def build_parser() -> argparse.ArgumentParser:
     add("cache", "show or empty the run cache", "info").add_argument("action", choices=["info", "clear"])
     completion = add("completion", "print a shell's completion script", "bash >> ~/.bash_completion")
     completion.add_argument("shell", choices=list(_FILE_NAMES))
+    add("help", "explain a command or an error code", "join", "column-missing").add_argument(
+        "topic", nargs="?", metavar="COMMAND|CODE", help="default: list the commands and the codes"
+    )
     return parser
 
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 import contextlib
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from condjoin import _core
 from condjoin._parameters import Spelled
 from condjoin.cli.arguments import READING, build_parser
-from condjoin.cli.display import ProgressBar, show_table, summarize, tell
+from condjoin.cli.display import ProgressBar, summarize, tell
+from condjoin.cli.help import show_help
+from condjoin.cli.table import show_table
 from condjoin.errors import Error, InvalidValueError, printable
 from condjoin.jobs.runner import load, notes_on, run_job
 
@@ -124,31 +126,43 @@ def _section(options: Namespace) -> dict[str, Any]:
     return {**section, "joins": [join]}
 
 
+def _joined_columns(section: dict[str, Any]) -> list[str]:
+    """The columns that a join uses or computes, if its result goes to a terminal's table."""
+    if section["format"] != "table" or "joins" not in section:
+        return []
+    (join,) = section["joins"]
+    parsed = _core.Job.from_tree({"template": section}).sections[0]
+    used = [*parsed.join_columns(True, []), *parsed.join_columns(False, [])]
+    return [*used, *join.get("aggs", ()), *join.get("add", ())]
+
+
 def _run_one_section(options: Namespace) -> None:
     if (options.workers, options.scheduler) != (None, None):
         return _run_on_cluster(options)
     with _configuring():
-        job = _core.Job.from_tree({"template": _section(options)})
-    _execute(job, use_cache=False, quiet=options.quiet)
+        section = _section(options)
+        job = _core.Job.from_tree({"template": section})
+    _execute(job, use_cache=False, quiet=options.quiet, joined=_joined_columns(section))
 
 
 def _run_on_cluster(options: Namespace) -> None:
     from condjoin.cli.cluster import ClusterRun
 
     with _configuring():
-        run = ClusterRun(options, _section(options))
+        section = _section(options)
+        run = ClusterRun(options, section)
     with run.computed() as job:
         if job is None:
             return
         previews: list[bytes] = []
         (report,) = run_job(job, use_cache=False, show_table=previews.append)
     for preview in previews:
-        show_table(preview, report.rows_out)
+        show_table(preview, report.rows_out, _joined_columns(section))
     if not options.quiet:
         tell(f"{report.rows_out:,} rows out{'' if report.output == '-' else f' -> {report.output}'}")
 
 
-def _execute(job: _core.Job, use_cache: bool, quiet: bool) -> None:
+def _execute(job: _core.Job, use_cache: bool, quiet: bool, joined: Collection[str] = ()) -> None:
     previews: list[bytes] = []
     sections = job.sections
     shares_terminal = sys.stdout.isatty() and any(s.output == "-" and s.format != "table" for s in sections)
@@ -159,7 +173,7 @@ def _execute(job: _core.Job, use_cache: bool, quiet: bool) -> None:
             print(printable(section.describe() + "\n".join(report.notes)).rstrip())
             continue
         if section.format == "table":
-            show_table(previews.pop(), report.rows_out)
+            show_table(previews.pop(), report.rows_out, joined)
         summarize(report, named=len(reports) > 1, quiet=quiet)
 
 
@@ -204,4 +218,5 @@ COMMANDS: dict[str, Callable[[Namespace], None]] = {
     "check": _check,
     "cache": _cache,
     "completion": _completion,
+    "help": lambda options: show_help(options.topic, list(COMMANDS)),
 }

@@ -1,9 +1,7 @@
-"""What goes to the terminal. Rich is imported only for a table or a slow run."""
+"""Messages and progress, on standard error. Rich is imported only for a slow run."""
 
 from __future__ import annotations
 
-import csv
-import io
 import sys
 import time
 from typing import Any
@@ -12,7 +10,6 @@ from condjoin.errors import printable
 from condjoin.jobs.report import SectionReport
 
 _PATIENCE_SECONDS = 0.5
-_LEAST_COLUMN_WIDTH = 10
 
 
 def tell(text: str) -> None:
@@ -38,33 +35,6 @@ def summarize(report: SectionReport, named: bool, quiet: bool) -> None:
     tell(
         f"{lead}{report.rows_in:,} rows in, {report.rows_out:,} rows out{place}{' (cached)' * report.cached}"
     )
-
-
-def show_table(text: bytes, rows: int) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    csv.field_size_limit(len(text) + 1)
-    lines = csv.reader(io.StringIO(text.decode(errors="replace").replace("\0", r"\x00"), newline=""))
-    names, *records = ([printable(cell[:200]).replace("\n", r"\n") for cell in line] for line in lines)
-    console, table = Console(), Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    room = console.width
-    for position, name in enumerate(names):
-        width = min(40, max(len(row[position]) for row in (names, *records) if row))
-        if table.columns and room < min(width, _LEAST_COLUMN_WIDTH):
-            break
-        table.add_column(Text(name), no_wrap=True, max_width=max(1, min(width * 2, 40, room)))
-        room -= width + 3
-    for record in records:
-        table.add_row(*map(Text, record[: len(table.columns)]))
-    console.print(table)
-    if rows > len(records) or len(names) > len(table.columns):
-        tell(
-            f"Showing {len(records)} of {rows:,} rows and {len(table.columns)} of {len(names)} "
-            "columns. Use -o or a pipe for all."
-        )
 
 
 class ProgressBar:

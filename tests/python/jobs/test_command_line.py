@@ -115,6 +115,39 @@ def test_terminal_gets_a_table_whose_cells_stay_text(put, spawn):
     assert "[red]\\x1b[2J" in shown and "\x1b[2J" not in shown and b"Showing 40 of 50 rows" in errors
 
 
+def write_wide(put, name, lead, middle):
+    """One row, with the columns `middle` amid twenty others."""
+    padding = [(f"{lead}_padding{number}", "some text") for number in range(20)]
+    names, cells = zip(*padding[:10], *middle.items(), *padding[10:], strict=True)
+    return put(name, f"{','.join(names)}\n{','.join(cells)}\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "in_view"),
+    [
+        ("join", "--on 'l.x between r.lo and r.hi'", "a_padding0 x lo hi b_padding19"),
+        ("join", "--on 'l.x < r.x' --add 'gap=r.x - l.x' --add 'two=2 * l.x'", "x x_right gap two"),
+        ("agg", "--on 'l.x > r.lo' --agg n=count --agg 'top=max(hi)' --agg 'low=min(hi)'", "x n top low"),
+    ],
+)
+def test_a_wide_table_keeps_the_joined_columns_in_view(command, options, in_view, put, cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    write_wide(put, "a.csv", "a", {"x": "5"})
+    write_wide(put, "b.csv", "b", {"lo": "0", "hi": "9", "x": "7"})
+    result = cli(f"{command} a.csv b.csv {options} --format table")
+    header, _, row = result.out.splitlines()
+    assert [name for name in header.split() if name in in_view.split()] == in_view.split()
+    assert "..." in header and "…" not in result.out and len(header) == len(row) <= 80
+    assert "columns. Use -o or a pipe for all." in result.err
+
+
+def test_a_table_that_fits_is_shown_whole(put, cli):
+    result = cli(f"join {ON} --format table")
+    assert result.out.split()[:5] == ["id", "x", "lo", "hi", "amount"] and "Showing" not in result.err
+    put("one.csv", "id\n1\n\n2\n")
+    assert len(cli("filter one.csv --where 'id is null or id > 0' --format table").out.splitlines()) == 5
+
+
 def test_slow_run_shows_progress(cli, monkeypatch):
     monkeypatch.setattr(display, "_PATIENCE_SECONDS", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)

@@ -16,7 +16,7 @@ from condjoin._matches import Matches
 from condjoin._options import flag, thread_count, whole_number
 from condjoin._parameters import Params
 from condjoin._request import LEFT, RIGHT, Aggregates, By, Columns, JoinOptions, On, PickOptions
-from condjoin.errors import coding_memory_errors
+from condjoin.errors import coding_memory_errors, printable
 from condjoin.frames import ArrowFrame, Frame, Scan, adapt, adapt_in_parts, is_stream, scan_of
 
 if TYPE_CHECKING:
@@ -24,6 +24,13 @@ if TYPE_CHECKING:
 
 BATCH_ROWS = 1 << 18
 WHOSE = ("the left table", "the right table")
+
+
+class Explanation(str):
+    """Text that a notebook or a prompt shows as its lines, without quotes."""
+
+    def __repr__(self) -> str:
+        return printable(str(self))
 
 
 class Index:
@@ -51,11 +58,20 @@ class Index:
         self._right = self._unread.shape() if self._unread else self._hold(adapt(scan or right, WHOSE[RIGHT]))
         self._stream = right if not scan and is_stream(right) else None
         self._threads = thread_count(threads)
-        self._conditions = _request.conditions(on, by, nulls_equal, self._right.names, params)
+        self._on = _request.listed(on)
+        self._conditions = _request.conditions(self._on, by, nulls_equal, self._right.names, params)
         for name in self._conditions.columns(RIGHT):
             self._right.find(name)
         self._prepared = _core.PreparedRight() if self._reused else None
         self._converted: dict[Any, _core.Table] = {}
+
+    def __repr__(self) -> str:
+        parts = [f"{self._right.rows:,} rows, {len(self._right.names):,} columns"]
+        if on := [item for item in self._on if item not in self._right.names]:
+            parts.append("on " + ", ".join(map(repr, on)))
+        if by := [left if left == right else f"{left}={right}" for left, right in self._conditions.by]:
+            parts.append("by " + ", ".join(by))
+        return printable(f"<Index: {'; '.join(parts)}>")
 
     @coding_memory_errors()
     def join(
@@ -138,9 +154,8 @@ class Index:
         """As `condjoin.explain`."""
         request = self._make_request(options, [] if aggs is None else self._aggregates(aggs))
         frame = self._read(left, request, _reading.carried_by(request), threads)
-        return self._operator(request, threads, frame).explain(
-            left_input(frame, request, frame), bool(analyze)
-        )
+        operator = self._operator(request, threads, frame)
+        return Explanation(operator.explain(left_input(frame, request, frame), bool(analyze)))
 
     def _aggregates(self, aggs: Aggregates) -> list[_core.Aggregate]:
         return _request.aggregates(aggs, self._conditions, self._right.names)

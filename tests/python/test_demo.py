@@ -1,9 +1,14 @@
 """The demo's answers, row for row, against DuckDB's."""
 
 import importlib.util
+import io
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -64,3 +69,27 @@ def test_it_prints_code_results_and_credit(tables, monkeypatch, capsys):
     printed = capsys.readouterr().out
     for text in ("nycflights13", "    cj.join_agg(\n", "mean_delay", "... 336,776 rows in"):
         assert text in printed
+
+
+def test_the_command_line_answers_as_pandas_does():
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    script = Path(demo.__file__).with_suffix(".sh")
+    printed = subprocess.check_output([script], env={**os.environ, "PATH": path}, text=True)
+    tables = [part for part in printed.split("\n\n") if part.startswith(("faa,", "origin,"))]
+    neighbours, gales = (pd.read_csv(io.StringIO(table)) for table in tables)
+
+    airports = demo.read("airports.csv")
+    pairs = airports[airports.faa.isin(["EWR", "JFK", "LGA"])].merge(airports, "cross", suffixes=("", "_r"))
+    lat, lon, lat_r, lon_r = np.radians(pairs[["lat", "lon", "lat_r", "lon_r"]].to_numpy().T)
+    cosine = np.sin(lat) * np.sin(lat_r) + np.cos(lat) * np.cos(lat_r) * np.cos(lon - lon_r)
+    pairs["km"] = 6371.0088 * np.arccos(cosine.clip(max=1))
+    near = pairs[(pairs.km < 15) & (pairs.faa != pairs.faa_r)].round()
+    assert neighbours.to_numpy().tolist() == near[["faa", "name_r", "km"]].to_numpy().tolist() != []
+
+    flights = demo.read("flights.csv.zip")
+    due = pd.to_datetime(flights.time_hour)
+    assert len(gales) == demo.read("weather.csv").wind_speed.between(39, 100).sum() > 0
+    for gale in gales.itertuples():
+        hours = (due - pd.Timestamp(gale.time_hour)) / pd.Timedelta(hours=1)
+        delays = flights.dep_delay[(flights.origin == gale.origin) & (hours >= 0) & (hours < 3)]
+        np.testing.assert_equal((gale.flights, gale.worst_delay), (len(delays), delays.max()))

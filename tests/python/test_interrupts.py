@@ -16,6 +16,14 @@ from condjoin import _core
 from condjoin.testing import STRATEGIES, forced
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_raises():
+    """A shell starts a background command with SIGINT ignored, and Python then leaves it so."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
 @contextmanager
 def ticking(handler):
     """Python runs `handler` wherever it would notice Ctrl-C, a few hundred times a second."""

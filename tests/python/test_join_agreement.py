@@ -1,11 +1,13 @@
 """Tables too large for an oracle reach code that small ones do not: parallel sorts, deep trees,
 layers, sliced sweeps and deferred chunks. There, every strategy must give what the scan gives."""
 
+import re
+
 import condjoin as cj
 import numpy as np
 import pyarrow as pa
 import pytest
-from condjoin.testing import STRATEGIES, forced
+from condjoin.testing import forced
 
 AGGREGATES = {
     "n": "count",
@@ -14,18 +16,21 @@ AGGREGATES = {
     "low": ("v", "min"),
     "last": ("w", "last"),
 }
-SELECTIVE = [
-    "l.a between r.a and r.end",
-    "[l.a, l.end) overlaps [r.a, coalesce(r.end, inf)) and l.k != r.k",
-    "l.a < r.a and l.end > r.end",
-    "r.a between l.a and l.end and l.b < r.b",
-    "l.a between r.a and r.end and l.b <= r.b and l.c > r.c",
-]
-BROAD = [
-    "l.a < r.a and l.b > r.b",
-    "l.a < r.a and l.b < r.b and l.c > r.c",
-    "l.k != r.k and l.a != r.a and l.j != r.j",
-]
+# Each condition, with the strategies besides the scan that can serve it.
+LISTING = ("sorted", "tree", "swapped")
+FOLDING = ("sorted", "sweep", "tree")
+SELECTIVE = {
+    "l.a between r.a and r.end": (*LISTING, "interval"),
+    "[l.a, l.end) overlaps [r.a, coalesce(r.end, inf)) and l.k != r.k": (*LISTING, "interval"),
+    "l.a < r.a and l.end > r.end": (*LISTING, "interval"),
+    "r.a between l.a and l.end and l.b < r.b": LISTING,
+    "l.a between r.a and r.end and l.b <= r.b and l.c > r.c": (*LISTING, "interval"),
+}
+BROAD = {
+    "l.a < r.a and l.b > r.b": (*FOLDING, "interval"),
+    "l.a < r.a and l.b < r.b and l.c > r.c": (*FOLDING, "interval"),
+    "l.k != r.k and l.a != r.a and l.j != r.j": FOLDING,
+}
 
 
 def table(random, rows, kind):
@@ -48,12 +53,19 @@ def table(random, rows, kind):
     return pa.table(columns)
 
 
-def assert_strategies_agree(call, strategies):
-    with forced("scan"):
-        expected = call()
-    for strategy in (None, *strategies):
+def assert_strategies_agree(strategies, left, right, on, **options):
+    """The planner's choice, and each of `strategies`, gives the scan's result."""
+    call = cj.join_agg if "aggs" in options else cj.join
+
+    def result_of(strategy):
         with forced(strategy):
-            assert call().equals(expected), strategy
+            assert cj.explain(left, right, on, **options).startswith(f"strategy: {strategy}\n")
+            return call(left, right, on, **options)
+
+    expected = result_of("scan")
+    assert call(left, right, on, **options).equals(expected)
+    for strategy in strategies:
+        assert result_of(strategy).equals(expected), strategy
 
 
 @pytest.mark.parametrize("kind", ["narrow", "wide", "float", "clustered"])
@@ -62,9 +74,8 @@ def test_pairs(seed, kind):
     random = np.random.default_rng(seed)
     left, right = table(random, 3000, kind), table(random, 140_000, kind)
     options = {"by": "g" if seed % 2 else None, "how": "outer", "left_columns": [], "right_columns": []}
-    assert_strategies_agree(
-        lambda: cj.join(left, right, SELECTIVE[seed], positions=True, **options), STRATEGIES[1:]
-    )
+    on = list(SELECTIVE)[seed]
+    assert_strategies_agree(SELECTIVE[on], left, right, on, positions=True, **options)
 
 
 @pytest.mark.parametrize("by", [None, "g"])
@@ -72,20 +83,25 @@ def test_pairs(seed, kind):
 def test_folds_and_picks(on, by):
     random = np.random.default_rng(len(on))
     left, right = table(random, 20_000, "wide"), table(random, 2500, "wide")
-    others = ("sorted", "interval", "sweep", "tree")
-    assert_strategies_agree(lambda: cj.join_agg(left, right, on, AGGREGATES, by=by, columns=[]), others)
+    assert_strategies_agree(BROAD[on], left, right, on, aggs=AGGREGATES, by=by)
     for keep in ("last", "smallest(r.a)", "largest(r.v)"):
-        assert_strategies_agree(lambda keep=keep: cj.join(left, right, on, by=by, keep=keep), others)
-    assert_strategies_agree(lambda: cj.join(left, right, on, by=by, how="anti"), others)
+        assert_strategies_agree(BROAD[on], left, right, on, by=by, keep=keep)
+    assert_strategies_agree(BROAD[on], left, right, on, by=by, how="anti")
 
 
 def test_pairs_too_many_to_store_are_probed_again():
     random = np.random.default_rng(0)
-    left, right = table(random, 3000, "narrow"), table(random, 60_000, "narrow")
-    columns = {"left_columns": [], "right_columns": ["byte"]}
+    left, right = table(random, 3000, "narrow"), table(random, 140_000, "narrow")
     right = right.append_column("byte", pa.array(np.arange(len(right)).astype("uint8")))
+    on, columns = "l.j != r.j and r.c < l.c - 700000", {"left_columns": [], "right_columns": ["byte"]}
     with forced("scan"):
-        result = cj.join(left, right, "l.j != r.j and r.c < l.c - 700000", **columns)["byte"].to_numpy()
+        result = cj.join(left, right, on, **columns)["byte"].to_numpy()
+        report = cj.explain(left, right, on, analyze=True, threads=1, **columns)
+        all_stored = cj.matches(left, right, on)
+    # Beside its result, the join never held enough to have stored every pair.
+    peak = int(re.search(r"peak bytes: ([\d,]+)", report)[1].replace(",", ""))
+    assert "deferred" not in all_stored.forms
+    assert 0 <= peak - result.nbytes < 0.8 * all_stored.nbytes
     j, c, byte = (right[name].to_numpy() for name in ("j", "c", "byte"))
     rows = zip(left["j"].to_numpy(), left["c"].to_numpy(), strict=True)
     assert np.array_equal(
@@ -98,7 +114,7 @@ def test_pairs_too_many_to_store_are_probed_again():
 def test_matches_near_one_end_of_a_large_table(on, options):
     random = np.random.default_rng(1)
     left, right = table(random, 5000, "narrow"), table(random, 70_000, "narrow")
-    assert_strategies_agree(lambda: cj.join(left, right, on, positions=True, **options), ())
+    assert_strategies_agree((), left, right, on, positions=True, **options)
 
 
 @pytest.mark.parametrize("on", [None, "l.a < r.a and l.b != r.b"])
@@ -107,5 +123,5 @@ def test_a_few_left_keys_against_many_right_ones(on):
     left, right = table(random, 300, "narrow"), table(random, 90_000, "narrow")
     by = ["j", "k", "g"]
     assert "strategy: swapped" in cj.explain(left, right, on, by=by)
-    assert_strategies_agree(lambda: cj.join(left, right, on, by=by, how="left", positions=True), ())
-    assert_strategies_agree(lambda: cj.join_agg(left, right, on, AGGREGATES, by=by), ())
+    assert_strategies_agree((), left, right, on, by=by, how="left", positions=True)
+    assert_strategies_agree((), left, right, on, aggs=AGGREGATES, by=by)

@@ -7,7 +7,7 @@ import condjoin as cj
 import numpy as np
 import pyarrow as pa
 import pytest
-from condjoin.testing import forced
+from condjoin.testing import STRATEGIES, forced
 from join_generator import FORCED
 from numpy.testing import assert_array_equal
 from oracle import OPERATORS
@@ -208,17 +208,21 @@ def test_aggregates(expected):
                 )
 
 
-@pytest.mark.parametrize(
-    ("strategy", "shape", "options"),
-    [
-        ("scan", "three broad", {}),
-        ("sorted", "window", {}),
-        ("interval", "point in interval", {}),
-        ("sweep", "two broad", {"aggs": {"n": "count"}}),
-        ("tree", "box", {}),
-        ("swapped", "point in interval", {}),
-    ],
-)
-def test_a_forced_strategy_is_the_one_that_runs(strategy, shape, options):
+# For each strategy, conditions and options that it can serve.
+SERVED = {
+    "scan": (SHAPES["window"], {}),
+    "merge": ([("rising", "rising", "<")], {}),
+    "sorted": (SHAPES["box"], {}),
+    "interval": (POINT, {}),
+    "sweep": (SHAPES["two broad"], {"aggs": {"n": "count"}}),
+    "tree": (SHAPES["window"], {}),
+    "swapped": (POINT, {}),
+}
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_forced_strategy_is_the_one_that_runs(strategy):
+    on, options = SERVED[strategy]
     with forced(strategy=strategy):
-        assert f"strategy: {strategy}" in cj.explain(table("l"), table("r"), SHAPES[shape], **options)
+        report = cj.explain(table("l"), table("r"), on, analyze=True, **options)
+    assert report.startswith(f"strategy: {strategy}\n") and "changed while running" not in report

@@ -138,3 +138,19 @@ def test_a_gathered_column_over_2_gib(kind):
     assert np.array_equal(pc.binary_length(values).fill_null(100_003), 100_000 + matched)
     for at in (*range(0, len(values), 997), len(values) - 1):
         assert values[at].as_py() == [*texts, None][matched[at]]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+def test_matches_that_memory_cannot_hold_are_probed_again():
+    run_in_new_process("""
+        from condjoin.testing import forced
+        random = np.random.default_rng(0)
+        limits, x = random.integers(0, 100, 2000), random.integers(0, 1000, 100_000)
+        left, right = pa.table({"limit": limits}), pa.table({"x": x})
+        cj.count(left, right, "r.x < l.limit", threads=1)
+        with forced("scan"), cap(32):
+            matches = cj.matches(left, right, "r.x < l.limit", threads=1)
+        assert 0 < matches.forms["deferred"] < sum(matches.forms.values())
+        expected = np.concatenate([np.flatnonzero(x < limit) for limit in limits])
+        assert np.array_equal(matches.pairs()[1], expected)
+    """)

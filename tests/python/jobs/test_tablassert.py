@@ -1,6 +1,8 @@
-"""Seeded configs select the rows that Tablassert selects. Skipped unless Tablassert is installed."""
+"""Seeded configs select the rows that Tablassert selects."""
 
 import random
+import sys
+from importlib import import_module
 from pathlib import Path
 
 import condjoin as cj
@@ -9,8 +11,9 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-lib = pytest.importorskip("tablassert.lib")
-ingests = pytest.importorskip("tablassert.ingests")
+if sys.version_info < (3, 11):
+    pytest.skip("Tablassert needs Python 3.11", allow_module_level=True)
+lib, ingests = import_module("tablassert.lib"), import_module("tablassert.ingests")
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 GRAPH_KEYS = {

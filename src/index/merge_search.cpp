@@ -47,12 +47,17 @@ void CountPassedKeys(const uint64_t* HWY_RESTRICT keys, size_t size, const uint6
   const size_t lanes = hn::Lanes(tag);
   HWY_ALIGN uint64_t passed[kBlockRows];
   size_t i = 0;
-  for (; i + lanes <= count; i += lanes) {
-    const auto some = hn::LoadU(tag, targets + i);
-    auto total = hn::Set(tag, size);
-    for (size_t k = 0; k < size; ++k)
-      total = hn::Add(total, hn::VecFromMask(tag, hn::Gt(hn::Set(tag, keys[k]), some)));
-    hn::Store(total, tag, passed + i);
+  // Two vectors at a time, since the loop over the keys is short.
+  for (; i + 2 * lanes <= count; i += 2 * lanes) {
+    const auto first = hn::LoadU(tag, targets + i), second = hn::LoadU(tag, targets + i + lanes);
+    auto first_total = hn::Set(tag, size), second_total = first_total;
+    for (size_t k = 0; k < size; ++k) {
+      const auto key = hn::Set(tag, keys[k]);
+      first_total = hn::Add(first_total, hn::VecFromMask(tag, hn::Gt(key, first)));
+      second_total = hn::Add(second_total, hn::VecFromMask(tag, hn::Gt(key, second)));
+    }
+    hn::Store(first_total, tag, passed + i);
+    hn::Store(second_total, tag, passed + i + lanes);
   }
   for (; i < count; ++i) passed[i] = std::upper_bound(keys, keys + size, targets[i]) - keys;
   for (i = 0; i < count; ++i) counts[i] = static_cast<uint32_t>(passed[i]);

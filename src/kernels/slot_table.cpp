@@ -74,6 +74,10 @@ void SlotTable::make_room(size_t rows_done, size_t rows, size_t more) {
     constexpr size_t kAssumedRepeats = 4;  // so that seeing none does not mean endless keys
     const size_t expected = rows_done * rows_done / (2 * (repeats + kAssumedRepeats));
     wanted = std::max(wanted, expected + expected / 4);
+    // The first rows show too few repeats to tell millions of keys from many more, so a longer look comes
+    // first.
+    if (rows_done < kLongestInsertRound && wanted * 3 / 2 < most)
+      wanted = std::min(wanted, 2 * kLongestInsertRound);
   }
   // Close to the most that can ever be needed, one more rehash would cost more than the room.
   rehash(wanted * 3 / 2 >= most ? most : wanted);

@@ -26,11 +26,15 @@ struct Places {
   }
 };
 
+// Finds where the values of one operand fall among the keys of an axis.
 class Locator {
  public:
   virtual ~Locator() = default;
   // At most kBlockRows rows. Safe to call from several threads.
   virtual void locate(size_t begin, size_t count, Places& out) const = 0;
+  // The edge of the keys k with `k op value`: the highest under < and <=, and the lowest under > and >=. A
+  // missing value gets an edge that no key passes.
+  virtual void find_edges(size_t begin, size_t count, Op op, uint64_t* out) const;
 };
 
 class Axis {

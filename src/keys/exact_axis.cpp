@@ -6,7 +6,7 @@
 #include "kernels/extent.hpp"
 #include "keys/ascending_column.hpp"
 #include "keys/axis.hpp"
-#include "keys/key_kernels.hpp"
+#include "keys/line_locator.hpp"
 
 namespace condjoin {
 namespace {
@@ -143,12 +143,24 @@ class ExactAxis final : public Axis {
   }
 
   std::unique_ptr<Locator> exact_locator(const ValuesPtr& values, const Affine& map) const {
-    return make_locator([this, values, map, line = line_of(map)](size_t begin, size_t count, Places& out) {
+    const std::optional<KeyLine> line = line_of(map);
+    if (!line) return wide_locator(values, map);
+    const auto read = [values](size_t begin, size_t count, const auto& use) {
       ExactBlock block;
       values->read_exact(begin, count, block);
-      if (line && block.width == ExactBlock::Width::narrow) {
-        return place_on_line(block.narrow, block.all_finite ? nullptr : block.states, count, *line, out);
-      }
+      if (block.width != ExactBlock::Width::narrow) return false;
+      use(block.narrow, block.all_finite ? nullptr : block.states);
+      return true;
+    };
+    return make_line_locator(*line, read, wide_locator(values, map));
+  }
+
+  // For ticks of any width, under any map.
+  std::unique_ptr<Locator> wide_locator(const ValuesPtr& values, const Affine& map) const {
+    return make_locator([this, values, map](size_t begin, size_t count, Places& out) {
+      ExactBlock block;
+      values->read_exact(begin, count, block);
+
       block.visit([&](const auto* ticks) {
         for (size_t i = 0; i < count; ++i) {
           if (block.state(i) != kFinite) {

@@ -1,6 +1,7 @@
 // Plain loops that the compiler vectorises. Highway compiles them for each target and picks one at run time.
 #include "keys/key_kernels.hpp"
 
+#include "expr/blocks.hpp"
 #include "expr/float_order.hpp"
 #include "kernels/slot_table.hpp"
 
@@ -25,19 +26,24 @@ void PlaceOnLine(const int64_t* HWY_RESTRICT values, const uint8_t* HWY_RESTRICT
   }
   if (!states) return;
   for (size_t i = 0; i < count; ++i) {
-    const uint64_t state = states[i], finite = -uint64_t{state == 0};
-    const uint64_t special = (line.top & -uint64_t{state == 3}) | (kLowestKey & -uint64_t{state == 2});
+    const uint64_t state = states[i], finite = -uint64_t{state == kFinite};
+    const uint64_t special =
+        (line.top & -uint64_t{state == kHighest}) | (kLowestKey & -uint64_t{state == kLowest});
     below[i] = (below[i] & finite) | special;
     above[i] = (above[i] & finite) | special;
   }
 }
 
-void FloatOrdinals(const double* HWY_RESTRICT values, size_t count, int64_t* HWY_RESTRICT ordinals,
+bool FloatOrdinals(const double* HWY_RESTRICT values, size_t count, int64_t* HWY_RESTRICT ordinals,
                    uint8_t* HWY_RESTRICT states) {
+  uint64_t nans = 0;
   for (size_t i = 0; i < count; ++i) {
     ordinals[i] = ordinal_of(values[i]);
-    states[i] = values[i] != values[i];
+    nans |= static_cast<uint64_t>(kInfinityOrdinal - (std::bit_cast<int64_t>(values[i]) & INT64_MAX)) >> 63;
   }
+  if (nans == 0) return false;
+  for (size_t i = 0; i < count; ++i) states[i] = values[i] != values[i];
+  return true;
 }
 
 void PlaceIds(const uint32_t* HWY_RESTRICT ids, size_t count, uint64_t if_null, Places& out) {
@@ -55,25 +61,45 @@ void AppendDigits(const Places& places, size_t count, bool first, uint64_t base,
   }
 }
 
-void StartRanges(size_t count, uint64_t top, uint64_t* HWY_RESTRICT low, uint64_t* HWY_RESTRICT high) {
+// The edge that no key passes.
+HWY_INLINE uint64_t EmptyEdge(Op op) { return bounds_from_above(op) ? 0 : UINT64_MAX; }
+
+// From a key that equals the value to the nearest one that passes.
+HWY_INLINE uint64_t StepOf(Op op) { return op == Op::lt ? UINT64_MAX : op == Op::gt ? 1 : 0; }
+
+void EdgesOfPlaces(const Places& places, Op op, size_t count, uint64_t* HWY_RESTRICT out) {
+  const uint64_t* HWY_RESTRICT keys = op == Op::le || op == Op::gt ? places.below : places.above;
+  const uint64_t step = StepOf(op), empty = EmptyEdge(op);
+  for (size_t i = 0; i < count; ++i) out[i] = keys[i] == kMissingKey ? empty : keys[i] + step;
+}
+
+void EdgesOnLine(const int64_t* HWY_RESTRICT values, const uint8_t* HWY_RESTRICT states, size_t count,
+                 const KeyLine line, Op op, uint64_t* HWY_RESTRICT out) {
+  const uint64_t step = StepOf(op), from_below = bounds_from_above(op) ? 0 : 1;
+  // A value between two keys has the lower as its upper edge, and the higher as its lower edge.
+  const uint64_t shift = line.shift + (line.inexact ? from_below : step);
+  const uint64_t if_before = kLowestKey + from_below, if_after = line.top - 1 + from_below;
   for (size_t i = 0; i < count; ++i) {
-    low[i] = kLowestKey;
-    high[i] = top;
+    const uint64_t inside = static_cast<uint64_t>(values[i]) * line.factor + shift;
+    const uint64_t unless_after = values[i] < line.least ? if_before : inside;
+    out[i] = values[i] > line.most ? if_after : unless_after;
+  }
+  if (!states) return;
+  const uint64_t empty = EmptyEdge(op), if_lowest = kLowestKey + step, if_highest = line.top + step;
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t state = states[i];
+    const uint64_t if_infinite = state == kLowest ? if_lowest : if_highest;
+    const uint64_t if_special = state == kMissing ? empty : if_infinite;
+    const uint64_t finite = -uint64_t{state == kFinite};
+    out[i] = (out[i] & finite) | (if_special & ~finite);
   }
 }
 
-void NarrowRanges(const Places& places, Op op, size_t count, uint64_t* HWY_RESTRICT low,
-                  uint64_t* HWY_RESTRICT high) {
-  const uint64_t strict = op == Op::lt || op == Op::gt;
-  if (op != Op::lt && op != Op::le) {
-    const uint64_t* HWY_RESTRICT edge = strict ? places.below : places.above;
-    for (size_t i = 0; i < count; ++i)
-      low[i] = std::max(low[i], (edge[i] + strict) | -uint64_t{edge[i] == kMissingKey});
-  }
-  if (op != Op::gt && op != Op::ge) {
-    const uint64_t* HWY_RESTRICT edge = strict ? places.above : places.below;
-    for (size_t i = 0; i < count; ++i)
-      high[i] = std::min(high[i], (edge[i] - strict) & -uint64_t{edge[i] != kMissingKey});
+void TightenEdges(const uint64_t* HWY_RESTRICT others, Op op, size_t count, uint64_t* HWY_RESTRICT edges) {
+  if (bounds_from_above(op)) {
+    for (size_t i = 0; i < count; ++i) edges[i] = HWY_MIN(edges[i], others[i]);
+  } else {
+    for (size_t i = 0; i < count; ++i) edges[i] = HWY_MAX(edges[i], others[i]);
   }
 }
 
@@ -98,7 +124,7 @@ void ExcludeKeys(const Places& places, size_t count, bool missing_differs, uint6
 
 bool NeverFalls(const int64_t* HWY_RESTRICT values, size_t count) {
   uint64_t falls = 0;
-  for (size_t i = 1; i < count; ++i) falls |= values[i] < values[i - 1];
+  for (size_t i = 1; i < count; ++i) falls += values[i] < values[i - 1];
   return falls == 0;
 }
 
@@ -144,8 +170,9 @@ HWY_EXPORT(PlaceOnLine);
 HWY_EXPORT(FloatOrdinals);
 HWY_EXPORT(PlaceIds);
 HWY_EXPORT(AppendDigits);
-HWY_EXPORT(StartRanges);
-HWY_EXPORT(NarrowRanges);
+HWY_EXPORT(EdgesOfPlaces);
+HWY_EXPORT(EdgesOnLine);
+HWY_EXPORT(TightenEdges);
 HWY_EXPORT(FinishRanges);
 HWY_EXPORT(ExcludeKeys);
 HWY_EXPORT(NeverFalls);
@@ -158,8 +185,8 @@ void place_on_line(const int64_t* values, const uint8_t* states, size_t count, c
   HWY_DYNAMIC_DISPATCH(PlaceOnLine)(values, states, count, line, out);
 }
 
-void float_ordinals(const double* values, size_t count, int64_t* ordinals, uint8_t* states) {
-  HWY_DYNAMIC_DISPATCH(FloatOrdinals)(values, count, ordinals, states);
+bool float_ordinals(const double* values, size_t count, int64_t* ordinals, uint8_t* states) {
+  return HWY_DYNAMIC_DISPATCH(FloatOrdinals)(values, count, ordinals, states);
 }
 
 void place_ids(const uint32_t* ids, size_t count, uint64_t if_null, Places& out) {
@@ -171,12 +198,17 @@ void append_digits(const Places& places, size_t count, bool first, uint64_t base
   HWY_DYNAMIC_DISPATCH(AppendDigits)(places, count, first, base, numbers, groups);
 }
 
-void start_ranges(size_t count, uint64_t top, uint64_t* low, uint64_t* high) {
-  HWY_DYNAMIC_DISPATCH(StartRanges)(count, top, low, high);
+void edges_of_places(const Places& places, Op op, size_t count, uint64_t* out) {
+  HWY_DYNAMIC_DISPATCH(EdgesOfPlaces)(places, op, count, out);
 }
 
-void narrow_ranges(const Places& places, Op op, size_t count, uint64_t* low, uint64_t* high) {
-  HWY_DYNAMIC_DISPATCH(NarrowRanges)(places, op, count, low, high);
+void edges_on_line(const int64_t* values, const uint8_t* states, size_t count, const KeyLine& line, Op op,
+                   uint64_t* out) {
+  HWY_DYNAMIC_DISPATCH(EdgesOnLine)(values, states, count, line, op, out);
+}
+
+void tighten_edges(const uint64_t* others, Op op, size_t count, uint64_t* edges) {
+  HWY_DYNAMIC_DISPATCH(TightenEdges)(others, op, count, edges);
 }
 
 void finish_ranges(size_t count, const uint64_t* low, uint64_t* high, uint32_t* groups) {

@@ -1,12 +1,11 @@
 // The passes over a block that every row takes, compiled for each instruction set.
 #pragma once
 
-#include "kernels/sort_rows.hpp"
-
 #include <cstddef>
 #include <cstdint>
 
 #include "expr/condition.hpp"
+#include "kernels/sort_rows.hpp"
 #include "keys/axis.hpp"
 
 namespace condjoin {
@@ -20,12 +19,12 @@ struct KeyLine {
   uint64_t top;
 };
 
-// `states` may be null. Otherwise it marks missing values with 1, -inf with 2 and +inf with 3.
+// `states` may be null. Otherwise it has the State of each value.
 void place_on_line(const int64_t* values, const uint8_t* states, size_t count, const KeyLine& line,
                    Places& out);
 
-// ordinal_of each value; the state of a NaN is 1.
-void float_ordinals(const double* values, size_t count, int64_t* ordinals, uint8_t* states);
+// ordinal_of each value. Returns whether any is NaN, and only then sets the states, to kMissing for those.
+bool float_ordinals(const double* values, size_t count, int64_t* ordinals, uint8_t* states);
 
 // The places of ids from a hash table, which have no order. A null gets `if_null`.
 void place_ids(const uint32_t* ids, size_t count, uint64_t if_null, Places& out);
@@ -40,11 +39,15 @@ void append_digits(const Places& places, size_t count, bool first, uint64_t base
 void mark_groups(const uint64_t* keys, size_t count, bool first, bool are_groups, bool missing_matches,
                  uint32_t* groups);
 
-// Starts each range as all keys up to `top`.
-void start_ranges(size_t count, uint64_t top, uint64_t* low, uint64_t* high);
+inline bool bounds_from_above(Op op) { return op == Op::lt || op == Op::le; }
 
-// Narrows each range [low, high] to the keys k with `k op value`; a missing value empties it. Not for `ne`.
-void narrow_ranges(const Places& places, Op op, size_t count, uint64_t* low, uint64_t* high);
+// Locator::find_edges, from places, or straight from values on a line.
+void edges_of_places(const Places& places, Op op, size_t count, uint64_t* out);
+void edges_on_line(const int64_t* values, const uint8_t* states, size_t count, const KeyLine& line, Op op,
+                   uint64_t* out);
+
+// Keeps the tighter of each pair of edges in `edges`.
+void tighten_edges(const uint64_t* others, Op op, size_t count, uint64_t* edges);
 
 // Turns each `high` into the width high - low. An empty range sets the row's group to all ones.
 void finish_ranges(size_t count, const uint64_t* low, uint64_t* high, uint32_t* groups);

@@ -58,10 +58,17 @@ void LeftBoxes::fill(size_t begin, size_t count, Boxes& out, size_t at) const {
       exclude_keys(places, count, bound.missing_differs, low, width, groups);
       continue;
     }
-    start_ranges(count, right_->axes[d]->top(), low, width);
+    uint64_t* high = width;
+    const Shape shape = dimensions_[d].shape;
+    if (shape == Shape::up_to) std::fill_n(low, count, kLowestKey);
+    if (shape == Shape::from) std::fill_n(high, count, right_->axes[d]->top());
+    bool has_low = false, has_high = false;
     for (const Bound& bound : bounds_[d]) {
-      bound.locator->locate(begin, count, places);
-      narrow_ranges(places, bound.op, count, low, width);
+      const bool is_high = bounds_from_above(bound.op);
+      uint64_t* edges = is_high ? high : low;
+      const bool is_first = !std::exchange(is_high ? has_high : has_low, true);
+      bound.locator->find_edges(begin, count, bound.op, is_first ? edges : places.below);
+      if (!is_first) tighten_edges(places.below, bound.op, count, edges);
     }
     finish_ranges(count, low, width, groups);
   }

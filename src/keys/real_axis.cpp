@@ -5,7 +5,7 @@
 #include "expr/values.hpp"
 #include "kernels/extent.hpp"
 #include "keys/axis.hpp"
-#include "keys/key_kernels.hpp"
+#include "keys/line_locator.hpp"
 
 namespace condjoin {
 namespace {
@@ -13,12 +13,14 @@ namespace {
 struct Ordinals {
   alignas(64) int64_t values[kBlockRows];
   uint8_t states[kBlockRows];
+  bool has_missing;
 
   void read(const Values& source, size_t begin, size_t count) {
     double reals[kBlockRows];
     source.read_real(begin, count, reals);
-    float_ordinals(reals, count, values, states);
+    has_missing = float_ordinals(reals, count, values, states);
   }
+  const uint8_t* states_if_any() const { return has_missing ? states : nullptr; }
 };
 
 class RealAxis final : public Axis {
@@ -29,7 +31,7 @@ class RealAxis final : public Axis {
     parallel_blocks(values_->rows, [&](size_t begin, size_t count) {
       Ordinals ordinals;
       ordinals.read(*values_, begin, count);
-      const Extent extent = extent_of(ordinals.values, ordinals.states, count);
+      const Extent extent = extent_of(ordinals.values, ordinals.states_if_any(), count);
       const std::lock_guard lock(mutex);
       all = {std::min(all.least, extent.least), std::max(all.most, extent.most)};
     });
@@ -54,11 +56,13 @@ class RealAxis final : public Axis {
   }
 
   std::unique_ptr<Locator> real_locator(const ValuesPtr& values) const {
-    return make_locator([this, values](size_t begin, size_t count, Places& out) {
+    const auto read = [values](size_t begin, size_t count, const auto& use) {
       Ordinals ordinals;
       ordinals.read(*values, begin, count);
-      place_on_line(ordinals.values, ordinals.states, count, line_, out);
-    });
+      use(ordinals.values, ordinals.states_if_any());
+      return true;
+    };
+    return make_line_locator(line_, read, nullptr);
   }
 
   std::unique_ptr<Locator> exact_locator(const ValuesPtr& values) const {

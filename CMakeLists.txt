@@ -21,24 +21,7 @@ if(CONDJOIN_SANITIZE)
 endif()
 
 include(cmake/Dependencies.cmake)
-
-file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER engine_sources EXCLUDE REGEX "/src/api/[^/]*$")
-add_library(condjoin_engine STATIC ${engine_sources})
-target_include_directories(condjoin_engine PUBLIC src include)
-target_link_libraries(condjoin_engine PUBLIC ${CONDJOIN_DEPENDENCIES})
-# Fused multiply-adds would change how conditions and compensated sums round.
-target_compile_options(condjoin_engine PUBLIC -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
-# For loops that must be vectorised; no OpenMP runtime is linked, and nothing reads floating-point flags.
-target_compile_options(condjoin_engine PRIVATE -fopenmp-simd -fno-trapping-math)
-target_compile_definitions(condjoin_engine PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # GCC 12 warns falsely inside std::string.
-  target_compile_options(condjoin_engine PUBLIC -Wno-restrict)
-endif()
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  target_compile_options(condjoin_engine PUBLIC -mpopcnt)
-endif()
+include(cmake/Folders.cmake)
 
 if(NOT SKBUILD)
   include(cmake/Library.cmake)

@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB binding_sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOSTRIP ${binding_sources})
-target_link_libraries(_core PRIVATE condjoin_engine)
+target_link_libraries(_core PRIVATE condjoin_jobs condjoin_partition)
 
 # Outside a wheel build the module lands beside the Python sources, so a checkout runs in place.
 if(SKBUILD)

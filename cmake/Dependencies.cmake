@@ -1,4 +1,4 @@
-# Finds the system libraries and lists their targets in CONDJOIN_DEPENDENCIES. Nothing is downloaded.
+# Finds the system libraries. Nothing is downloaded.
 find_package(PkgConfig QUIET)
 find_package(TBB CONFIG QUIET)
 find_package(fmt CONFIG QUIET)
@@ -23,9 +23,6 @@ foreach(library PkgConfig TBB fmt Boost Highway RE2 LibYAML Expat simdjson xxHas
   endif()
 endforeach()
 
-set(CONDJOIN_DEPENDENCIES
-  TBB::tbb fmt::fmt Boost::headers PkgConfig::Highway PkgConfig::RE2 PkgConfig::LibYAML PkgConfig::xxHash
-  PkgConfig::Abseil ${utf8proc_LINK_LIBRARIES} PkgConfig::Expat ${simdjson_LINK_LIBRARIES})
 # Only this file includes simdjson, so the others are spared its definitions.
 set_source_files_properties(src/io/json_objects.cpp PROPERTIES COMPILE_OPTIONS "${simdjson_CFLAGS}")
 set_source_files_properties(src/expr/text_functions.cpp PROPERTIES COMPILE_OPTIONS "${utf8proc_CFLAGS}")

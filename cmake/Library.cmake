@@ -2,13 +2,9 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.cpp)
-add_library(condjoin_api OBJECT ${api_sources})
-target_link_libraries(condjoin_api PRIVATE condjoin_engine)
-
 add_library(condjoin SHARED $<TARGET_OBJECTS:condjoin_api>)
 add_library(condjoin::condjoin ALIAS condjoin)
-target_link_libraries(condjoin PRIVATE condjoin_engine)
+target_link_libraries(condjoin PRIVATE condjoin_exec)
 target_compile_features(condjoin PUBLIC cxx_std_20)
 target_include_directories(condjoin PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

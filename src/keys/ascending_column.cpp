@@ -8,7 +8,8 @@
 namespace condjoin {
 namespace {
 
-// Chunks that are slices of one array count as one piece.
+// Null unless the column is one aligned array of 64-bit values. Chunks that are neighbouring slices of one
+// array count as that array.
 const int64_t* contiguous_words(const Column& column) {
   const Type& type = column.type();
   if (type.labels || type.layout != Layout::fixed || type.width != sizeof(int64_t) || column.size() == 0 ||
@@ -34,6 +35,7 @@ const int64_t* ascending_words(const Column& column) {
   // Shuffled columns end here, before any thread is woken.
   if (!words || !never_falls(words, std::min(rows, kBlockRows))) return nullptr;
   std::atomic<bool> falls = false;
+  // Each range also reads the first value of the next, so that a fall between two ranges is seen.
   parallel_ranges(rows - 1, 2 * kLightGrain, [&](size_t begin, size_t end) {
     if (!falls.load(std::memory_order_relaxed) && !never_falls(words + begin, end - begin + 1)) falls = true;
   });

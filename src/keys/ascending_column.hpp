@@ -5,7 +5,7 @@
 
 namespace condjoin {
 
-// The column's memory, if it is 64-bit values in one piece, with no null, that never fall when they are read
+// The column's memory, if it is one array of 64-bit values, with no null, that never fall when they are read
 // as signed integers. Otherwise null. One parallel pass, which stops at the first fall.
 const int64_t* ascending_words(const Column& column);
 

@@ -12,20 +12,28 @@
 namespace condjoin {
 namespace {
 
+constexpr int kMostDecimal128Digits = 38;
+constexpr int kMostDecimal256Digits = 76;
+// An Arrow timestamp's format is a unit, such as "tsn:", and then a time zone.
+constexpr size_t kTimestampUnitLength = 4;
+
 bool is_integer(const Type& type) {
   return type.kind == Kind::signed_integer || type.kind == Kind::unsigned_integer ||
          type.kind == Kind::boolean;
 }
 
+// The most decimal digits that an integer or a decimal of this type has before the point.
 int whole_digits(const Type& type) {
   if (type.kind == Kind::decimal) return type.precision - type.scale;
-  return type.kind == Kind::boolean
-             ? 1
-             : static_cast<int>(
-                   std::ceil((8 * type.width - (type.kind == Kind::signed_integer)) * std::log10(2)));
+  if (type.kind == Kind::boolean) return 1;
+  const size_t sign_bits = type.kind == Kind::signed_integer ? 1 : 0;
+  const size_t value_bits = 8 * type.width - sign_bits;
+  return static_cast<int>(std::ceil(static_cast<double>(value_bits) * std::log10(2)));
 }
 
 // The type that holds every value of both, or failing that the likeliest to hold those that occur.
+// Types are named by Arrow's format strings: U and Z are large text and bytes, g is float64, and s, i and l
+// are int16, int32 and int64.
 TypePtr widest(const TypePtr& a, const TypePtr& b) {
   if (a->kind == Kind::null || b->kind == Kind::null) return a->kind == Kind::null ? b : a;
   if (a->is_text()) return make_type(a->kind == Kind::string && b->kind == Kind::string ? "U" : "Z");
@@ -37,24 +45,27 @@ TypePtr widest(const TypePtr& a, const TypePtr& b) {
     if (a->kind == Kind::date && b->kind == Kind::timestamp) return b;
     if (a->kind == Kind::timestamp && b->kind == Kind::date) return a;
     if (fineness(*a) >= fineness(*b)) return a;
-    return a->zone.empty() ? b : make_type(b->format.substr(0, 4) + a->zone);
+    return a->zone.empty() ? b : make_type(b->format.substr(0, kTimestampUnitLength) + a->zone);
   }
   if (is_integer(*a) && is_integer(*b)) {
     const TypePtr& wider = a->width >= b->width ? a : b;
-    if (a->kind == b->kind || std::min(a->width, b->width) == 0 ||
-        (wider->kind == Kind::signed_integer && a->width != b->width))
+    const bool has_boolean = std::min(a->width, b->width) == 0;
+    if (a->kind == b->kind || has_boolean || (wider->kind == Kind::signed_integer && a->width != b->width))
       return wider;
+    // A signed type of twice the width holds the unsigned one. Past 64 bits that takes a decimal.
     if (const size_t width = (a->kind == Kind::unsigned_integer ? a : b)->width; width < 8)
       return make_type(width == 1 ? "s" : width == 2 ? "i" : "l");
   }
-  const int scale = std::max(a->scale, b->scale),
-            precision = std::max(whole_digits(*a), whole_digits(*b)) + scale;
+  const int scale = std::max(a->scale, b->scale);
+  const int precision = std::max(whole_digits(*a), whole_digits(*b)) + scale;
   // polars has no 256-bit decimals, so they are used only if an input is one.
   const bool wide = std::max(a->width, b->width) > 16;
-  return make_type(fmt::format("d:{},{}{}", std::min(precision, wide ? 76 : 38), scale, wide ? ",256" : ""));
+  const int most_digits = wide ? kMostDecimal256Digits : kMostDecimal128Digits;
+  return make_type(fmt::format("d:{},{}{}", std::min(precision, most_digits), scale, wide ? ",256" : ""));
 }
 
-// A value that does not fit the type is stored as 0.
+// Stores the low bytes of `ticks`, or 0 if it has too many digits for a decimal type. Either way a value that
+// does not fit comes out changed, which convert_losslessly then sees.
 template <class Int>
 void store_ticks(const Int& ticks, const Type& type, const BigInt& limit, char* out) {
   const bool fits = type.kind != Kind::decimal || (ticks < limit && ticks > -limit);
@@ -107,6 +118,7 @@ Column convert(const Column& column, const TypePtr& type) {
                      std::ranges::count(missing, 1) ? make_bitmap(rows, is_valid) : Buffer<uint64_t>());
 }
 
+// Converts, and then compares each value with its original. Nothing if one has changed.
 std::optional<Column> convert_losslessly(const Column& column, const TypePtr& type) {
   Table both{{column, convert(column, type)}, column.size()};
   if (type->is_text() || column.type().same_storage(*type)) return both.columns[1];
@@ -147,8 +159,7 @@ Column stack_losslessly(const Column& left, const Column& right, bool by_types_a
   }
   fail(ErrorKind::type, "types-incomparable",
        "No type holds every value of the by column '{}', which is {} on the left and {} on the right. Cast "
-       "one side, or keep both "
-       "columns by writing the equality in `on`.",
+       "one side, or keep both columns by writing the equality in `on`.",
        left.name, left.type().describe(), right.type().describe());
 }
 

@@ -1,3 +1,4 @@
+// Finds one type for the two sides of a `by` column, where a result takes its values from both.
 #pragma once
 
 #include "arrow/column.hpp"

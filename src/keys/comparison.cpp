@@ -15,6 +15,8 @@ bool are_on_opposite_sides(const Expr& a, const Expr& b) {
          a.reads(Side::left) != b.reads(Side::left);
 }
 
+// Takes the parts of an `and` one at a time. Each gives the comparisons that it implies, and joins the
+// residual unless they say all that it does.
 class Splitter {
  public:
   Splitter(const Conditions& conditions, const Table& left, const Table& right)
@@ -44,7 +46,7 @@ class Splitter {
   Bounds bounds_of(const Expr& condition) const {
     if (!condition.reads_both()) return {{one_sided(binder_.bind_condition(condition))}};
     if (condition.comparison() || condition.is_call(kNotDistinct)) return bounds_of_comparison(condition);
-    binder_.bind_condition(condition);
+    binder_.bind_condition(condition);  // only for its errors
     if (condition.is_call("starts_with") && are_on_opposite_sides(condition[0], condition[1]))
       return bounds_of_prefix(condition);
     return {.exact = false};
@@ -78,6 +80,7 @@ class Splitter {
   size_t across_ = 0;
 };
 
+// `not condition`, by De Morgan's laws. They hold where a comparison with a missing value is unknown, too.
 Expr negation_of(const Expr& condition, bool nulls_equal) {
   if (condition.is_call(kNot)) return condition[0];
   if (condition.is_call(kAnd) || condition.is_call(kOr)) {

@@ -12,14 +12,15 @@ struct Values;
 using ValuesPtr = std::shared_ptr<const Values>;
 
 // `subject op bound`, where the subject reads only the right table and the bound only the left.
-// With `only_side`, it is instead a condition on one table: the subject is that condition, and there is no
-// bound.
+// With `only_side`, the subject is instead a whole condition on that one table, and there is no bound.
 struct Comparison {
   ValuesPtr subject;
   Op op = Op::eq;
   ValuesPtr bound;
   std::optional<Side> only_side;
+  // Under `==`: a missing value equals a missing value.
   bool missing_matches_missing = false;
+  // Under `!=`: a missing subject, or a missing bound, differs from everything and so passes.
   bool missing_subject_differs = false;
   bool missing_bound_differs = false;
   // The condition that it comes from. One condition can give several comparisons.
@@ -33,7 +34,8 @@ struct SplitConditions {
   std::vector<Expr> residual;
 };
 
-// Two for each condition, since a band has two edges. Conditions past this are left to the residual.
+// The most comparisons between the two sides: two for each condition, since a band has two edges. The
+// condition that would pass this limit, and every later one between the sides, is left to the residual.
 inline constexpr size_t kMaxComparisons = 2 * kMaxConditions;
 
 // Throws every error about columns and types. It depends only on the columns' types and labels, and the
@@ -52,6 +54,7 @@ Expr normalized(const Expr& condition, bool nulls_equal);
 // One column, ready to be ordered; an ordered categorical keeps its own order.
 ValuesPtr bind_ranking(const Column& column);
 
+// Operands of one table with equal signatures differ at most by a constant, so they can share keys.
 const std::string& signature_of(const Values& values);
 
 }  // namespace condjoin

@@ -38,6 +38,7 @@ std::vector<Dimension> find_dimensions(std::span<const Comparison> comparisons) 
     if (comparisons[known->comparisons.back()].text != comparison.text) known->text += " and " + own.text;
     known->comparisons.push_back(i);
   }
+  // By operand, and an operand's range before its `!=` dimensions. RightKeys relies on that to share axes.
   std::ranges::sort(dimensions, {}, [](const Dimension& dimension) {
     return std::tuple<const std::string&, bool, const std::string&>(dimension.signature,
                                                                     !dimension.is_range(), dimension.text);

@@ -6,10 +6,11 @@
 
 namespace condjoin {
 
-// A band is one dimension, so no condition gives more than one.
+// Each dimension has at least one comparison of its own.
 inline constexpr size_t kMaxDimensions = kMaxComparisons;
 
-// Which keys of a dimension a left row asks for.
+// Which keys of a dimension a left row asks for: those up to a bound, from a bound on, between two bounds,
+// or, under `!=`, all but one.
 enum class Shape { up_to, from, between, all_but_one };
 
 // One right operand with all the bounds on it. Each `!=` is a dimension of its own.
@@ -22,6 +23,7 @@ struct Dimension {
   // The conditions, for explain.
   std::string text;
 
+  // Whether it is bounded at one end only. This is not about the sides of the join.
   bool is_one_sided() const { return shape == Shape::up_to || shape == Shape::from; }
   // Whether the keys that a left row asks for are neighbours once they are sorted.
   bool is_range() const { return shape != Shape::all_but_one; }

@@ -15,13 +15,14 @@ uint64_t make_dense(Buffer<uint64_t>& numbers, std::optional<IntegerTable>& tabl
   return std::max<uint64_t>(table->size(), 1);
 }
 
-// The same for probed numbers; one that has no id fails its row.
-void look_up(const IntegerTable& table, uint64_t* numbers, size_t count, uint32_t* failed) {
+// Replaces each left row's number by its id. Where it has none, the row's group becomes kNoGroup, which is
+// all ones, so that whatever is or-ed into it later leaves it so.
+void look_up(const IntegerTable& table, uint64_t* numbers, size_t count, uint32_t* groups) {
   uint32_t ids[kBlockRows];
   table.find({numbers, count}, ids);
   for (size_t i = 0; i < count; ++i) {
     numbers[i] = ids[i];
-    failed[i] |= -uint32_t{ids[i] == kAbsentId};
+    groups[i] |= -uint32_t{ids[i] == kAbsentId};
   }
 }
 
@@ -33,7 +34,7 @@ Groups::Groups(std::span<const Comparison* const> equalities, size_t rows, uint6
                uint32_t* groups)
     : digits_(equalities.size()) {
   Buffer<uint64_t> numbers;
-  uint64_t range = 1;
+  uint64_t range = 1;  // every number so far is below this
   for (size_t d = 0; d < digits_.size(); ++d) {
     Digit& digit = digits_[d];
     digit.axis = Axis::make(equalities[d]->subject, false);
@@ -59,6 +60,7 @@ Groups::Groups(std::span<const Comparison* const> equalities, size_t rows, uint6
     }
     numbers = std::move(keys);
   }
+  // Unless one key was the group, each group is still 0 or kNoGroup, and or-ing keeps the latter.
   const auto add_to_groups = [&](const auto& found) {
     parallel_blocks(found.size(), [&](size_t begin, size_t count) {
       for (size_t i = begin; i < begin + count; ++i) groups[i] |= static_cast<uint32_t>(found[i]);
@@ -83,6 +85,7 @@ void Groups::find(std::span<const std::unique_ptr<Locator>> locators, size_t beg
     locators[d]->locate(begin, count, places);
     if (digit.earlier_ids) look_up(*digit.earlier_ids, numbers, count, groups);
     if (digit.key_ids) {
+      // A value between two keys equals neither. The id then takes the place of the key.
       for (size_t i = 0; i < count; ++i) groups[i] |= -uint32_t{places.below[i] != places.above[i]};
       look_up(*digit.key_ids, places.below, count, groups);
       std::copy_n(places.below, count, places.above);

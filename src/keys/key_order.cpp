@@ -5,6 +5,7 @@
 namespace condjoin {
 namespace {
 
+// The glance reads this many stretches of neighbouring rows, spread over the table.
 constexpr size_t kStretches = 3;
 constexpr size_t kStretchRows = 1024;
 constexpr size_t kRememberedGroups = 256;
@@ -13,6 +14,7 @@ constexpr size_t kConvincingPairs = 32;
 // Keys are nearly in order if at most one step in this many goes the wrong way.
 constexpr size_t kStepsPerException = 16;
 
+// Counts the steps from one key to the next, and those that go down.
 struct Steps {
   size_t all = 0, down = 0;
 
@@ -31,7 +33,7 @@ KeyOrder glance_at_order(const RightKeys& right, size_t dimension) {
   for (size_t stretch = 0; stretch < kStretches; ++stretch) {
     const size_t begin = stretch * right.rows / kStretches;
     const size_t end = std::min(begin + kStretchRows, (stretch + 1) * right.rows / kStretches);
-    // The last row seen of some groups.
+    // The last row seen of each group, in a small table where groups that collide replace each other.
     std::array<Row, kRememberedGroups> last_rows;
     last_rows.fill(kNoRow);
     const auto group_of = [&](size_t row) { return right.groups.empty() ? 0 : right.groups[row]; };

@@ -11,16 +11,20 @@
 namespace condjoin {
 namespace {
 
-// Equality keys index an array directly, with no hash table, while it has at most about two entries for each
-// right row, or one for every kProbesPerEmptyGroup left rows.
+// Equality keys index an array directly, with no hash table, while it has at most about kDirectGroupsPerRow
+// entries for each right row, or one for every kProbesPerEmptyGroup left rows.
+constexpr size_t kDirectGroupsPerRow = 2;
 constexpr size_t kProbesPerEmptyGroup = 8;
 constexpr size_t kMostEmptyGroups = size_t{1} << 20;
 constexpr size_t kAlwaysDirectGroups = 256;
+// An axis with a higher top needs 64-bit keys. The margin keeps the bounds just past the top from wrapping.
 constexpr uint64_t kLargestNarrowTop = UINT32_MAX - 2;
+
+size_t key_bytes(bool wide) { return wide ? sizeof(uint64_t) : sizeof(uint32_t); }
 
 uint64_t most_direct_groups(size_t rows, size_t probes) {
   const size_t for_probes = std::min(probes / kProbesPerEmptyGroup, kMostEmptyGroups);
-  return std::min(std::max(2 * rows, for_probes) + kAlwaysDirectGroups, kMaxRows);
+  return std::min(std::max(kDirectGroupsPerRow * rows, for_probes) + kAlwaysDirectGroups, kMaxRows);
 }
 
 // A range sorts before the `!=` dimensions of the same operand, which then share its axis.
@@ -55,7 +59,7 @@ bool counts_up(std::span<const uint32_t> groups) {
 }  // namespace
 
 std::byte* KeyColumns::add(size_t rows) {
-  auto array = std::make_shared<Buffer<std::byte>>(rows * (wide ? sizeof(uint64_t) : sizeof(uint32_t)));
+  auto array = std::make_shared<Buffer<std::byte>>(rows * key_bytes(wide));
   arrays.push_back(array);
   return array->data();
 }
@@ -122,6 +126,7 @@ void RightKeys::read_keys(std::span<const Comparison> comparisons, std::span<con
     if (!has_groups) std::fill_n(out, count, 0);
     for (size_t d = 0; incomplete[begin / kBlockRows] && d < axes.size(); ++d) {
       if (!drops_missing(d)) continue;
+      // Or-ing all ones makes the group kNoGroup, without a branch.
       (*computed)[d].visit([=](const auto* keys) {
         for (size_t i = 0; i < count; ++i) out[i] |= -uint32_t{keys[begin + i] == kMissingKey};
       });
@@ -131,7 +136,6 @@ void RightKeys::read_keys(std::span<const Comparison> comparisons, std::span<con
 
 std::shared_ptr<const KeyColumns> RightKeys::compute_keys(const OnMissing& on_missing) const {
   auto keys = std::make_shared<KeyColumns>(KeyColumns{.wide = wide});
-  const size_t key_bytes = wide ? sizeof(uint64_t) : sizeof(uint32_t);
   std::vector<std::unique_ptr<Locator>> own_keys;
   std::vector<std::byte*> outputs;
   for (const auto& axis : axes) {
@@ -142,7 +146,7 @@ std::shared_ptr<const KeyColumns> RightKeys::compute_keys(const OnMissing& on_mi
     Places places;
     for (size_t d = 0; d < axes.size(); ++d) {
       own_keys[d]->locate(begin, count, places);
-      const bool has_missing = store_keys(places.below, count, wide, outputs[d] + begin * key_bytes);
+      const bool has_missing = store_keys(places.below, count, wide, outputs[d] + begin * key_bytes(wide));
       if (has_missing) on_missing(d, begin / kBlockRows);
     }
   });
@@ -156,6 +160,7 @@ void RightKeys::size_groups() {
     if (groups.empty()) group_sizes.starts[1] = rows;
     return;
   }
+  // Each row is alone in its group, so the groups' starts need no counting.
   own_group_shift = groups[0];
   group_sizes.starts = Buffer<uint32_t>(count + 1);
   parallel_blocks(count + 1, [&, shift = groups[0]](size_t begin, size_t size) {
@@ -176,7 +181,7 @@ KeyColumns RightKeys::keys_at(std::span<const Row> some) const {
     parallel_blocks(some.size(), [&](size_t begin, size_t count) {
       uint64_t keys[kBlockRows];
       for (size_t i = 0; i < count; ++i) keys[i] = view[some[begin + i]];
-      store_keys(keys, count, wide, out + begin * (wide ? sizeof(uint64_t) : sizeof(uint32_t)));
+      store_keys(keys, count, wide, out + begin * key_bytes(wide));
     });
   }
   return result;

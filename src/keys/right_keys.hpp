@@ -34,7 +34,7 @@ struct KeyView {
 // It depends on the dimensions' operands and not on their bounds, so joins that differ in bounds share it.
 class RightKeys {
  public:
-  // Many `probes` make it worth having empty groups to save a hash table.
+  // `probes` is the number of left rows. Many make it worth having empty groups to save a hash table.
   RightKeys(std::span<const Comparison> comparisons, std::span<const Dimension> dimensions, size_t rows,
             size_t probes = 0);
   // Equal for arguments that give the same keys from one table.
@@ -44,7 +44,7 @@ class RightKeys {
   size_t rows;
   // By dimension.
   std::vector<std::shared_ptr<const Axis>> axes;
-  // Whether some dimension needs 64 bits.
+  // Whether some dimension needs 64 bits. Then all keys have 64, and otherwise all have 32.
   bool wide = false;
   std::optional<Groups> equalities;
   // kNoGroup for a row that can match nothing. Empty if every row is in group 0.
@@ -57,6 +57,7 @@ class RightKeys {
   // Where each group starts if the rows that can match are in order of group, and then their number.
   const Buffer<uint32_t>& group_starts() const { return group_sizes.starts; }
   size_t group_count() const { return group_starts().size() - 1; }
+  // The rows that can match: those whose group is not kNoGroup.
   size_t live_rows() const { return group_starts()[group_count()]; }
 
   // Columns that ascend as they stand are read where they lie. Then keys() copies them on its first call.
@@ -66,14 +67,16 @@ class RightKeys {
   // The keys of some rows, in that order.
   KeyColumns keys_at(std::span<const Row> rows) const;
 
-  // The rows that can match, in order of group, then key, then row.
+  // The rows that can match, in order of group, then key, then row. The keys are `by`, none of them above
+  // `largest`, or those of a dimension.
   Buffer<Row> sorted(KeyArray by = {}, uint64_t largest = 0, bool descending = false) const;
   Buffer<Row> sorted_by(size_t dimension, bool descending = false) const;
 
  private:
-  // Calls on_missing(dimension, block) for each block of keys that has a missing one.
   using OnMissing = std::function<void(size_t, size_t)>;
+  // Calls on_missing(dimension, block) for each block of keys that has a missing one.
   std::shared_ptr<const KeyColumns> compute_keys(const OnMissing& on_missing) const;
+  // Sets the views, and takes the rows that miss a key out of their groups.
   void read_keys(std::span<const Comparison> comparisons, std::span<const Dimension> dimensions,
                  bool has_groups);
   void size_groups();

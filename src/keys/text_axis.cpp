@@ -1,4 +1,5 @@
-// Strings and binaries. A key is the id of a distinct value or, where order matters, its rank.
+// The axis of strings and binaries. A key is the id of a distinct value in a hash table or, where order
+// matters, its rank among the distinct values. Only those are sorted, and a bound is then placed by search.
 #include "arrow/read.hpp"
 #include "expr/evaluate.hpp"
 #include "kernels/dictionary.hpp"
@@ -49,7 +50,8 @@ class TextAxis final : public Axis {
     // A search places strings whether or not they are keys, so hashing first pays only for a dictionary.
     // A slice of a dictionary may have far more labels than rows, and then only its rows are read.
     const bool labelled = column && column->type().labels;
-    if (labelled ? labels_of(*column).size() > values->rows : !column || sorted_) {
+    const bool reads_each_row = labelled ? labels_of(*column).size() > values->rows : !column || sorted_;
+    if (reads_each_row) {
       return make_locator([this, values](size_t begin, size_t count, Places& out) {
         locate_by_text(*values, begin, count, out);
       });
@@ -58,6 +60,7 @@ class TextAxis final : public Axis {
     return make_locator([this, values, finder](size_t begin, size_t count, Places& out) {
       uint32_t ids[kBlockRows];
       finder->find(begin, count, ids);
+      // The hash table cannot say between which keys an absent string lies.
       if (sorted_ && std::count(ids, ids + count, kAbsentId) > 0)
         return locate_by_text(*values, begin, count, out);
       place_found(ids, count, out);
@@ -95,7 +98,8 @@ class TextAxis final : public Axis {
     place_specials(block->states, count, out);
   }
 
-  Buffer<uint8_t> states_;
+  // By row. They are filled while `table_` is built, so they must be declared before it.
+  Buffer<uint8_t> states_;  // empty if no value can be infinite
   Buffer<uint32_t> ids_;
   TextTable table_;
   std::optional<SortedTexts> sorted_;

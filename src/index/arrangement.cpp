@@ -11,7 +11,8 @@ namespace {
 // A counting sort writes to one cache line for each group and array. Past this many, a general sort wins.
 constexpr size_t kMostScatteredGroups = size_t{1} << 15;
 
-// A fall between neighbours is allowed only where a group starts.
+// A fall between neighbours is allowed only where a group starts. All falls are counted by a vector loop, and
+// those at the starts are then taken off.
 bool ascends_within_groups(KeyArray keys, std::span<const uint32_t> starts) {
   std::atomic<bool> falls = false;
   parallel_ranges(starts.back(), kLightGrain, [&](size_t first, size_t end) {
@@ -19,6 +20,7 @@ bool ascends_within_groups(KeyArray keys, std::span<const uint32_t> starts) {
     if (falls || first >= end) return;
     size_t unexplained = count_falls(keys, first - 1, end);
     auto start = std::ranges::lower_bound(starts, first);
+    // Empty groups repeat a start, which must count once.
     for (size_t seen = 0; unexplained > 0 && *start < end; seen = *start++) {
       if (*start != seen) unexplained -= keys[*start] < keys[*start - 1];
     }
@@ -47,20 +49,20 @@ Grouped deal_to_groups(const RightKeys& right) {
   Grouped grouped{Buffer<Row>(right.live_rows()), {.wide = right.wide}};
   std::vector<std::byte*> outputs(right.dimensions());
   for (std::byte*& output : outputs) output = grouped.keys.add(right.live_rows());
-  for_each_grouped_block(right.groups, right.group_sizes,
-                         [&](size_t begin, size_t count, const uint32_t* places) {
-                           scatter(places, count, grouped.rows.data(), [=](size_t i) { return begin + i; });
-                           for (size_t d = 0; d < outputs.size(); ++d) {
-                             right.view(d).stored.visit([&, shift = right.view(d).shift](const auto* stored) {
-                               const auto key_of = [=](size_t i) { return stored[begin + i] + shift; };
-                               if (right.wide) {
-                                 scatter(places, count, reinterpret_cast<uint64_t*>(outputs[d]), key_of);
-                               } else {
-                                 scatter(places, count, reinterpret_cast<uint32_t*>(outputs[d]), key_of);
-                               }
-                             });
-                           }
-                         });
+  const auto deal_block = [&](size_t begin, size_t count, const uint32_t* places) {
+    scatter(places, count, grouped.rows.data(), [=](size_t i) { return begin + i; });
+    for (size_t d = 0; d < outputs.size(); ++d) {
+      right.view(d).stored.visit([&, shift = right.view(d).shift](const auto* stored) {
+        const auto key_of = [=](size_t i) { return stored[begin + i] + shift; };
+        if (right.wide) {
+          scatter(places, count, reinterpret_cast<uint64_t*>(outputs[d]), key_of);
+        } else {
+          scatter(places, count, reinterpret_cast<uint32_t*>(outputs[d]), key_of);
+        }
+      });
+    }
+  };
+  for_each_grouped_block(right.groups, right.group_sizes, deal_block);
   return grouped;
 }
 

@@ -1,8 +1,13 @@
+// The interval strategy, a form of the augmented interval list (AIList; Feng, Ratan and Sheffield, 2019).
+//
 // Think of intervals sorted by start. Those that start early enough are a prefix, and the running maximum of
 // the ends says where in it the first that ends late enough is: only the rows in between are tested. One long
 // interval would hold that maximum up for all after it, so rows that reach far past their neighbours move to
-// a further layer, which is searched the same way. Nothing here measures a length: any two one-sided
-// dimensions will do, each turned so that a greater "reach" passes more boxes.
+// a further layer, which is searched the same way. Nothing here measures a length: any two dimensions with
+// one bound each will do, the second turned so that a greater "reach" passes more boxes.
+//
+// A left row costs two searches in each layer, and the tests. Those are usually a few for each match, but the
+// layers are limited, so at worst they are the whole group.
 #include "index/refine.hpp"
 #include "index/right_index.hpp"
 #include "index/sorted_search.hpp"
@@ -11,10 +16,24 @@ namespace condjoin {
 namespace {
 
 constexpr size_t kMostLayers = 6;
-constexpr size_t kStride = 16;  // the running maximum is kept at the last of each this many positions
-constexpr size_t kSamples = 128;
+// The running maximum is kept only at the last position of each block of this many.
+constexpr size_t kStride = 16;
+// One step of a SortedSearch settles this many blocks.
+constexpr uint32_t kBlocksOfStep = 16;
 
-// Rows sorted within groups. A row's reach is its key xor `turn`.
+// A layer is judged by searching it at kSamples of its own rows, with about kReadsOfSample reads for each.
+constexpr size_t kLeastJudgedRows = 8 * kStride;
+constexpr size_t kSamples = 128;
+constexpr size_t kReadsOfSample = 256;
+// It is split if a search tests more than this many rows, plus this many for each match.
+constexpr double kToleratedTests = 96;
+constexpr double kToleratedTestsPerMatch = 16;
+// A row then moves if it reaches past the rows that lie this far on, plus this far for each match.
+constexpr double kToleratedReach = 24;
+constexpr double kToleratedReachPerMatch = 6;
+
+// Rows sorted within groups, which begin at `starts`. A row's reach is its key xor `turn`, which is all ones
+// where a lower key passes more boxes, and otherwise 0.
 template <class Key>
 struct Layer {
   const Row* rows;  // null if each is at its own position
@@ -51,18 +70,19 @@ struct Layer {
   // How many positions a row may reach past before it is worth moving, or 0 if the layer is good as it is.
   // Compares the rows that a search must test with those that it finds, at sampled rows.
   size_t tolerated_reach(const Buffer<Key>& highest) const {
-    if (size() < 8 * kStride) return 0;
+    if (size() < kLeastJudgedRows) return 0;
     double tested = 0, found = 0;
     for (size_t sample = 0; sample < kSamples; ++sample) {
       const size_t at = scattered(sample, size()), start = *(std::ranges::upper_bound(starts, at) - 1);
       const size_t block =
           std::lower_bound(&highest[start / kStride], &highest[at / kStride], reach(at)) - highest.data();
-      const size_t first = std::max(start, block * kStride), step = 1 + (at - first) / 256;
+      const size_t first = std::max(start, block * kStride), step = 1 + (at - first) / kReadsOfSample;
       tested += static_cast<double>(at - first) / kSamples;
       for (size_t i = first + step / 2; i < at; i += step)
         found += reach(i) >= reach(at) ? static_cast<double>(step) / kSamples : 0;
     }
-    return tested > 96 + 16 * found ? static_cast<size_t>(24 + 6 * found) : 0;
+    const bool tests_too_many = tested > kToleratedTests + kToleratedTestsPerMatch * found;
+    return tests_too_many ? static_cast<size_t>(kToleratedReach + kToleratedReachPerMatch * found) : 0;
   }
 
   struct Moved {
@@ -71,7 +91,8 @@ struct Layer {
     std::vector<uint32_t> starts;
   };
 
-  // Appends the rows that stay to `kept`, with their groups' starts, and returns the others.
+  // Appends the rows that stay to `kept`, with their groups' starts, and returns the others. A row moves if
+  // it reaches past any of the four that lie `tolerated` positions on: one alone might be long itself.
   Moved split(size_t tolerated, Row* kept, std::vector<uint32_t>& kept_starts) const {
     Moved moved{Buffer<Row>(size()), Buffer<Key>(size()), {0}};
     size_t stay = kept_starts.back(), go = 0;
@@ -82,6 +103,7 @@ struct Layer {
         const size_t later = i + tolerated;
         const bool far = reach(i) > std::min(std::min(reach(later), reach(later + 1)),
                                              std::min(reach(later + 2), reach(later + 3)));
+        // The row is written to both lists and counted in one, which takes no branch.
         kept[stay] = moved.rows[go] = row(i);
         moved.keys[go] = keys[i];
         go += far;
@@ -157,29 +179,34 @@ class LayeredIntervals final : public RightIndex {
 
   size_t layers() const { return (starts_.size() - 1) / groups_; }
 
+  // For each box and layer, the positions from the first block whose running maximum reaches the box, up to
+  // the last row that passes in the sorted dimension.
   std::span<const Candidates> find_candidates(const Boxes& boxes, Candidates* candidates) const {
     const size_t count = boxes.count;
+    // Of each box: the last key of the sorted dimension that passes, in the index's order, and the greatest
+    // reach that fails. The masks choose between a box's low edge and its high edge, low + width.
     uint64_t last_keys[kBlockRows], too_short[kBlockRows];
-    const uint64_t key_width = descending_ ? 0 : UINT64_MAX, turned = turn_ ? UINT64_MAX : 0;
+    const uint64_t ascending = descending_ ? 0 : UINT64_MAX, turned = turn_ ? UINT64_MAX : 0;
     for (size_t i = 0; i < count; ++i)
-      last_keys[i] = boxes.low(sorted_)[i] + (boxes.width(sorted_)[i] & key_width);
+      last_keys[i] = boxes.low(sorted_)[i] + (boxes.width(sorted_)[i] & ascending);
     for (size_t i = 0; i < count; ++i)
       too_short[i] = ((boxes.low(reach_)[i] + (boxes.width(reach_)[i] & turned)) ^ turned) - 1;
-    uint32_t begins[kMostLayers][kBlockRows], ends[kMostLayers][kBlockRows], blocks[kBlockRows],
-        end_blocks[kBlockRows];
+    uint32_t begins[kMostLayers][kBlockRows], ends[kMostLayers][kBlockRows];
+    // `limits` is where a search must stop: first as a position, and then as a block.
+    uint32_t blocks[kBlockRows], limits[kBlockRows];
     for (size_t layer = 0; layer < layers(); ++layer) {
       uint32_t *begin = begins[layer], *end = ends[layer];
-      group_ranges(boxes, {&starts_[layer * groups_], groups_ + 1}, begin, end_blocks);
+      group_ranges(boxes, {&starts_[layer * groups_], groups_ + 1}, begin, limits);
       std::copy_n(begin, count, end);
-      by_key_->skip_up_to(count, last_keys, end, end_blocks);
-      // The answer is nearly always among the last 16 blocks, which one step searches.
+      by_key_->skip_up_to(count, last_keys, end, limits);
+      // The answer is nearly always among the last few blocks, which one step searches.
       for (size_t i = 0; i < count; ++i) {
-        const uint32_t first = begin[i] / kStride, last = end[i] / kStride,
-                       near = std::max(last, first + 16) - 16;
+        const uint32_t first = begin[i] / kStride, last = end[i] / kStride;
+        const uint32_t near = std::max(last, first + kBlocksOfStep) - kBlocksOfStep;
         blocks[i] = highest_[near] <= static_cast<Key>(too_short[i]) ? near : first;
-        end_blocks[i] = last;
+        limits[i] = last;
       }
-      by_reach_->skip_up_to(count, too_short, blocks, end_blocks);
+      by_reach_->skip_up_to(count, too_short, blocks, limits);
       for (size_t i = 0; i < count; ++i) begin[i] = std::max<uint32_t>(begin[i], blocks[i] * kStride);
     }
     Candidates* next = candidates;
@@ -189,9 +216,11 @@ class LayeredIntervals final : public RightIndex {
     return {candidates, next};
   }
 
-  size_t groups_, sorted_, reach_;
+  size_t groups_;
+  size_t sorted_, reach_;  // dimensions
   bool descending_;
   Key turn_;
+  // Group g of layer k begins at starts_[k * groups_ + g].
   std::vector<uint32_t> starts_;
   KeyColumns keys_;
   Buffer<Key> highest_;

@@ -4,9 +4,15 @@ namespace condjoin {
 namespace {
 
 constexpr size_t kPartsOfSplit = 4;
+// Dimensions with different units are compared by how many keys of a sample a stretch spans.
 constexpr size_t kQuantiles = 1024;
+constexpr size_t kRowsPerQuantile = 8;
+// A stretch's extent is judged from this many of its rows.
 constexpr size_t kSampledRows = 12;
+// One thread takes a stretch of at most this many rows all the way down to its leaves.
 constexpr size_t kRowsOfTask = 8192;
+constexpr size_t kMostTasksOfLevel = 256;
+// A dimension is split out of turn only if it is this many times wider.
 constexpr double kClearlyWider = 1.5;
 
 struct Stretch {
@@ -20,7 +26,7 @@ class KdSorter {
       : rows_(std::move(rows)), packed_(rows_.size()), coordinate_of_(space.coordinate_of) {
     for (const KeyArray& keys : space.keys) {
       Along& along = dimensions_.emplace_back(Along{static_cast<const Key*>(keys.data)});
-      const size_t count = std::min(kQuantiles, rows_.size() / 8);
+      const size_t count = std::min(kQuantiles, rows_.size() / kRowsPerQuantile);
       for (size_t i = 0; i < count; ++i)
         along.quantiles.push_back(along.keys[rows_[scattered(i, rows_.size())]]);
       sort_numbers(along.quantiles);
@@ -30,12 +36,16 @@ class KdSorter {
       add(group_starts[group], group_starts[group + 1], 0, large);
     // Large stretches are split a level at a time, until there are enough for all threads.
     while (!large.empty()) {
-      const size_t grain = 1 + large.size() / 256;
+      const size_t grain = 1 + large.size() / kMostTasksOfLevel;
       std::vector<std::vector<Stretch>> parts(ceil_div(large.size(), grain));
       parallel_ranges(large.size(), grain, [&](size_t begin, size_t end) {
-        for (size_t i = begin; i < end; ++i)
-          large[i].end - large[i].begin > kRowsOfTask ? split(large[i], parts[begin / grain])
-                                                      : finish(large[i]);
+        for (size_t i = begin; i < end; ++i) {
+          if (large[i].end - large[i].begin > kRowsOfTask) {
+            split(large[i], parts[begin / grain]);
+          } else {
+            finish(large[i]);
+          }
+        }
       });
       large.clear();
       for (const auto& some : parts) large.insert(large.end(), some.begin(), some.end());
@@ -50,6 +60,7 @@ class KdSorter {
     std::vector<Key> quantiles;
   };
 
+  // A stretch that fits in a leaf needs no order.
   static void add(size_t begin, size_t end, size_t depth, std::vector<Stretch>& out) {
     if (end - begin > kLeafRows) out.push_back({begin, end, depth});
   }
@@ -93,7 +104,7 @@ class KdSorter {
     return best;
   }
 
-  // Sorting by the top 32 bits of the stretch's range is enough: the order only makes blocks compact.
+  // Sorts the stretch along its widest dimension, and appends its parts to `out`.
   void split(const Stretch& stretch, std::vector<Stretch>& out) {
     const Key* keys = widest(stretch);
     const std::span<uint64_t> packed(&packed_[stretch.begin], &packed_[stretch.end]);
@@ -104,11 +115,14 @@ class KdSorter {
       least = std::min(least, key);
       most = std::max(most, key);
     }
+    // Each word gets the top 32 bits of a key's distance from the least, above the row. So coarse a key is
+    // enough, because the order only makes blocks compact.
     const int shift = std::max<int>(std::bit_width(most - least), 32) - 32;
-    for (size_t i = 0; i < packed.size(); ++i) packed[i] = (packed[i] - least) >> shift << 32 | rows[i];
+    for (size_t i = 0; i < packed.size(); ++i) packed[i] = (((packed[i] - least) >> shift) << 32) | rows[i];
     sort_numbers(packed);
-    std::ranges::copy(packed, rows);
+    std::ranges::copy(packed, rows);  // keeps the low half of each word
 
+    // The cuts fall between nodes of the tree: the largest nodes of which the stretch is as long as two.
     size_t unit = kLeafRows;
     while (2 * unit * kFanOut <= packed.size()) unit *= kFanOut;
     const size_t first = stretch.begin / unit, units = ceil_div(stretch.end, unit) - first,

@@ -1,4 +1,6 @@
-// Puts rows in the order of a k-d tree's leaves.
+// Puts rows in the order of the leaves of a k-d tree (Bentley, 1975): a stretch of rows is sorted along its
+// widest dimension and cut into parts, and so is each part. Only the order is kept. Any order would give the
+// same matches; this one makes the bounding boxes of index/tree.hpp small.
 #pragma once
 
 #include "keys/right_keys.hpp"
@@ -9,7 +11,7 @@ inline constexpr size_t kLeafRows = 32;
 inline constexpr size_t kFanOut = 16;
 
 // The rows that can match, by group, and inside a group so that each aligned stretch of kLeafRows * kFanOut^k
-// rows is compact in the given dimensions. O(m log m).
+// rows is compact in the given dimensions. For m rows, there are O(log m) levels of sorting.
 Buffer<Row> kd_order(const RightKeys& right, std::span<const size_t> dimensions);
 
 // The keys that rows are ordered along: for each dimension an array by row, all of one width.

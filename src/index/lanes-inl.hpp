@@ -1,4 +1,5 @@
-// The one test that all kernels make, on 16 keys at a time. Included once for each Highway target.
+// The one test that all kernels make, whether keys lie outside a range, on up to 16 keys at a time. Included
+// once for each Highway target, which is what the toggling guard is for.
 #if defined(CONDJOIN_INDEX_LANES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef CONDJOIN_INDEX_LANES_INL
 #undef CONDJOIN_INDEX_LANES_INL

@@ -1,5 +1,5 @@
-// What every strategy hands to every sink. A piece says all there is to know about itself, so no two arrays
-// have to agree on a layout.
+// What every strategy hands to every sink, which is whatever lists, counts or folds the matches. A piece says
+// all there is to know about itself, so no two arrays have to agree on a layout.
 #pragma once
 
 #include <functional>
@@ -12,9 +12,9 @@ namespace condjoin {
 // there. Never empty.
 struct Piece {
   static constexpr uint32_t kRunFlag = uint32_t{1} << 31;
-  uint32_t tagged_row;
+  uint32_t tagged_row;  // the left row, with kRunFlag set in a run
   uint32_t begin;
-  uint64_t content;
+  uint64_t content;  // the length of a run, or the bits of a word
 
   static Piece run(size_t row, size_t begin, size_t length) {
     return {static_cast<uint32_t>(row) | kRunFlag, static_cast<uint32_t>(begin), length};
@@ -36,6 +36,7 @@ struct Piece {
   }
 };
 
+// Which of a left row's matches an index must find.
 // With `all`, pieces come in order of left row. Otherwise a left row gets at most one, a run of length 1: its
 // first or last match in the index's order, or in a tree its best-ranked or any.
 enum class Goal { all, first, last };
@@ -46,6 +47,7 @@ class Pieces {
  public:
   // Gets the pieces of the left rows [begin, end).
   using Consume = std::function<void(std::span<const Piece>, size_t begin, size_t end)>;
+  // Pieces are passed on at about this many. A single row with more makes the buffer grow.
   static constexpr size_t kPassedAt = 4096;
 
   void start(size_t first_row, const Consume& consume) {
@@ -59,7 +61,8 @@ class Pieces {
   // A running count of the right rows that were tested in long stretches to find the pieces.
   size_t tested_rows = 0;
 
-  // Where up to `most` more pieces of `row` may be written. `commit` then takes the end of what was.
+  // Returns room for `most` more pieces, of `row` or later rows. The pieces of earlier rows must be complete.
+  // `commit` then takes the end of what was written.
   Piece* open(size_t row, size_t most) {
     if (size_ + most > kPassedAt) make_room(row, most);
     return items_.data() + size_;
@@ -68,6 +71,7 @@ class Pieces {
   // The pieces that end at or before this need no further call of `open`.
   const Piece* room_end() const { return items_.data() + kPassedAt; }
 
+  // Passes on the pieces that are held, as all that the rows before `end_row` have.
   void finish(size_t end_row) {
     (*consume_)({items_.data(), std::exchange(size_, 0)}, std::exchange(pending_row_, end_row), end_row);
   }

@@ -1,12 +1,12 @@
 #include "index/prober.hpp"
 
 #include "base/trace.hpp"
-
 #include "index/run_kernels.hpp"
 
 namespace condjoin {
 namespace {
 
+// With at least this many blocks, the first is probed on its own before the parallel loop starts.
 constexpr size_t kLeastBlocksToLead = 64;
 
 // Pieces for a prober that finds runs.
@@ -50,13 +50,14 @@ class IndexProber final : public Prober {
   std::shared_ptr<const LeftBoxes> left_;
   std::shared_ptr<const RightIndex> index_;
   std::shared_ptr<TestBudget> budget_;
-  const RunIndex* run_index_;
+  const RunIndex* run_index_;  // `index_` if it finds runs, or null
 };
 
 class ListedProber final : public Prober {
  public:
   ListedProber(Buffer<uint32_t> starts, Buffer<Row> right_rows) : starts_(std::move(starts)) {
     left_rows = starts_.size() - 1;
+    // A block has about kLightGrain pairs.
     block_rows = std::clamp<size_t>(kLightGrain * left_rows / (right_rows.size() + 1), 1, kBlockRows);
     order = std::make_shared<RowOrder>(std::move(right_rows), true);
   }
@@ -90,7 +91,7 @@ void Prober::for_each_block(const std::function<void(size_t, size_t, Workspace&,
     const size_t begin = block * block_rows;
     body(begin, std::min(block_rows, left_rows - begin), *workspaces[worker], worker);
   };
-  // What an index builds on first use can have all threads only outside the loop.
+  // An index builds some parts on first use. Inside the loop that would be left to one thread.
   const size_t blocks = ceil_div(left_rows, block_rows), ahead = blocks >= kLeastBlocksToLead ? 1 : 0;
   if (ahead > 0) run(0, 0);
   parallel_tasks(blocks - ahead, [&](size_t task, size_t worker) { run(ahead + task, worker); });

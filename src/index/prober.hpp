@@ -10,11 +10,12 @@ namespace condjoin {
 // Thrown by a prober that has used up its budget.
 struct OverBudget : std::exception {};
 
-// The right rows that may still be tested. Whether it runs out does not depend on the threads.
+// How many more right rows may be tested before the plan should give way to a safer one. Whether it runs out
+// does not depend on the threads.
 class TestBudget {
  public:
   explicit TestBudget(double rows)
-      : allowed_(static_cast<int64_t>(std::min(rows, 0x1p62))), rows_(allowed_) {}
+      : allowed_(static_cast<int64_t>(std::min(rows, kLargestBudget))), rows_(allowed_) {}
   void spend(size_t rows) {
     if (rows_.fetch_sub(static_cast<int64_t>(rows), std::memory_order_relaxed) < static_cast<int64_t>(rows))
       throw OverBudget();
@@ -25,6 +26,8 @@ class TestBudget {
   void lift() { rows_ = INT64_MAX; }
 
  private:
+  static constexpr double kLargestBudget = 0x1p62;  // fits an int64_t
+
   int64_t allowed_;
   std::atomic<int64_t> rows_;
 };
@@ -56,7 +59,7 @@ class Prober {
   // Calls body(begin, count, workspace, worker) for each block of left rows, in parallel.
   void for_each_block(const std::function<void(size_t, size_t, Workspace&, size_t)>& body) const;
 
-  // At most kBlockRows rows.
+  // Passes the matches of the left rows [begin, end) to `consume`. There are at most kBlockRows rows.
   void probe(size_t begin, size_t end, Goal goal, Workspace& workspace, const Pieces::Consume& consume) const;
   // All rows, in parallel.
   void probe_all(Goal goal, const Consume& consume) const;
@@ -73,6 +76,7 @@ class Prober {
   virtual void find(size_t begin, size_t count, Goal goal, Workspace& workspace) const = 0;
 };
 
+// Turns each block of left rows into boxes, and looks those up in the index.
 std::unique_ptr<Prober> make_index_prober(std::shared_ptr<const LeftBoxes> left,
                                           std::shared_ptr<const RightIndex> index,
                                           std::shared_ptr<TestBudget> budget = nullptr);

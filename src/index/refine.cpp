@@ -10,7 +10,10 @@ HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
 constexpr size_t kPrefetchAhead = 16;
+// A scan looks for an interrupt after about this many rows.
 constexpr size_t kLongScan = size_t{1} << 17;
+// Ranges are taken to be short if fewer than one in this many has more than 16 rows.
+constexpr size_t kRangesPerLongOne = 8;
 
 // kTests is the number of dimensions tested, or 0 if that is known only at run time.
 template <class Key, size_t kTests>
@@ -23,6 +26,8 @@ class Refiner {
     }
   }
 
+  // A word of matches for each 64 candidates. Each piece is written, and kept only if it has a match, which
+  // takes no branch. Most ranges have at most kUsual rows.
   template <size_t kUsual>
   void all(std::span<const Candidates> candidates, Pieces& out) const {
     const size_t first_row = out.first_row();
@@ -52,13 +57,14 @@ class Refiner {
     out.tested_rows += tested;
   }
 
+  // Reads each box's candidates from the front, or for Goal::last from the back, and stops at a match.
   template <Goal kGoal>
   void one(std::span<const Candidates> candidates, Pieces& out) const {
     Piece* next = out.open(out.first_row(), kBlockRows + 1);
     const auto nth = [&](size_t c) {
       return candidates[kGoal == Goal::first ? c : candidates.size() - 1 - c];
     };
-    uint32_t answered = UINT32_MAX;
+    uint32_t answered = UINT32_MAX;  // the latest box that found its match
     size_t tested = 0;
     for (size_t c = 0; c < candidates.size(); ++c) {
       auto [box, begin, end] = nth(c);
@@ -69,10 +75,19 @@ class Refiner {
       while (bits == 0 && end - begin > 64) {
         tested += 64;
         if (HWY_UNLIKELY(tested % kLongScan == 0)) check_interrupt();
-        at = kGoal == Goal::first ? std::exchange(begin, begin + 64) : end -= 64;
+        if constexpr (kGoal == Goal::first) {
+          at = begin;
+          begin += 64;
+        } else {
+          end -= 64;
+          at = end;
+        }
         bits = inside<64>(box, at);
       }
-      if (bits == 0) bits = inside_up_to<32>(box, at = begin, end - begin);
+      if (bits == 0) {
+        at = begin;
+        bits = inside_up_to<32>(box, at, end - begin);
+      }
       *next = Piece::run(out.first_row() + box,
                          at + (kGoal == Goal::first ? std::countr_zero(bits) : std::bit_width(bits) - 1), 1);
       next += bits != 0;
@@ -100,6 +115,7 @@ class Refiner {
     }
   }
 
+  // Bit i says whether position at + i is in the box. The bits from kCount on are set, and mean nothing.
   template <size_t kCount>
   HWY_INLINE uint64_t inside(size_t box, size_t at) const {
     uint64_t outside = 0;
@@ -128,21 +144,23 @@ void RefineAs(std::span<const Candidates> candidates, const KeyColumns& keys, si
     // mispredict.
     size_t longer = 0;
     for (const Candidates& range : candidates) longer += range.end - range.begin > 16;
-    return 8 * longer < candidates.size() ? refiner.template all<16>(candidates, out)
-                                          : refiner.template all<32>(candidates, out);
+    return kRangesPerLongOne * longer < candidates.size() ? refiner.template all<16>(candidates, out)
+                                                          : refiner.template all<32>(candidates, out);
   }
-  goal == Goal::first ? refiner.template one<Goal::first>(candidates, out)
-                      : refiner.template one<Goal::last>(candidates, out);
+  if (goal == Goal::first) return refiner.template one<Goal::first>(candidates, out);
+  refiner.template one<Goal::last>(candidates, out);
 }
 
 template <class Key>
 void RefineKeys(std::span<const Candidates> candidates, const KeyColumns& keys, size_t settled,
                 const Boxes& boxes, Goal goal, Pieces& out) {
-  const size_t tests = keys.size() - (settled != kNoDimension);
-  (tests == 1   ? RefineAs<Key, 1>
-   : tests == 2 ? RefineAs<Key, 2>
-   : tests == 3 ? RefineAs<Key, 3>
-                : RefineAs<Key, 0>)(candidates, keys, settled, boxes, goal, out);
+  // The usual numbers of tests get loops of a fixed length, which unroll.
+  const size_t tests = settled == kNoDimension ? keys.size() : keys.size() - 1;
+  const auto refine_as = tests == 1   ? RefineAs<Key, 1>
+                         : tests == 2 ? RefineAs<Key, 2>
+                         : tests == 3 ? RefineAs<Key, 3>
+                                      : RefineAs<Key, 0>;
+  refine_as(candidates, keys, settled, boxes, goal, out);
 }
 
 void Refine(std::span<const Candidates> candidates, const KeyColumns& keys, size_t settled,
@@ -192,7 +210,8 @@ HWY_EXPORT(TestKeys);
 
 void refine(std::span<const Candidates> candidates, const KeyColumns& keys, size_t settled,
             const Boxes& boxes, Goal goal, Pieces& out) {
-  if (keys.size() == (settled != kNoDimension)) return accept_all(candidates, goal, out);
+  const size_t settled_dimensions = settled == kNoDimension ? 0 : 1;
+  if (keys.size() == settled_dimensions) return accept_all(candidates, goal, out);
   HWY_DYNAMIC_DISPATCH(Refine)(candidates, keys, settled, boxes, goal, out);
 }
 

@@ -1,5 +1,5 @@
-// The fused pass: all remaining conditions on a stretch of the index, a vector at a time, with no mask in
-// memory.
+// Tests stretches of an index against boxes, in the dimensions that a search has not settled. All of them are
+// tested in one pass, a vector at a time, with no mask in memory. The cost is linear in the stretches.
 #pragma once
 
 #include "index/pieces.hpp"
@@ -14,7 +14,7 @@ struct Candidates {
   uint32_t end;
 };
 
-// Appends unless the range is empty, without a branch.
+// Appends unless the range is empty, without a branch. It writes either way, so the array needs a spare slot.
 inline void add_candidates(Candidates*& out, size_t box, uint32_t begin, uint32_t end) {
   *out = {static_cast<uint32_t>(box), begin, end};
   out += begin < end;
@@ -22,11 +22,13 @@ inline void add_candidates(Candidates*& out, size_t box, uint32_t begin, uint32_
 
 inline constexpr size_t kNoDimension = SIZE_MAX;
 
-// Tests every dimension but `settled`. The candidates are in order of box, and then of position.
+// Tests every dimension but `settled`, which may be kNoDimension. The candidates are in order of box, and
+// then of position.
 void refine(std::span<const Candidates> candidates, const KeyColumns& keys, size_t settled,
             const Boxes& boxes, Goal goal, Pieces& out);
 
-// Bit i of `words` says whether keys[i] - low <= width. Writes whole words.
+// Bit i of `words` says whether keys[i] - low <= width. Writes whole words, and reads as many keys as they
+// have bits, so the keys need a Buffer's slack.
 void test_keys(KeyArray keys, size_t count, uint64_t low, uint64_t width, uint64_t* words);
 
 }  // namespace condjoin

@@ -1,5 +1,8 @@
 // An index of the right rows: given a block of boxes, it finds the positions inside each. A file each:
 // scan_index, merge_index, sorted_index, interval_index and tree_index.
+//
+// A position is a place in the index's own order of the rows, which RowOrder maps back to a right row. In the
+// costs that this folder states, there are n left rows and m right rows, and a group has g.
 #pragma once
 
 #include "index/arrangement.hpp"
@@ -24,6 +27,7 @@ class RightIndex {
  public:
   virtual ~RightIndex() = default;
   const std::shared_ptr<const RowOrder>& order() const { return order_; }
+  // Box i is that of left row out.first_row() + i. Safe to call from several threads.
   virtual void probe(const Boxes& boxes, Goal goal, Pieces& out) const = 0;
   // The work that these boxes cause, where a sample cannot foresee it: rows tested in an interval index, and
   // nodes and leaves opened in a tree.
@@ -54,11 +58,14 @@ std::unique_ptr<RightIndex> make_sorted_index(ArrangementPtr rows, size_t dimens
 struct IntervalRoles {
   // The rows are in order of this one, so that those in a box come first: descending if its shape is `from`.
   size_t sorted;
+  // The running maximum is kept of this one.
   size_t reach;
 };
+// Unless `layered`, long intervals stay among the others, which is enough to find any one match.
 std::unique_ptr<RightIndex> make_interval_index(ArrangementPtr rows, std::span<const Dimension> dimensions,
                                                 IntervalRoles roles, bool layered);
-// Blocks of nearby rows under a wide tree of bounding boxes, split along `split_dimensions`.
+// Blocks of nearby rows under a wide tree of bounding boxes, split along `split_dimensions`. With a
+// ranking, a search for one match finds the best.
 std::unique_ptr<RightIndex> make_tree_index(std::shared_ptr<const RightKeys> right,
                                             std::span<const size_t> split_dimensions, const Ranking* ranking);
 

@@ -22,7 +22,8 @@ struct RowOrder {
   // Empty if `unmoved`.
   Buffer<Row> rows;
   size_t size;
-  // A left row's pieces list its matches in order of right row, so they need no sorting.
+  // Whether the rows ascend within each group. Then a left row's pieces list its matches in order of right
+  // row, so they need no sorting.
   bool ascending;
   bool unmoved = false;
 };

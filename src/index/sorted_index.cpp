@@ -26,6 +26,7 @@ class SortedIndex final : public RightIndex {
     if (boxes.dimensions[dimension_].is_range()) {
       for (size_t i = 0; i < boxes.count; ++i) add_candidates(next, i, begins[i], ends[i]);
     } else {
+      // Under `!=`, the excluded key lies from ends[i] up to begins[i], between two stretches.
       uint32_t group_begins[kBlockRows], group_ends[kBlockRows];
       group_ranges(boxes, rows_->right(), group_begins, group_ends);
       for (size_t i = 0; i < boxes.count; ++i) {

@@ -13,8 +13,12 @@ namespace {
 using Item = Round::Item;
 using Query = Round::Query;
 
+// The matches among this many items fit in one word.
 constexpr size_t kListedItems = 64;
 constexpr size_t kQueriesOfTask = 8192;
+// Each slice of a group enters the items before it again, so it needs a query for each this many to pay.
+constexpr size_t kItemsPerQueryOfSlice = 4;
+constexpr size_t kMedianSamples = 31;
 
 // A dimension that is halved: its keys by right row, and its boxes by left row.
 struct Halved {
@@ -22,6 +26,9 @@ struct Halved {
   Buffer<uint64_t> low, width;
 };
 
+// Takes the halved dimensions out of a round, one at a time. A query whose box holds all the items' keys goes
+// on to the next dimension, and one whose box holds none is dropped. The rest, on the border, are asked of
+// the lower and the upper half of the items.
 class Halving {
  public:
   Halving(std::span<const Halved> dimensions, std::span<RoundSink* const> sinks)
@@ -44,6 +51,7 @@ class Halving {
     Buffer<Query> inside(round.queries.size()), border(round.queries.size());
     size_t inside_count = 0, border_count = 0;
     for (const Query& query : round.queries) {
+      // Measured from the box's low edge, which wraps. So first > last if that edge lies among the keys.
       const uint64_t first = least - dimension.low[query.row], last = most - dimension.low[query.row],
                      width = dimension.width[query.row];
       inside[inside_count] = border[border_count] = query;
@@ -53,6 +61,7 @@ class Halving {
     solve({round.items, {inside.data(), inside_count}, round.slots_around}, next + 1);
     inside = {};
     if (border_count == 0) return;
+    // Below the greatest key, so that neither half is empty.
     const uint64_t pivot = std::min(sampled_median(keys), most - 1);
     for (const bool upper : {false, true})
       solve_half({round.items, {border.data(), border_count}, round.slots_around}, next, keys, pivot, upper);
@@ -60,7 +69,7 @@ class Halving {
 
  private:
   static uint64_t sampled_median(std::span<const uint64_t> keys) {
-    std::array<uint64_t, 31> sample;
+    std::array<uint64_t, kMedianSamples> sample;
     for (size_t i = 0; i < sample.size(); ++i) sample[i] = keys[scattered(i, keys.size())];
     sort_numbers(sample);
     return sample[sample.size() / 2];
@@ -78,7 +87,9 @@ class Halving {
       for (size_t i = 0; i < size; ++i) {
         times[i] = kept;
         items[kept] = round.items[i];
-        kept += slots[round.items[i].slot + 1] = (keys[i] > pivot) == upper;
+        const bool stays = (keys[i] > pivot) == upper;
+        slots[round.items[i].slot + 1] = stays;
+        kept += stays;
       }
       times[size] = kept;
       slots[0] = 0;
@@ -87,6 +98,7 @@ class Halving {
       for (const Query& old : round.queries) {
         const Query& query = queries[asked] = {old.row, times[old.until], times[old.from],
                                                slots[old.slot_begin], slots[old.slot_end]};
+        // A query stays only if some time and some slot can still pass.
         asked += ((query.until > 0) | (query.from < kept)) &
                  (round.slots_around | (query.slot_begin < query.slot_end));
       }
@@ -98,6 +110,7 @@ class Halving {
   void list(const Round& round, size_t next) const {
     const size_t size = round.items.size();
     Row rows[kListedItems];
+    // before_slot[s] gets a bit for each item whose slot is below s.
     uint64_t before_slot[kListedItems + 1] = {}, keys[kListedItems] = {};
     for (size_t i = 0; i < size; ++i) {
       rows[i] = round.items[i].row;
@@ -108,9 +121,10 @@ class Halving {
     for_each_block(0, round.queries.size(), [&](size_t begin, size_t count) {
       for (size_t i = 0; i < count; ++i) {
         const Query& query = round.queries[begin + i];
-        const uint64_t until = before_slot[query.slot_end], from = ~before_slot[query.slot_begin];
+        const uint64_t before_end = before_slot[query.slot_end], from_begin = ~before_slot[query.slot_begin];
+        const uint64_t in_slots = round.slots_around ? before_end | from_begin : before_end & from_begin;
         const uint64_t in_time = low_bits(query.until) | (low_bits(size) & ~low_bits(query.from));
-        pieces[i] = Piece::word(query.row, 0, in_time & (round.slots_around ? until | from : until & from));
+        pieces[i] = Piece::word(query.row, 0, in_time & in_slots);
       }
       for (const Halved& dimension : dimensions_.subspan(next)) {
         for (size_t i = 0; i < size; ++i) keys[i] = dimension.keys[rows[i]];
@@ -164,6 +178,7 @@ class Sweep {
         boxes[worker].resize(count, dimensions_);
         left.fill(begin, count, boxes[worker]);
         list_queries(boxes[worker], begin, by_slot, by_time, &queries[begin]);
+        // Neither of the two falls while the other rises, so their sum sorts by both.
         for (size_t i = begin; i < begin + count; ++i) times[i] = queries[i].until + queries[i].from;
       });
     }
@@ -175,25 +190,30 @@ class Sweep {
   // A large group's queries are cut into slices of time, each of which starts from the items before it.
   void run(std::span<RoundSink* const> sinks) const {
     std::vector<Round> rounds;
-    std::vector<size_t> tasks{0};
+    std::vector<size_t> tasks{0};  // where each task's rounds begin
     const bool around = dimensions_[roles_.slots].shape == Shape::all_but_one;
     size_t work = 0;
     for (const Query* begin = queries_.begin(); begin < queries_.end();) {
       const uint32_t group = groups_[begin->row];
-      size_t reach = 1;
-      while (begin + reach < queries_.end() && groups_[begin[reach].row] == group) reach *= 2;
+      // A galloping search finds the end of the group's queries.
+      size_t step = 1;
+      while (begin + step < queries_.end() && groups_[begin[step].row] == group) step *= 2;
       const Query* end =
-          std::partition_point(begin, std::min(begin + reach, queries_.end()),
+          std::partition_point(begin, std::min(begin + step, queries_.end()),
                                [&](const Query& query) { return groups_[query.row] == group; });
       const std::span<const Item> items(&items_[right_.group_starts()[group]],
                                         &items_[right_.group_starts()[group + 1]]);
-      const size_t asked = end - begin, slices = std::bit_floor(std::max<size_t>(
-                                            asked / std::max(kQueriesOfTask, items.size() / 4), 1));
+      const size_t asked = end - begin;
+      const size_t least_of_slice = std::max(kQueriesOfTask, items.size() / kItemsPerQueryOfSlice);
+      const size_t slices = std::bit_floor(std::max<size_t>(asked / least_of_slice, 1));
       for (size_t slice = 0; slice < slices; ++slice) {
         rounds.push_back(
             {items, {begin + slice * asked / slices, begin + (slice + 1) * asked / slices}, around});
-        if ((work += rounds.back().queries.size() + items.size()) >= kQueriesOfTask)
-          work = 0, tasks.push_back(rounds.size());
+        work += rounds.back().queries.size() + items.size();
+        if (work >= kQueriesOfTask) {
+          tasks.push_back(rounds.size());
+          work = 0;
+        }
       }
       begin = end;
     }
@@ -233,6 +253,7 @@ class Sweep {
     };
     narrow(&by_slot, roles_.slots, slot_begins, slot_ends);
     narrow(by_time ? &*by_time : nullptr, roles_.time.value_or(0), from, until);
+    // A bound on one end leaves the other part of time empty. With no time, `until` takes in every item.
     const Shape time_shape = roles_.time ? dimensions_[*roles_.time].shape : Shape::up_to;
     const uint32_t *untils = time_shape == Shape::from ? starts : until,
                    *froms = time_shape == Shape::up_to ? ends : from;
@@ -261,9 +282,9 @@ class Sweep {
 // Slots take any shape at one cost, so they get the dearest; time takes one side at half the cost of `!=`.
 SweepRoles::SweepRoles(std::span<const Dimension> dimensions) : halved(dimensions.size()) {
   std::iota(halved.begin(), halved.end(), 0);
-  std::ranges::stable_sort(halved, {}, [&](size_t d) {
-    return dimensions[d].is_one_sided() ? 0 : dimensions[d].shape == Shape::all_but_one ? 1 : 2;
-  });
+  // Cheapest first: one bound, then `!=`, then two bounds.
+  std::ranges::stable_partition(halved, [&](size_t d) { return dimensions[d].shape != Shape::between; });
+  std::ranges::stable_partition(halved, [&](size_t d) { return dimensions[d].is_one_sided(); });
   slots = halved.back();
   halved.pop_back();
   if (dimensions[halved.front()].shape == Shape::between) return;

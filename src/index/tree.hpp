@@ -1,4 +1,6 @@
-// Blocks of nearby right rows under a wide tree of bounding boxes.
+// The tree strategy: leaves of nearby right rows under a wide tree of bounding boxes, as in a packed R-tree.
+// Every node's box holds the keys of all its rows, so a search is right in any order of the rows. In k-d
+// order it opens O(g^(1 - 1/k)) leaves at worst, in k dimensions. Given the order, it is built in O(m).
 #pragma once
 
 #include "index/kd_order.hpp"
@@ -36,12 +38,12 @@ struct Tree {
   // `rows` are those that can match, in order of group. `ranking` may be null.
   Tree(const RightKeys& right, std::span<const Row> rows, const Ranking* ranking);
 
-  KeyColumns keys;
-  Buffer<uint32_t> ranks;  // by position; empty without a ranking
-  std::vector<Level> levels;
+  KeyColumns keys;            // by position
+  Buffer<uint32_t> ranks;     // by position; empty without a ranking
+  std::vector<Level> levels;  // the leaves first
 
-  // Takes nodes inside a box whole, skips those outside it, and tests rows only on its border. Returns
-  // how many nodes and leaves it opened.
+  // Takes nodes inside a box whole, skips those outside it, and tests rows only on its border. Box i's group
+  // has the positions from begins[i] up to ends[i]. Returns how many nodes and leaves it opened.
   size_t search(const Boxes& boxes, const uint32_t* begins, const uint32_t* ends, Goal goal,
                 Pieces& out) const;
 };

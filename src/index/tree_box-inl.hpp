@@ -30,7 +30,8 @@ class BoxInTree {
  public:
   // A bit for each node.
   struct Nodes {
-    uint64_t inside, border;
+    uint64_t inside;  // all its rows match
+    uint64_t border;  // some may
   };
 
   explicit BoxInTree(const Tree& tree) : tree_(tree), dimensions_(tree.keys.size()) {
@@ -64,6 +65,8 @@ class BoxInTree {
     uint64_t inside = window((begin_ + round_up) >> shift, end_ >> shift, first, kFanOut);
     for (size_t d = 0; d < dimensions_; ++d, least += 2 * stride) {
       const Test& test = tests_[d];
+      // A node meets the range if it holds the range's low edge or starts within the range. It lies inside if
+      // it does not cross that edge and ends within the range.
       const uint64_t wraps = BitsOf<Key, kFanOut>(WrapsTest<Key>{least, least + stride, test.low});
       touched &= wraps | ~Outside<kFanOut>(least, test.low, test.width);
       inside &= ~(wraps | Outside<kFanOut>(least + stride, test.low, test.width));

@@ -1,9 +1,11 @@
+// Builds the tree of index/tree.hpp from the leaves up, and offers it as an index.
 #include "index/right_index.hpp"
 #include "index/tree.hpp"
 
 namespace condjoin {
 namespace {
 
+// Adds the level over `children` nodes, or over that many rows if it is the first, and then those above it.
 template <class Key>
 void add_level(Tree& tree, size_t children) {
   const Tree::Level* below = tree.levels.empty() ? nullptr : &tree.levels.back();
@@ -30,11 +32,12 @@ void add_level(Tree& tree, size_t children) {
     level.best_positions = Buffer<uint32_t>(nodes);
     const uint32_t* ranks = below ? below->best_ranks.data() : tree.ranks.data();
     for_each_node(children, fan_out, [&](size_t node, size_t begin, size_t end) {
+      // The rank goes above the child's number, so that one minimum finds both without a branch.
       uint64_t best = UINT64_MAX;
       for (size_t i = begin; i < end; ++i) best = std::min(best, uint64_t{ranks[i]} << 32 | i);
       level.best_ranks[node] = best >> 32;
-      level.best_positions[node] =
-          below ? below->best_positions[static_cast<uint32_t>(best)] : static_cast<uint32_t>(best);
+      const auto child = static_cast<uint32_t>(best);
+      level.best_positions[node] = below ? below->best_positions[child] : child;
     });
   }
   tree.levels.push_back(std::move(level));
@@ -73,7 +76,11 @@ class TreeIndex final : public RightIndex {
 Tree::Tree(const RightKeys& right, std::span<const Row> rows, const Ranking* ranking)
     : keys(right.keys_at(rows)) {
   if (ranking) ranks = permute<uint32_t>(ranking->ranks.data(), rows);
-  right.wide ? add_level<uint64_t>(*this, rows.size()) : add_level<uint32_t>(*this, rows.size());
+  if (right.wide) {
+    add_level<uint64_t>(*this, rows.size());
+  } else {
+    add_level<uint32_t>(*this, rows.size());
+  }
 }
 
 std::unique_ptr<RightIndex> make_tree_index(std::shared_ptr<const RightKeys> right,

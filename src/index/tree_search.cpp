@@ -1,3 +1,4 @@
+// Searches the tree of index/tree.hpp depth first, for all of a box's matches, for any one, or for the best.
 #include "index/tree.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -9,9 +10,21 @@
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
+// Border leaves are tested once about this many pieces wait.
 constexpr size_t kWaitingPieces = 256;
 constexpr size_t kPrefetchAhead = 4;
+// Keys of at most this size stay in the cache, and are not fetched ahead.
 constexpr size_t kCachedBytes = size_t{1} << 20;
+constexpr size_t kBoxesPerInterruptCheck = 64;
+// The best rank of a row that has no match yet.
+constexpr uint32_t kNoRank = UINT32_MAX;
+
+// Clears the lowest run of neighbouring set bits: 0110'1100 becomes 0110'0000. Adding the lowest set bit
+// carries through that run, and leaves the higher runs as they are.
+HWY_INLINE uint64_t WithoutLowestRun(uint64_t bits) {
+  const uint64_t lowest_bit = bits & -bits;
+  return bits & (bits + lowest_bit);
+}
 
 template <class Key>
 class TreeSearch {
@@ -21,7 +34,7 @@ class TreeSearch {
   size_t run(const Boxes& boxes, const uint32_t* begins, const uint32_t* ends, Goal goal, Pieces& out) {
     for (size_t i = 0; i < boxes.count; ++i) {
       if (begins[i] == ends[i]) continue;
-      if (i % 64 == 63) check_interrupt();
+      if ((i + 1) % kBoxesPerInterruptCheck == 0) check_interrupt();
       box_.move_to(boxes, i, begins[i], ends[i]);
       row_ = out.first_row() + i;
       const size_t level = box_.top_level(), first = box_.first_node(level);
@@ -30,11 +43,15 @@ class TreeSearch {
         if (waiting_ >= kWaitingPieces) test_waiting(boxes, out);
         continue;
       }
-      best_rank_ = UINT32_MAX;
-      tree_.ranks.empty() ? any(level, first) : best(level, first);
+      best_rank_ = kNoRank;
+      if (tree_.ranks.empty()) {
+        any(level, first);
+      } else {
+        best(level, first);
+      }
       Piece* next = out.open(row_, 1);
       *next = Piece::run(row_, best_position_, 1);
-      out.commit(next + (best_rank_ != UINT32_MAX));
+      out.commit(next + (best_rank_ != kNoRank));
     }
     test_waiting(boxes, out);
     return opened_;
@@ -60,7 +77,8 @@ class TreeSearch {
     if (inside != 0 || level == 0) {
       pieces_.grow(waiting_ + kFanOut, waiting_);
       Piece* next = &pieces_[waiting_];
-      for (; inside != 0; inside &= inside + (inside & -inside)) {
+      // Neighbouring nodes make one run.
+      for (; inside != 0; inside = WithoutLowestRun(inside)) {
         const size_t node = std::countr_zero(inside), count = std::countr_one(inside >> node);
         *next++ = Piece::run(row_, (first + node) << shift_of(level), count << shift_of(level));
       }
@@ -92,6 +110,7 @@ class TreeSearch {
     opened_ += std::exchange(waiting_, 0);
   }
 
+  // Without a ranking, every match has rank 0, so the first one found ends the search.
   void any(size_t level, size_t first) {
     auto [inside, border] = classify(level, first);
     if (inside != 0) return offer(0, (first + std::countr_zero(inside)) << shift_of(level));
@@ -105,7 +124,8 @@ class TreeSearch {
     }
   }
 
-  // Border nodes are opened best first, and only while they hold a rank better than the best match so far.
+  // Branch and bound: border nodes are opened best first, and only while they hold a rank better than the
+  // best match so far.
   void best(size_t level, size_t first) {
     const uint32_t* ranks = &tree_.levels[level].best_ranks[first];
     auto [inside, border] = classify(level, first);
@@ -125,11 +145,14 @@ class TreeSearch {
     }
   }
 
+  // A bit for each rank below the best so far, which is to say outside the range from that one up.
   template <size_t kCount>
   HWY_INLINE uint64_t better(const uint32_t* ranks) const {
     return Outside<kCount>(ranks, best_rank_, ~best_rank_);
   }
 
+  // The set bit of `among` with the lowest rank. The rank goes above the bit's number, so that one minimum
+  // finds it without a branch.
   static HWY_INLINE size_t lowest(const uint32_t* ranks, uint64_t among) {
     uint64_t found = UINT64_MAX;
     for (; among != 0; among &= among - 1)

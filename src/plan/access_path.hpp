@@ -8,8 +8,10 @@ namespace condjoin {
 
 struct AccessPath {
   Strategy strategy = Strategy::scan;
-  // Merge and sorted: the one sorted by. Interval: the sorted one, then the reach. Tree: those that are
-  // split.
+  // The dimensions that the index is built on.
+  // - Merge and sorted: the one that the rows are sorted by.
+  // - Interval: the sorted one, and then the reach.
+  // - Tree: those that are split.
   std::vector<size_t> dimensions;
   // With `all`, a need for one match is met by a fold.
   Goal goal = Goal::all;
@@ -17,8 +19,8 @@ struct AccessPath {
   bool layered = false;  // of an interval index
 
   // In the nanoseconds of plan/costs.hpp.
-  double row_cost = 0;
-  double cost = 0;
+  double row_cost = 0;  // of probing with one left row
+  double cost = 0;      // of the whole join, with its share of building the index
   // RightIndex::steps for a left row, and the cost of each; 0 where the estimate needs no check.
   double steps = 0;
   double step_cost = 0;

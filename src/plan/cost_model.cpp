@@ -14,17 +14,16 @@ using Purpose = Need::Purpose;
 // Sampling misses a share of failing rows this small, and splitting on a dimension that all rows pass is
 // wasted.
 constexpr double kNearlyAll = 0.999;
+// The rows that one word of matches covers.
 constexpr double kWordRows = 64;
 
 // The levels of a search or a tree with 16 branches.
 double levels_over(double items) { return 1 + std::log2(items) / 4; }
 
 AccessPath scan_path(const Need& need) {
-  const bool backwards = need.keep.rule == Keep::Rule::last;
-  return {.goal = !need.wants_one() ? Goal::all
-                  : backwards       ? Goal::last
-                                    : Goal::first,
-          .ranked = need.keep.ranks_by_value()};
+  // Ranked rows are arranged best first, so only `last` scans backwards.
+  const Goal goal_of_one = need.keep.rule == Keep::Rule::last ? Goal::last : Goal::first;
+  return {.goal = need.wants_one() ? goal_of_one : Goal::all, .ranked = need.keep.ranks_by_value()};
 }
 
 // How a left row's matches reach the sink.
@@ -70,6 +69,7 @@ class CostModel {
     if (path.strategy == Strategy::sweep) {
       path.cost += right_rows_ * build;
     } else {
+      // Folds summarize the right values, unless reading each match costs less.
       const double summaries = std::min(cost::kSummarizeValue * right_rows_, left_rows_ * seen_.matches);
       path.cost += inputs_.build_share(path) *
                    (right_rows_ * build + (path.goal == Goal::all ? folds_ * summaries : 0));
@@ -77,15 +77,17 @@ class CostModel {
     paths_.push_back(std::move(path));
   }
 
+  // For each right row.
   double permuting() const { return cost::kPermuteKey * static_cast<double>(dimensions_.size()); }
   double sorting() const { return cost::kSortRow + permuting(); }
+
+  // For each left row: one search of its group, testing `rows` rows, and listing its matches in row order.
   double search() const {
     return cost::kSearchLevel * levels_over(group_rows_) * (right_.wide ? cost::kWideSearchFactor : 1);
   }
   double tests(double rows, size_t dimensions) const {
     return dimensions == 0 ? 0 : seen_.live * cost::kCandidateRange + rows * test_cost(right_, dimensions);
   }
-
   double listing(bool in_row_order) const {
     const double matches = seen_.matches;
     if (in_row_order) return matches * cost::kListOrderedPair;
@@ -93,6 +95,7 @@ class CostModel {
                               cost::kLongSortPair + cost::kLongSortLevel * std::log2(1 + matches));
   }
 
+  // What the need's sink pays to take one left row's matches.
   double sink(const Delivery& found) const {
     const double words = std::min(found.in_words, 1 + found.spanned / kWordRows), pieces = words + found.runs;
     if (need_.purpose == Purpose::pairs) return cost::kStorePiece * pieces + listing(found.in_row_order);
@@ -107,14 +110,18 @@ class CostModel {
            folds_ * (cost::kFoldWord * words + cost::kFoldValueInWord * found.in_words + found.runs * run);
   }
 
+  // Each of the rest adds the path of one strategy.
+
   void scan() {
     const AccessPath path = scan_path(need_);
     const double build = path.ranked              ? sorting()
                          : !right_.groups.empty() ? cost::kGroupRow + permuting()
                                                   : cost::kLeaveRow;
     if (path.goal != Goal::all) return add(path, build, tests(seen_.until_match, dimensions_.size()));
-    const Delivery found = dimensions_.empty() ? Delivery{.runs = 1, .in_row_order = true}
-                                               : Delivery{0, seen_.matches, seen_.group, true};
+    const Delivery found =
+        dimensions_.empty()
+            ? Delivery{.runs = 1, .in_row_order = true}
+            : Delivery{.in_words = seen_.matches, .spanned = seen_.group, .in_row_order = true};
     add(path, build, tests(seen_.group, dimensions_.size()) + sink(found));
   }
 
@@ -132,7 +139,7 @@ class CostModel {
       return add(path, sorting(), searches + tests(tested, others));
     }
     const Delivery found = others == 0 ? Delivery{.runs = dimension.is_range() ? 1.0 : 2.0}
-                                       : Delivery{0, seen_.matches, seen_.passing[d]};
+                                       : Delivery{.in_words = seen_.matches, .spanned = seen_.passing[d]};
     add(path, sorting(), searches + tests(seen_.passing[d], others) + sink(found));
   }
 
@@ -144,12 +151,13 @@ class CostModel {
     path.steps = cost::kIntervalRowsForOneMatch;
     if (path.layered) {
       path.step_cost = test_cost(right_, dimensions_.size() - 1);
-      path.steps =
-          std::min(seen_.passing[sorted], cost::kIntervalSlackRows + cost::kIntervalRowsPerMatch *
-                                                                         seen_.passing_both[sorted][reach]);
+      const double around_matches =
+          cost::kIntervalSlackRows + cost::kIntervalRowsPerMatch * seen_.passing_both[sorted][reach];
+      path.steps = std::min(seen_.passing[sorted], around_matches);
     }
+    // The second search, of the running maximum, is short.
     const double probe = search() + 2 * cost::kSearchLevel + tests(path.steps, dimensions_.size() - 1) +
-                         (any ? 0 : sink({0, seen_.matches, path.steps})) +
+                         (any ? 0 : sink({.in_words = seen_.matches, .spanned = path.steps})) +
                          (dimensions_[sorted].shape == Shape::from ? cost::kSortByEnds : 0);
     add(path, sorting() + (path.layered ? cost::kRunningMaximumInLayers : cost::kRunningMaximum), probe);
   }
@@ -167,8 +175,9 @@ class CostModel {
   }
 
   void tree() {
-    AccessPath path{
-        Strategy::tree, {}, need_.wants_one() ? Goal::first : Goal::all, need_.purpose == Purpose::best};
+    AccessPath path{.strategy = Strategy::tree,
+                    .goal = need_.wants_one() ? Goal::first : Goal::all,
+                    .ranked = need_.purpose == Purpose::best};
     for (size_t d = 0; d < dimensions_.size(); ++d) {
       if (seen_.passing[d] < kNearlyAll * seen_.group || !dimensions_[d].is_range())
         path.dimensions.push_back(d);
@@ -195,7 +204,9 @@ class CostModel {
     path.step_cost = cost::kListingStepFactor * visit;
     // About half of a border leaf matches, and the rest of the matches are whole nodes.
     const double in_words = std::min(seen_.matches, border * kLeafRows / 2);
-    const Delivery found{seen_.matches > in_words ? border / 2 : 0, in_words, border * kWordRows};
+    const Delivery found{.runs = seen_.matches > in_words ? border / 2 : 0,
+                         .in_words = in_words,
+                         .spanned = border * kWordRows};
     add(path, build, seen_.live * (descent + cost::kBorderVisitFactor * border * visit) + sink(found));
   }
 
@@ -206,6 +217,7 @@ class CostModel {
     const double levels = std::max(1.0, std::log2(group_rows_ / kWordRows));
     double rounds = 1, halvings = 0;
     for (const size_t d : roles.halved) {
+      // Under `!=`, halving ends when one value is left. The share of rows that fail says how many there are.
       const double distinct = seen_.group / std::max(seen_.group - seen_.passing[d], 1.0);
       const double depth = differs(d) ? std::min(levels, 1 + std::log2(std::max(distinct, 1.0))) : levels;
       halvings += rounds * depth;
@@ -216,6 +228,7 @@ class CostModel {
     const double each = rounds * passes * std::log2(group_rows_ + 1) *
                             (cost::kSweepLevel + cost::kSweepLevelOfFold * folds_) +
                         cost::kSweepHalving * halvings;
+    // The right rows are sorted by time and by slot. A left row takes a sort and about three searches.
     add({Strategy::sweep}, 2 * cost::kSortRow + cost::kSweepRow + each,
         3 * search() + cost::kSortRow + cost::kSweepRow + seen_.live * each);
   }
@@ -225,7 +238,9 @@ class CostModel {
   std::span<const Dimension> dimensions_;
   const Statistics& seen_;
   const Need& need_;
-  double left_rows_, right_rows_, group_rows_, folds_;
+  double left_rows_, right_rows_;
+  double group_rows_;  // the mean size of the group that a live left row probes
+  double folds_;       // picking the best match counts as one
   std::vector<AccessPath> paths_;
 };
 

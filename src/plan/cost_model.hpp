@@ -1,4 +1,6 @@
-// Prices every access path that can serve a need, from a sample's statistics.
+// Prices every access path that can serve a need, from a sample's statistics. A price is the right rows times
+// the cost of building for one, plus the left rows times the cost of probing with one and of taking its
+// matches. The constants are in plan/costs.hpp.
 #pragma once
 
 #include "plan/access_path.hpp"
@@ -21,7 +23,7 @@ std::vector<AccessPath> price_paths(const PricingInputs& inputs);
 // A scan, priced as if every left row tested every right row.
 AccessPath price_full_scan(const LeftBoxes& left, const Need& need);
 
-// Of one right row in `dimensions` dimensions.
+// The cost of testing one right row in `dimensions` dimensions.
 double test_cost(const RightKeys& right, size_t dimensions);
 
 }  // namespace condjoin

@@ -1,14 +1,14 @@
-// What the steps of the strategies cost, in nanoseconds on one thread, as fitted to `python -m benchmarks
-// shapes`. They only have to be right in proportion. They depend neither on the machine nor on the thread
-// count, so a plan, and with it the rounding of a float sum, is the same everywhere.
+// What the steps of the strategies cost, in nanoseconds on one thread, as fitted to the output of
+// `python -m benchmarks shapes`. They only have to be right in proportion. They depend neither on the machine
+// nor on the thread count, so a plan, and with it the rounding of a float sum, is the same everywhere.
 #pragma once
 
 namespace condjoin::cost {
 
 // Building, for each right row.
 inline constexpr double kSortRow = 7;
-inline constexpr double kGroupRow = 5;  // ordering by group alone
-inline constexpr double kLeaveRow = 0.2;
+inline constexpr double kGroupRow = 5;    // ordering by group alone
+inline constexpr double kLeaveRow = 0.2;  // a row that stays where it is
 inline constexpr double kPermuteKey = 1.2;
 inline constexpr double kRunningMaximum = 1;
 inline constexpr double kRunningMaximumInLayers = 2.5;
@@ -28,14 +28,17 @@ inline constexpr double kTestRow = 0.012;
 inline constexpr double kTestNarrowKey = 0.02;
 inline constexpr double kTestWideKey = 0.04;
 
-// Sinks.
+// Sinks that list the matches.
 inline constexpr double kStorePiece = 3;
 inline constexpr double kListOrderedPair = 0.2;
-// Sorting a left row's k matches costs each the less of 1 + k / 16, and 1.2 + log2(k) / 8.
+// Sorting a left row's k matches costs each the lesser of a short sort, which is linear in k, and a long
+// one, which is linear in log2(k).
 inline constexpr double kShortSortPair = 1;
 inline constexpr double kShortSortNeighbour = 1.0 / 16;
 inline constexpr double kLongSortPair = 1.2;
 inline constexpr double kLongSortLevel = 1.0 / 8;
+
+// Sinks that count or fold them. A run's values are read one by one, or from a summary if that costs less.
 inline constexpr double kCountPiece = 1;
 inline constexpr double kFoldWord = 3;
 inline constexpr double kFoldValueInWord = 0.9;
@@ -77,6 +80,9 @@ inline constexpr double kIndexRowForPairs = 5;
 inline constexpr double kIndexRowOutOfCache = 6;
 // It pays for each pair that it finds to be sorted by left row.
 inline constexpr double kRegroupPair = 10;
+
+// Testing one pair against the residual, or merging it into a union.
+inline constexpr double kVisitPair = 6;
 
 // Below this, a whole join costs less than drawing a sample for it.
 inline constexpr double kSample = 40'000;

@@ -1,5 +1,6 @@
 #include "plan/residual_planner.hpp"
 
+#include "plan/costs.hpp"
 #include "plan/index_planner.hpp"
 #include "plan/planner.hpp"
 #include "plan/swap_planner.hpp"
@@ -9,14 +10,12 @@ namespace {
 
 // Each branch is a pass over both tables. This many serve a rule table with six wildcards.
 constexpr size_t kMostBranches = 64;
-// In the nanoseconds of plan/costs.hpp: testing a pair against the residual, or merging it into a union.
-constexpr double kCostOfPair = 6;
-
 // A branch costs a left row about as much as testing this many pairs does.
 constexpr size_t kPairsWorthBranch = 8;
 
 using Conjunction = std::vector<Expr>;
 
+// Distributes `and` over `or`, towards disjunctive normal form, as far as an index gains by it.
 class Brancher {
  public:
   explicit Brancher(const JoinInputs& inputs) : inputs_(inputs) {}
@@ -53,6 +52,7 @@ class Brancher {
     return choices;
   }
 
+  // Whether the keys settle the choice or narrow it, at once or after more branching.
   bool is_indexed(const Expr& choice) const {
     const Conditions alone{.on = choice.conjuncts(), .nulls_equal = inputs_.conditions.nulls_equal};
     if (alone.on.size() >= kMaxConditions) return false;
@@ -70,7 +70,7 @@ JoinPlanPtr share(JoinPlan plan) { return std::make_shared<JoinPlan>(std::move(p
 // Adds a plan's cost and pairs, and the cost of one more look at each pair.
 void add_estimates(const JoinPlan& part, bool visits_pairs, Estimates& total) {
   const double pairs = estimate_pairs(part);
-  total.cost += part.estimates.cost + (visits_pairs ? kCostOfPair * pairs : 0);
+  total.cost += part.estimates.cost + (visits_pairs ? cost::kVisitPair * pairs : 0);
   total.matches_per_row = total.matches_per_row.value_or(0) +
                           pairs / static_cast<double>(std::max<size_t>(part.inputs.left.rows, 1));
 }
@@ -84,6 +84,7 @@ JoinPlan plan_residual(const JoinInputs& inputs, std::vector<Expr> residual, con
                        const Context& context) {
   JoinInputs loose = inputs;
   loose.finds_candidates = true;
+  // Any candidate may fail the residual, so all of them are needed, even for one match.
   const Need all{need.purpose == Need::Purpose::pairs ? Need::Purpose::pairs : Need::Purpose::compact};
   const JoinPlanPtr candidates = share(plan_keys_alone(std::move(loose), all, context));
   Estimates estimates{.live = candidates->estimates.live};
@@ -91,8 +92,8 @@ JoinPlan plan_residual(const JoinInputs& inputs, std::vector<Expr> residual, con
   return {inputs, need, ResidualPlan{candidates, std::move(residual)}, estimates};
 }
 
-// Where the equalities outside an `or` leave no left row more than a few candidates, testing those is
-// cheaper.
+// If the equalities outside an `or` leave no row more than a few candidates, testing those costs less than a
+// join for each branch.
 std::optional<JoinPlan> plan_within_small_groups(const JoinInputs& inputs, const SplitConditions& split,
                                                  size_t branches, const Need& need, const Context& context) {
   if (std::ranges::none_of(split.comparisons, is_group_key)) return std::nullopt;
@@ -120,10 +121,11 @@ JoinPlan plan_union(const JoinInputs& inputs, std::span<const Conjunction> branc
   for (const Conjunction& branch : branches) {
     JoinInputs own = inputs;
     own.conditions.on = branch;
-    own.conditions.by.clear();
+    own.conditions.by.clear();  // the branch has them as equalities
     std::vector<Expr> residual = split_conditions(own.conditions, own.left, own.right).residual;
     JoinPlan plan = residual.empty() ? plan_keys_alone(std::move(own), of_branch, context)
                                      : plan_residual(own, std::move(residual), of_branch, context);
+    // A branch that can match nothing is left out, but a union keeps at least one.
     const bool is_last_chance = method.branches.empty() && &branch == &branches.back();
     if (has_no_right_rows(plan) && !is_last_chance) continue;
     add_estimates(plan, !need.wants_one(), estimates);

@@ -6,7 +6,8 @@
 namespace condjoin {
 namespace {
 
-// The other rules may go by the rows' numbers, or by the plan.
+// Whether the kept matches stay the same when other rows are left out. Other rules may go by the rows'
+// numbers, or by the plan.
 bool picks_by_value_or_order(const Keep& keep) {
   using enum Keep::Rule;
   constexpr Keep::Rule kRules[] = {all, first, last, smallest, largest, nearest};

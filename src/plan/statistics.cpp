@@ -5,12 +5,24 @@
 namespace condjoin {
 namespace {
 
+// Each side's sample takes one row in so many, within these limits.
+constexpr size_t kRightRowsPerSampled = 64;
+constexpr size_t kLeastRightRows = 256;
 constexpr size_t kMostRightRows = 8192;
+constexpr size_t kLeftRowsPerSampled = 256;
+constexpr size_t kLeastLeftRows = 24;
 constexpr size_t kMostLeftRows = 256;
+// Matches are not spread evenly if the first comes after more than this many of the mean gaps between them.
+constexpr double kGapsBeforeLateMatch = 8;
+// Two masks go together if they share more than this many rows, plus this many times what chance would give.
+constexpr double kSharedByAccident = 4;
+constexpr double kTimesChance = 3;
+
+// A bit for each sampled right row.
 constexpr size_t kMostWords = kMostRightRows / 64;
 using Mask = std::array<uint64_t, kMostWords>;
 
-// Sampled rows that pass some dimensions, for one left row.
+// Operations on the masks of a sample with a given number of rows. Words past those rows are never read.
 class Masks {
  public:
   explicit Masks(size_t rows) : rows_(rows), words_(ceil_div(rows, 64)) {}
@@ -23,6 +35,7 @@ class Masks {
   void intersect(const Mask& a, const Mask& b, Mask& out) const {
     for (size_t w = 0; w < words_; ++w) out[w] = a[w] & b[w];
   }
+  // The rows that are in both.
   double count(const Mask& a, const Mask& b) const {
     size_t total = 0;
     for (size_t w = 0; w < words_; ++w) total += std::popcount(a[w] & b[w]);
@@ -44,12 +57,13 @@ class Masks {
       if (matches[w] != 0) break;
     }
     const double gap = tested / found;
-    return before > 8 * gap ? before * scale : std::min(gap, tested * scale);
+    return before > kGapsBeforeLateMatch * gap ? before * scale : std::min(gap, tested * scale);
   }
 
   // Whether far more rows are in both than chance explains.
   bool go_together(const Mask& a, const Mask& b) const {
-    return count(a, b) > 4 + 3 * count(a, a) * count(b, b) / static_cast<double>(rows_);
+    return count(a, b) >
+           kSharedByAccident + kTimesChance * count(a, a) * count(b, b) / static_cast<double>(rows_);
   }
 
  private:
@@ -59,7 +73,8 @@ class Masks {
 }  // namespace
 
 RightSample::RightSample(const RightKeys& right, const Ranking* ranking) {
-  const size_t wanted = std::min(right.rows, std::clamp<size_t>(right.rows / 64, 256, kMostRightRows));
+  const size_t wanted =
+      std::min(right.rows, std::clamp(right.rows / kRightRowsPerSampled, kLeastRightRows, kMostRightRows));
   std::vector<Row> rows;
   for (size_t i = 0; i < wanted && right.dimensions() > 0; ++i) {
     // One from each of equal stretches, so that they come in order.
@@ -74,12 +89,14 @@ RightSample::RightSample(const RightKeys& right, const Ranking* ranking) {
 }
 
 Boxes sample_boxes(const LeftBoxes& left) {
-  const size_t rows = left.rows(), wanted = std::min(rows, std::clamp<size_t>(rows / 256, 24, kMostLeftRows));
+  const size_t rows = left.rows();
+  const size_t wanted = std::min(rows, std::clamp(rows / kLeftRowsPerSampled, kLeastLeftRows, kMostLeftRows));
   Boxes boxes;
   boxes.resize(wanted, left.dimensions());
   if (wanted == rows) {
     left.fill(0, rows, boxes);
   } else {
+    // Past the part of the sequence that the right sample uses, so that the two are independent.
     for (size_t i = 0; i < wanted; ++i) left.fill(scattered(i + kMostRightRows, rows), 1, boxes, i);
   }
   return boxes;
@@ -92,6 +109,7 @@ Statistics::Statistics(const RightKeys& right, const RightSample& sample, const 
   passing_both.assign(paired, std::vector<double>(paired));
   const Masks masks(sample.size);
   const Mask everything = masks.everything();
+  // For one left row: own[d] passes dimension d, earlier[d] all before d, and `later` all after it.
   Buffer<Mask> own(dimensions), earlier(dimensions + 1);
   const double weight = 1.0 / static_cast<double>(std::max<size_t>(boxes.count, 1));
   for (size_t i = 0; i < boxes.count; ++i) {
@@ -100,6 +118,7 @@ Statistics::Statistics(const RightKeys& right, const RightSample& sample, const 
     live += rows > 0 ? weight : 0;
     group += weight * rows;
     if (sample.size == 0) {
+      // There is no dimension, or no sampled row can match. The whole group is taken to match.
       matches += weight * rows;
       continue;
     }
@@ -128,8 +147,10 @@ Statistics::Statistics(const RightKeys& right, const RightSample& sample, const 
       passing_others[d] += scale * masks.count(earlier[d], later);
       passing_until_match[d] += weight * masks.until_match(own[d], all, backwards, stands_for);
       masks.intersect(later, own[d], later);
-      for (size_t e = 0; e < d && d < paired; ++e)
-        passing_both[e][d] = passing_both[d][e] += scale * masks.count(own[d], own[e]);
+      for (size_t e = 0; e < d && d < paired; ++e) {
+        passing_both[d][e] += scale * masks.count(own[d], own[e]);
+        passing_both[e][d] = passing_both[d][e];
+      }
     }
   }
 }

@@ -16,7 +16,9 @@ constexpr size_t kLeastRatio = 6;
 constexpr size_t kLeastRatioWithGroups = 3;
 // Fewer left rows scan the right faster, unless it must be hashed first.
 constexpr size_t kLeastLeftRows = 48;
+// An index of more rows than this no longer fits in the cache.
 constexpr size_t kCachedRightRows = 2'000'000;
+// A swapped plan holds all its pairs, so they must stay in proportion to the input.
 constexpr double kMostPairsPerRightRow = 1.25;
 // The estimate may be off by this factor before the plan gives way.
 constexpr double kToleratedError = 2;
@@ -24,7 +26,7 @@ constexpr double kToleratedError = 2;
 constexpr double kFewLive = 0.1;
 constexpr size_t kGlancedRows = 128;
 
-// Rows that are spread over the right table, in their order.
+// Whether the right rows could be merged as they stand, judging by a few that are spread over the table.
 bool right_seems_ordered(const JoinInputs& inputs) {
   std::array<Row, kGlancedRows> rows;
   for (size_t i = 0; i < rows.size(); ++i) rows[i] = i * inputs.right.rows / rows.size();
@@ -34,6 +36,7 @@ bool right_seems_ordered(const JoinInputs& inputs) {
   return seems_mergeable(RightKeys(comparisons, dimensions, some.rows), dimensions);
 }
 
+// Whether the sizes make it worth planning the swapped join to learn its price.
 bool is_lopsided(const JoinInputs& inputs) {
   const size_t left_rows = inputs.left.rows, right_rows = inputs.right.rows;
   if (inputs.prepared->reused || right_rows < std::max(kLeastRightRows, kLeastRatioWithGroups * left_rows))
@@ -43,7 +46,8 @@ bool is_lopsided(const JoinInputs& inputs) {
   return right_rows >= kLeastRatio * left_rows && left_rows >= kLeastLeftRows && !right_seems_ordered(inputs);
 }
 
-// Compares what indexing a right row is likely to cost with what probing with it does.
+// Compares what indexing a right row is likely to cost with what probing with it does. The left rows of
+// `inner` are the caller's right rows.
 bool pays(const JoinPlan& inner, const Need& need) {
   const auto& swapped = std::get<IndexedPlan>(inner.method);
   const AccessPath& path = swapped.path();

@@ -6,6 +6,7 @@
 
 namespace condjoin {
 
+// A SwappedPlan, or nothing if swapping does not pay. To find out, it may index the left side.
 std::optional<JoinPlan> plan_swapped(const JoinInputs& inputs, const Need& need, const Context& context);
 
 }  // namespace condjoin

@@ -11,10 +11,17 @@
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
+// How many pieces ahead of the one in hand the memory is asked for.
+constexpr size_t kPiecesAhead = 16;
+// A short list's neighbours are compared at this many distances between two tests of whether any are left.
+constexpr size_t kStepsPerTest = 4;
+static_assert(kListLanes == 16, "Compress16 takes the bits of one vector");
+
+// A run is copied a vector at a time. A word is compressed kListLanes bits at a time, from its first set bit.
 void ListPositions(std::span<const Piece> pieces, const Row* rows, Row* out) {
-  const hn::CappedTag<uint32_t, 16> tag;
+  const hn::CappedTag<uint32_t, kListLanes> tag;
   for (size_t p = 0; p < pieces.size(); ++p) {
-    const Piece& soon = pieces[std::min(p + 16, pieces.size() - 1)];
+    const Piece& soon = pieces[std::min(p + kPiecesAhead, pieces.size() - 1)];
     __builtin_prefetch(rows + soon.begin);
     __builtin_prefetch(rows + soon.end() - 1);
     const Piece piece = pieces[p];
@@ -27,15 +34,15 @@ void ListPositions(std::span<const Piece> pieces, const Row* rows, Row* out) {
     }
     const int skipped = std::countr_zero(piece.content);
     from += skipped;
-    for (uint64_t bits = piece.content >> skipped; bits != 0; bits >>= 16, from += 16)
+    for (uint64_t bits = piece.content >> skipped; bits != 0; bits >>= kListLanes, from += kListLanes)
       out = Compress16(from, 0, bits, out);
   }
 }
 
 // The same where each row is its position.
 void ListUnmoved(std::span<const Piece> pieces, Row* out) {
-  const hn::CappedTag<uint32_t, 16> tag;
-  constexpr uint32_t kOffsets[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const hn::CappedTag<uint32_t, kListLanes> tag;
+  constexpr uint32_t kOffsets[kListLanes] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   for (const Piece piece : pieces) {
     if (piece.is_run()) {
       for (size_t i = 0; i < piece.content; i += hn::Lanes(tag))
@@ -45,11 +52,12 @@ void ListUnmoved(std::span<const Piece> pieces, Row* out) {
     }
     const int skipped = std::countr_zero(piece.content);
     uint32_t first = piece.begin + skipped;
-    for (uint64_t bits = piece.content >> skipped; bits != 0; bits >>= 16, first += 16)
+    for (uint64_t bits = piece.content >> skipped; bits != 0; bits >>= kListLanes, first += kListLanes)
       out = Compress16(kOffsets, first, bits, out);
   }
 }
 
+// Each row stores at least one whole vector, and the next row overwrites what was too much.
 template <size_t kAtOnce>
 void RepeatBy(std::span<const uint32_t> counts, size_t first_row, uint32_t least, Row* out) {
   const hn::CappedTag<uint32_t, kAtOnce> tag;
@@ -62,11 +70,11 @@ void RepeatBy(std::span<const uint32_t> counts, size_t first_row, uint32_t least
   }
 }
 
-// A wider store is slower, but a second one is a mispredicted branch.
+// A wider store is slower, but a second one is a mispredicted branch. So the width follows the mean count.
 void RepeatRows(std::span<const uint32_t> counts, size_t first_row, uint32_t least, size_t total, Row* out) {
-  (total <= counts.size()       ? RepeatBy<4>
-   : total <= 4 * counts.size() ? RepeatBy<8>
-                                : RepeatBy<16>)(counts, first_row, least, out);
+  if (total <= counts.size()) return RepeatBy<4>(counts, first_row, least, out);
+  if (total <= 4 * counts.size()) return RepeatBy<8>(counts, first_row, least, out);
+  RepeatBy<kListLanes>(counts, first_row, least, out);
 }
 
 uint32_t Longest(std::span<const uint32_t> counts) {
@@ -75,12 +83,14 @@ uint32_t Longest(std::span<const uint32_t> counts) {
   return longest;
 }
 
-// A value moves right by its owner's smaller values after it, and left by the larger ones before it. That is
-// counted for a whole vector at once, whatever the owners, so short lists cost no branch each. Long ones are
-// sorted already.
+// An enumeration sort of many lists at once. values[i] is in the list of owners[i], and each list is
+// contiguous and has no value twice. A value moves right by its list's smaller values after it, and left by
+// the larger ones before it. That is counted for a whole vector at once, whatever the owners, so a short list
+// costs no branch of its own: a vector takes as many steps as its longest list has values, and under
+// kShortList. Longer lists must be sorted already, so that none of their values moves.
 void SortShortLists(const int32_t* owners, const int32_t* values, const uint32_t* counts, size_t total,
                     Row* out) {
-  const hn::CappedTag<int32_t, 16> tag;
+  const hn::CappedTag<int32_t, kListLanes> tag;
   const size_t lanes = hn::Lanes(tag);
   for (size_t at = 0; at < total; at += lanes) {
     const auto owner = hn::LoadU(tag, owners + at), value = hn::LoadU(tag, values + at);
@@ -88,17 +98,20 @@ void SortShortLists(const int32_t* owners, const int32_t* values, const uint32_t
       hn::StoreU(value, tag, reinterpret_cast<int32_t*>(out + at));
       continue;
     }
+    // Where each value goes, counted from kListMargin before `at` so that it is never negative.
     auto place = hn::Iota(tag, kListMargin);
     for (size_t step = 1; step < kShortList; ++step) {
-      const auto after = hn::Eq(hn::LoadU(tag, owners + at + step), owner),
-                 before = hn::Eq(hn::LoadU(tag, owners + at - step), owner);
-      place = hn::Sub(
-          place, hn::VecFromMask(tag, hn::And(after, hn::Lt(hn::LoadU(tag, values + at + step), value))));
-      place = hn::Add(
-          place, hn::VecFromMask(tag, hn::And(before, hn::Gt(hn::LoadU(tag, values + at - step), value))));
-      if (step % 4 == 0 && hn::AllFalse(tag, hn::Or(after, before))) break;
+      // The lanes whose neighbour at this distance is in the same list.
+      const auto after = hn::Eq(hn::LoadU(tag, owners + at + step), owner);
+      const auto before = hn::Eq(hn::LoadU(tag, owners + at - step), owner);
+      const auto smaller_after = hn::And(after, hn::Lt(hn::LoadU(tag, values + at + step), value));
+      const auto larger_before = hn::And(before, hn::Gt(hn::LoadU(tag, values + at - step), value));
+      // A true lane is -1 as a number.
+      place = hn::Sub(place, hn::VecFromMask(tag, smaller_after));
+      place = hn::Add(place, hn::VecFromMask(tag, larger_before));
+      if (step % kStepsPerTest == 0 && hn::AllFalse(tag, hn::Or(after, before))) break;
     }
-    HWY_ALIGN int32_t places[16];
+    HWY_ALIGN int32_t places[kListLanes];
     hn::Store(place, tag, places);
     for (size_t i = 0; i < lanes; ++i) out[at + places[i] - kListMargin] = values[at + i];
   }
@@ -127,13 +140,15 @@ void repeat_rows(std::span<const uint32_t> counts, size_t first_row, uint32_t le
 
 void RowLister::list(std::span<const Piece> pieces, std::span<const uint32_t> counts, size_t total,
                      const RowOrder& order, Row* out) {
+  // The longest list that needs sorting.
   const uint32_t longest = order.ascending ? 0 : HWY_DYNAMIC_DISPATCH(Longest)(counts);
   if (order.unmoved && total == pieces.size()) {
+    // Each piece is one match. A run of length 1 reads as a word with its first bit set.
     for (const Piece& piece : pieces) *out++ = piece.begin + std::countr_zero(piece.content);
     return;
   }
   if (longest <= 1) return list_positions(pieces, order, out);
-  if (total == longest) {
+  if (total == longest) {  // one left row has them all
     list_positions(pieces, order, out);
     return sort_numbers({out, total});
   }
@@ -142,13 +157,17 @@ void RowLister::list(std::span<const Piece> pieces, std::span<const uint32_t> co
   Row *owners = &owners_[kListMargin], *values = &unsorted_[kListMargin];
   list_positions(pieces, order, values);
   repeat_rows(counts, 0, 0, total, owners);
-  // The margins belong to owners of one value each.
+  // Each place in the margins has an owner of its own, which is no left row, so nothing moves there.
   for (size_t i = 0; i < kListMargin; ++i) {
     owners_[i] = owners[total + i] = ~Row{0} - i;
     unsorted_[i] = values[total + i] = 0;
   }
-  for (size_t i = 0, at = 0; longest > kShortList && i < counts.size(); at += counts[i++]) {
-    if (counts[i] > kShortList) sort_numbers({values + at, counts[i]});
+  if (longest > kShortList) {
+    Row* list = values;
+    for (const uint32_t count : counts) {
+      if (count > kShortList) sort_numbers({list, count});
+      list += count;
+    }
   }
   HWY_DYNAMIC_DISPATCH(SortShortLists)
   (reinterpret_cast<int32_t*>(owners), reinterpret_cast<int32_t*>(values), counts.data(), total, out);

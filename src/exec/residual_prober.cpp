@@ -10,8 +10,7 @@ namespace {
 
 // A block of left rows should have about this many pairs, so that threads share the work evenly.
 constexpr double kPairsInBlock = 1 << 17;
-// Where one match is enough, a row's first round tests this many candidates, and each later one twice as
-// many.
+// Where one match is enough, a row tests this many candidates at first, and then twice as many each round.
 constexpr size_t kFirstRound = 2;
 
 // Collects pairs, and tests them a block at a time.
@@ -55,6 +54,7 @@ struct Cursor {
   std::span<const Piece> later;
 
   bool is_done() const { return current.content == 0; }
+  // The next candidate's position. Call it only until is_done.
   uint32_t take() {
     uint32_t position = current.begin;
     if (current.is_run()) {
@@ -62,7 +62,7 @@ struct Cursor {
       --current.content;
     } else {
       position += std::countr_zero(current.content);
-      current.content &= current.content - 1;
+      current.content &= current.content - 1;  // clears the lowest set bit
     }
     if (current.content == 0 && !later.empty()) {
       current = later.front();
@@ -72,6 +72,7 @@ struct Cursor {
   }
 };
 
+// One for each left row that has pieces.
 std::vector<Cursor> cursors_of(std::span<const Piece> pieces) {
   std::vector<Cursor> cursors;
   for (size_t first = 0, end = 0; first < pieces.size(); first = end) {
@@ -94,8 +95,8 @@ class ResidualProber final : public Prober {
   void find(size_t begin, size_t count, Goal goal, Workspace& workspace) const override {
     candidates_->probe(begin, begin + count, Goal::all, workspace.inner(),
                        [&](std::span<const Piece> pieces, size_t first, size_t end) {
-                         goal == Goal::all ? keep_all(pieces, workspace.pieces)
-                                           : keep_one(pieces, first, end, workspace.pieces);
+                         if (goal == Goal::all) return keep_all(pieces, workspace.pieces);
+                         keep_one(pieces, first, end, workspace.pieces);
                        });
   }
 
@@ -116,9 +117,9 @@ class ResidualProber final : public Prober {
     std::vector<uint32_t> found(end_row - first_row, kNoRow);
     const auto pass = [&](Row row, uint32_t position) { found[row - first_row] = position; };
     std::vector<Cursor> open = cursors_of(pieces);
-    for (size_t round = kFirstRound; !open.empty(); round *= 2) {
+    for (size_t tests = kFirstRound; !open.empty(); tests *= 2) {
       for (Cursor& cursor : open) {
-        for (size_t i = 0; i < round && !cursor.is_done(); ++i)
+        for (size_t i = 0; i < tests && !cursor.is_done(); ++i)
           batch.add(cursor.current.row(), cursor.take(), pass);
       }
       batch.flush(pass);

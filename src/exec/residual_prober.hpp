@@ -10,7 +10,7 @@ namespace condjoin {
 // skipped.
 std::shared_ptr<const Prober> open_residual(const JoinPlan& plan, std::shared_ptr<const Prober> candidates);
 
-// The left rows in a block, where each costs a visit to so many pairs.
+// The left rows for a block, if each visits `pairs_per_row` pairs: from 1 to `inner`'s own number.
 size_t block_rows_for(const Prober& inner, double pairs_per_row);
 
 }  // namespace condjoin

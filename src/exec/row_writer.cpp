@@ -8,7 +8,7 @@ namespace {
 using From = ResultColumn::From;
 
 // Rows are written this many at a time, so that they stay in the first cache for every column.
-constexpr size_t kStretchRows = 4096;
+constexpr size_t kSliceRows = 4096;
 
 }  // namespace
 
@@ -23,16 +23,17 @@ RowWriter::RowWriter(std::span<const ResultColumn> columns, const Layout& layout
 }
 
 void RowWriter::write(uint64_t at, std::span<const Row> left, std::span<const Row> right) const {
-  for (size_t done = 0; done < right.size(); done += kStretchRows) {
-    const size_t count = std::min(kStretchRows, right.size() - done);
-    write_stretch(at + done, left.empty() ? left : left.subspan(done, count), right.subspan(done, count));
+  for (size_t done = 0; done < right.size(); done += kSliceRows) {
+    const size_t count = std::min(kSliceRows, right.size() - done);
+    write_slice(at + done, left.empty() ? left : left.subspan(done, count), right.subspan(done, count));
   }
 }
 
-void RowWriter::write_stretch(uint64_t at, std::span<const Row> left, std::span<const Row> right) const {
+void RowWriter::write_slice(uint64_t at, std::span<const Row> left, std::span<const Row> right) const {
   const size_t count = right.size();
   const auto has_left = [&](size_t i) { return left.empty() || left[i] != kNoRow; };
-  Row derived[kStretchRows];
+  // The rows of the source, for a column that is from neither side alone.
+  Row derived[kSliceRows];
   for (size_t c = 0; c < columns_.size(); ++c) {
     if (!gathers_[c]) continue;
     std::span<const Row> rows(derived, count);
@@ -55,10 +56,10 @@ void RowWriter::write_stretch(uint64_t at, std::span<const Row> left, std::span<
 }
 
 void RowWriter::write_unmatched(uint64_t at, Side side, std::span<const Row> rows) const {
-  const std::vector<Row> padding(std::min(kStretchRows, rows.size()), kNoRow);
-  parallel_ranges(rows.size(), kStretchRows, [&](size_t begin, size_t end) {
+  const std::vector<Row> padding(std::min(kSliceRows, rows.size()), kNoRow);
+  parallel_ranges(rows.size(), kSliceRows, [&](size_t begin, size_t end) {
     const std::span<const Row> own = rows.subspan(begin, end - begin), none(padding.data(), end - begin);
-    write_stretch(at + begin, side == Side::left ? own : none, side == Side::left ? none : own);
+    write_slice(at + begin, side == Side::left ? own : none, side == Side::left ? none : own);
   });
 }
 

@@ -10,8 +10,8 @@ struct ResultColumn {
   enum class From {
     left,
     right,
-    both,       // the left rows and then the right rows: the left's value where there is one
-    indicator,  // a row for each Indicator
+    both,       // `source` has the left rows and then the right rows, and a left value wins
+    indicator,  // `source` has a row for each Indicator
   };
   From from;
   Column source;
@@ -29,7 +29,7 @@ class RowWriter {
     bool pads_right = false;
     // If set, the result has the left rows from this one on, each once, so their columns are not copied.
     std::optional<size_t> unchanged_left_from;
-    // For a column from both sides.
+    // Where the right rows start in the source of a column from both sides.
     size_t left_rows = 0;
     // An anti join's rows are written as pairs.
     Indicator if_paired = kBoth;
@@ -50,7 +50,7 @@ class RowWriter {
   static double row_bytes(std::span<const ResultColumn> columns);
 
  private:
-  void write_stretch(uint64_t at, std::span<const Row> left, std::span<const Row> right) const;
+  void write_slice(uint64_t at, std::span<const Row> left, std::span<const Row> right) const;
 
   std::span<const ResultColumn> columns_;
   Layout layout_;

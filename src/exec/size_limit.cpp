@@ -26,12 +26,12 @@ void SizeLimit::refuse_unknown() const {
   refuse(std::min(static_cast<double>(max_rows_.value_or(UINT64_MAX)), fitting), "over ");
 }
 
-void SizeLimit::refuse(double rows, const char* precision) const {
+void SizeLimit::refuse(double rows, const char* qualifier) const {
   const bool over_max = max_rows_ && rows >= static_cast<double>(*max_rows_);
   fail(ErrorKind::memory, "result-too-large",
        "The result has {}{} rows and takes at least {}, but {}. Stream it with join_batches, pick one match "
        "a row with keep, or summarise with join_agg.",
-       precision, with_commas(static_cast<uint64_t>(rows)), byte_size(rows * row_bytes_),
+       qualifier, with_commas(static_cast<uint64_t>(rows)), byte_size(rows * row_bytes_),
        over_max ? "max_rows is " + with_commas(max_rows_.value_or(0))
                 : byte_size(static_cast<double>(available_)) + " is available");
 }

@@ -18,19 +18,20 @@ class SizeLimit {
 
   double row_bytes() const { return row_bytes_; }
   bool allows(double rows) const;
-  // Throws `result-too-large` unless it allows them. `precision` goes before the number: "about ".
-  void require(double rows, const char* precision = "") const {
-    if (!allows(rows)) refuse(rows, precision);
+  // Throws `result-too-large` unless it allows them. `qualifier` goes before the number: "about ".
+  void require(double rows, const char* qualifier = "") const {
+    if (!allows(rows)) refuse(rows, qualifier);
   }
   // For a result that has passed the limit by an unknown amount.
   [[noreturn]] void refuse_unknown() const;
 
  private:
-  [[noreturn]] void refuse(double rows, const char* precision) const;
+  [[noreturn]] void refuse(double rows, const char* qualifier) const;
 
   const Context& context_;
   double row_bytes_;
   std::optional<uint64_t> max_rows_;
+  // The memory is measured once, and only for a result that is large enough to need it.
   mutable std::once_flag measured_;
   mutable size_t available_ = 0;
 };

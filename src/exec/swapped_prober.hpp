@@ -1,4 +1,5 @@
-// Runs the inner join of a swapped plan, and offers its pairs by left row.
+// Runs a SwappedPlan, in which the right rows probe an index of the left ones. All its pairs are listed and
+// then regrouped by left row, so its time and memory grow with their number.
 #pragma once
 
 #include "plan/join_plan.hpp"

@@ -5,6 +5,7 @@
 
 namespace condjoin {
 
+// Pieces must come in order of left row.
 inline void append(const Piece& piece, Pieces& out) {
   Piece* next = out.open(piece.row(), 1);
   *next = piece;
@@ -12,11 +13,13 @@ inline void append(const Piece& piece, Pieces& out) {
 }
 
 // Matches come in order of left row. Those of one row whose positions are close share a word.
+// Call `flush` after the last match.
 class WordWriter {
  public:
   explicit WordWriter(Pieces& out) : out_(out) {}
 
   void add(Row row, uint32_t position) {
+    // A position before the word wraps around to a large difference, and so starts a new word.
     if (row == word_.row() && position - word_.begin < 64 && word_.content != 0) {
       word_.content |= uint64_t{1} << (position - word_.begin);
       return;

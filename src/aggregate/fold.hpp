@@ -7,7 +7,7 @@
 
 namespace condjoin {
 
-// Takes either the pieces of one index or the rounds of one sweep. If that is given up, it can start again.
+// Takes either the pieces of one index or the rounds of one sweep. If the plan changes, it can start again.
 class Fold : public RoundSink {
  public:
   virtual void use_index(std::shared_ptr<const RowOrder> order) = 0;
@@ -18,7 +18,9 @@ class Fold : public RoundSink {
   virtual void use_sweep() = 0;
 };
 
+// Feeds every match to each fold, a block of left rows at a time.
 void fold_probed(const Prober& prober, std::span<Fold* const> folds);
+// The same by a sweep, which lists no pair.
 void fold_swept(const LeftBoxes& left, std::span<Fold* const> folds);
 
 }  // namespace condjoin

@@ -35,10 +35,12 @@ const T* array_of(const Column& column) {
   return static_cast<const T*>(chunk.buffers[1]) + chunk.offset;
 }
 
+// Whether any float is NaN or -0.0. Threads may look at different blocks at once.
 struct OddFloats {
   std::atomic<bool> nan = false, negative_zero = false;
 
   void look_at(std::span<const double> values) {
+    // Counted in doubles, with no branch, so that the loop is vectorised. 1 - sign is 0 unless it is -0.0.
     double nans = 0, negative_zeros = 0;
 #pragma omp simd reduction(+ : nans, negative_zeros)
     for (size_t i = 0; i < values.size(); ++i) {
@@ -50,7 +52,9 @@ struct OddFloats {
   }
 };
 
-bool any_sum_fits(std::span<const int64_t> values) {
+// Whether every sum of some of the values is sure to fit an int64: n values of b bits have a sum of at most
+// b + bit_width(n) bits, and the sign takes one more.
+bool every_sum_fits(std::span<const int64_t> values) {
   std::atomic<uint64_t> all_bits = 0;
   parallel_ranges(values.size(), kLightGrain, [&](size_t begin, size_t end) {
     uint64_t bits = 0;
@@ -123,7 +127,8 @@ ExactFactors::ExactFactors(const Column& column) {
   for_each_exact(column, [&](size_t begin, auto ticks, const ExactBlock& block) {
     for (size_t i = 0; i < ticks.size(); ++i) {
       const bool huge = ticks[i] > ExactProduct::kTooLarge || ticks[i] < -ExactProduct::kTooLarge;
-      own[begin + i] = block.state(i) != kFinite ? 1 : huge ? ExactProduct::kTooLarge : wrap(ticks[i]);
+      const Int128 factor = huge ? ExactProduct::kTooLarge : wrap(ticks[i]);
+      own[begin + i] = block.state(i) == kFinite ? factor : ExactProduct::kNeutral;
     }
   });
 }
@@ -135,7 +140,7 @@ size_t Limbs::most_for(const Type& type) {
 Limbs::Limbs(const Column& column) : source(column) {
   limbs.emplace_back().values = array_of<int64_t>(column);
   if (!limbs[0].values) split(column, limbs);
-  if (limbs.size() == 1 && any_sum_fits({limbs[0].values, column.size()})) small.values = limbs[0].values;
+  if (limbs.size() == 1 && every_sum_fits({limbs[0].values, column.size()})) small.values = limbs[0].values;
 }
 
 bool has_plain_extremes(const Column& column) {

@@ -11,7 +11,7 @@ namespace condjoin {
 // 1 for each value and 0 for each missing one. It has no values if none is missing.
 struct Presence : Prepared, FoldInput<Tally> {
   explicit Presence(const Column& column);
-  // Which the same pass finds out: -0.0 equals 0.0, so only positions can say which of the two is the least.
+  // Found by the same pass. -0.0 equals 0.0, so a least or greatest value must then be picked by its row.
   bool has_negative_zero = false;
 };
 
@@ -24,7 +24,7 @@ struct Floats : Prepared, FoldInput<Monoid> {
   Floats(const Column& column, bool has_missing) : source(column) {
     this->values = read_doubles(column, has_missing, Monoid::kNeutral, this->own);
   }
-  Column source;
+  Column source;  // keeps values that are read in place alive
 };
 
 // An integer column, with 1 for nulls.
@@ -43,7 +43,7 @@ struct Limbs : Prepared {
   std::deque<FoldInput<ExactSum>> limbs;
   // The lone digit again. It has values only if the sum of any of them fits an int64.
   FoldInput<SmallSum> small;
-  Column source;
+  Column source;  // keeps values that are read in place alive
 };
 
 // Whether the column is of float64s, or of signed 64-bit integers or times, whose least and greatest are
@@ -53,19 +53,19 @@ bool has_plain_extremes(const Column& column);
 // Such a column of integers, with `if_missing` for nulls. They lie in the column, or else in `copy`.
 const int64_t* read_integers(const Column& column, int64_t if_missing, Buffer<int64_t>& copy);
 
+// Such a column for a monoid of int64s.
 template <class Monoid>
 struct Integers : Prepared, FoldInput<Monoid> {
   explicit Integers(const Column& column) : source(column) {
     this->values = read_integers(column, Monoid::kNeutral, this->own);
   }
-  Column source;
+  Column source;  // keeps values that are read in place alive
 };
 
 // Whether the column is of numbers or times of up to 64 bits, which read_ordinals takes.
 bool has_ordinals(const Column& column);
 
-// For at most kBlockRows rows: integers in the order of the values, and a byte that is 1 for each missing
-// value.
+// For at most kBlockRows rows: integers that sort as the values do, and a byte that is 1 for a missing one.
 void read_ordinals(const Column& column, size_t begin, size_t count, int64_t* ordinals, uint8_t* is_missing);
 
 }  // namespace condjoin

@@ -9,6 +9,7 @@ namespace {
 constexpr size_t kLeastRuns = 4;
 constexpr size_t kMostSpreadPerRun = 16;
 
+// Whether every piece is a run, and no row has two. It has no early exit, so that it can be vectorised.
 bool is_one_run_a_row(std::span<const Piece> pieces) {
   uint32_t repeats = 0, tags = Piece::kRunFlag;
   for (size_t i = 1; i < pieces.size(); ++i) {
@@ -18,6 +19,7 @@ bool is_one_run_a_row(std::span<const Piece> pieces) {
   return pieces.empty() || (pieces[0].is_run() && tags != 0 && repeats == 0);
 }
 
+// Whether the runs share a middle, and the head and the tail fit FoldWindow's scratch memory.
 bool is_valid(const MovingWindow& window) {
   return window.middle_begin <= window.middle_end &&
          window.head() + window.tail() <= MovingWindow::kMostSpread;
@@ -90,6 +92,7 @@ MatchBlock WindowFinder::with_windows(const MatchBlock& matches) {
     windows_.push_back(whole);
     block.loose_matches = 0;
   } else if (2 * runs.small_steps >= rows) {
+    // At least half of the runs end near the one before, so shorter windows are sought, greedily.
     for (uint32_t first = 0; first < rows;) {
       const MovingWindow window = window_from(block, first);
       first += window.rows;

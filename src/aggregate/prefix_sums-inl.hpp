@@ -80,7 +80,8 @@ class GridTerms {
   double step_, steps_in_one_;
 };
 
-// Each part counts from its own start, so that the parts can be built at the same time.
+// The sum before position p is before_part_[p / kLightGrain] + in_part_[p]. Each part counts from its own
+// start, so that the parts can be built at the same time. Building is O(m).
 template <class Terms>
 class PrefixSums {
  public:

@@ -21,7 +21,8 @@ class RangeTree {
   using State = typename Monoid::State;
   using Node = Lanes<State>;
 
-  // The lowest levels are built in parts of this many leaves, which threads can share.
+  // The lowest kPartLevels levels are built in parts, which threads can share. A part has kPartLeaves leaves,
+  // so that it fills whole nodes of each of those levels.
   static constexpr size_t kPartLevels = 3;
   static constexpr size_t kPartLeaves = kLanes * kLanes * kLanes * kLanes * kLanes;
 
@@ -69,7 +70,8 @@ class RangeTree {
   HWY_INLINE void prefetch(size_t at) const {
     __builtin_prefetch(&leaves_[at]);
     const char* node = reinterpret_cast<const char*>(nodes_.data() + at / (kLanes * kLanes));
-    for (size_t line = 0; line < sizeof(Node); line += 64) __builtin_prefetch(node + line);
+    constexpr size_t kCacheLineBytes = 64;
+    for (size_t line = 0; line < sizeof(Node); line += kCacheLineBytes) __builtin_prefetch(node + line);
   }
 
   HWY_INLINE State fold(size_t begin, size_t end) const { return Ops::reduce(lanes_of(begin, end)); }
@@ -86,7 +88,8 @@ class RangeTree {
  private:
   using Ops = LaneOps<Monoid>;
 
-  // Eight partial results, to be combined in any order.
+  // Eight partial results, to be combined in any order. Each level gives the two nodes at the range's ends,
+  // and leaves the nodes strictly between them to the level above, where each is one entry.
   HWY_INLINE Node lanes_of(size_t begin, size_t end) const {
     Node sum = ends_of(lifted(begin / kLanes), lifted(end / kLanes), begin, end);
     for (const size_t* start = starts_; (begin = begin / kLanes + 1) < (end /= kLanes); ++start)
@@ -120,6 +123,7 @@ class RangeTree {
     }
   }
 
+  // The states of the eight leaves from block * kLanes on.
   HWY_INLINE Node lifted(size_t block) const {
     return Ops::lift(block == size_ / kLanes ? last_leaves_ : leaves_ + block * kLanes);
   }

@@ -14,6 +14,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
+// The tree that a sweep fills. Entering an item and answering a query each cost O(log items) in either.
 template <class Monoid>
 struct GrowingTree {
   using Type = RangeTree<Monoid>;
@@ -47,7 +48,7 @@ class RoundFold {
     return values_[row];
   }
 
-  // Item i in the direction of the pass, or the last one if there are fewer.
+  // Element i in the direction of the pass, or the last one if there are fewer.
   template <bool kForwards, class T>
   static const T& nth(std::span<const T> all, size_t i) {
     i = std::min(i, all.size() - 1);
@@ -62,6 +63,7 @@ class RoundFold {
       return kForwards ? query.until : size - query.from;
     };
     std::ranges::fill(leaves_, Monoid::kNeutral);
+    // The items that even the first query needs are built in at once, which is cheaper than inserting them.
     size_t entered = 0;
     for (const size_t first = items_due(nth<kForwards>(queries, 0)); entered < first; ++entered) {
       const Round::Item item = nth<kForwards>(items, entered);

@@ -34,7 +34,8 @@ class RunFolderOf final : public RunFolder<Monoid> {
     const auto fold_loose = [&](size_t first, size_t end) {
       const Ranges runs{end - first, block.begins + first, block.ends + first};
       if (runs.count == 0) return;
-      reads_each ? fold_one_by_one(runs, states + first) : summaries_.fold_each(runs, states + first);
+      if (reads_each) return fold_one_by_one(runs, states + first);
+      summaries_.fold_each(runs, states + first);
     };
     size_t done = 0;
     for (const MovingWindow& window : block.windows) {
@@ -76,6 +77,7 @@ class RunFolderOf final : public RunFolder<Monoid> {
     }
   }
 
+  // Adds the pieces that are words, a set bit at a time.
   void add_words(const MatchBlock& block, State* states) const {
     if (std::ranges::all_of(block.pieces, &Piece::is_run)) return;
     const Value* values = summaries_.ordered().data();
@@ -92,6 +94,7 @@ class RunFolderOf final : public RunFolder<Monoid> {
     }
   }
 
+  // Adds the pieces that are runs, which go to the summaries kBlockRows at a time.
   void add_runs(const MatchBlock& block, State* states) const {
     uint32_t rows[kBlockRows], begins[kBlockRows], ends[kBlockRows];
     State found[kBlockRows];
@@ -102,7 +105,7 @@ class RunFolderOf final : public RunFolder<Monoid> {
         rows[count] = piece.row() - block.begin;
         begins[count] = piece.begin;
         ends[count] = piece.begin + piece.content;
-        count += piece.is_run();
+        count += piece.is_run();  // a word is overwritten
       }
       if (count > 0) summaries_.fold_each({count, begins, ends}, found);
       for (size_t i = 0; i < count; ++i) states[rows[i]] = Monoid::combine(states[rows[i]], found[i]);

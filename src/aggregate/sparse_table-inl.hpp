@@ -2,7 +2,9 @@
 //
 // This is a sparse table (Bender and Farach-Colton, 2000) over blocks of 16 values: entry i of level k is the
 // whole of the 2^k blocks from block i on. Two entries that overlap cover a range's full blocks, and its
-// first and last 16 values cover the rest. Included once for each Highway target.
+// first and last 16 values cover the rest. A level takes O(m / 16) to build.
+//
+// Included once for each Highway target.
 #if defined(CONDJOIN_AGGREGATE_SPARSE_TABLE_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef CONDJOIN_AGGREGATE_SPARSE_TABLE_INL
 #undef CONDJOIN_AGGREGATE_SPARSE_TABLE_INL
@@ -65,7 +67,7 @@ class SparseTable {
   using Ops = LaneOps<Monoid>;
   using Node = Lanes<State>;
   static constexpr size_t kBlock = 2 * kLanes;
-  static constexpr size_t kMostLevels = 28;
+  static constexpr size_t kMostLevels = 28;  // 2^27 blocks are past the row limit
 
   // A level is built when a range first needs it.
   void build_level(size_t level) const {
@@ -90,11 +92,12 @@ class SparseTable {
     return lanes;
   }
 
-  // It has no branch, since short and long ranges come in no order.
+  // The fold of the blocks that lie wholly inside a range. It has no branch, since short and long ranges come
+  // in no order: a range without such a block reads the entry that stands for none.
   HWY_INLINE State full_blocks(size_t begin, size_t end) const {
     const size_t first = ceil_div(begin, kBlock), count = std::max(end / kBlock, first) - first;
     const size_t level = std::bit_width(count | 1) - 1;
-    const size_t from = first + (blocks_ - first) * (count == 0);
+    const size_t from = first + (blocks_ - first) * (count == 0);  // blocks_ if count is 0
     const State* entries = levels_[level].data();
     return Monoid::combine(entries[from], entries[from + std::max<size_t>(count, 1) - (size_t{1} << level)]);
   }

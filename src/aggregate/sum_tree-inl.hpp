@@ -28,7 +28,9 @@ class SumTree {
     nodes_ = Buffer<Node>(nodes);
   }
 
+  // From all the leaves, in O(leaves).
   void build() {
+    // The sum of each node of the level last built. The next level overwrites it from the front.
     Buffer<State> wholes(leaves_.size() / kLanes + 1);
     size_t children = leaves_.size();
     for (size_t level = 0, last = children; level < levels_; ++level, last /= kLanes) {
@@ -70,6 +72,7 @@ class SumTree {
   using Ops = LaneOps<Monoid>;
   using Node = Lanes<State>;
 
+  // The sum of the leaves [0, at).
   HWY_INLINE State before(size_t at) const {
     State sum = empty_state<Monoid>();
     for (size_t level = 0; level < levels_; ++level, at /= kLanes)

@@ -46,7 +46,7 @@ class OrderedValues {
   Buffer<Value> ordered_;
 };
 
-// The grid of some doubles, if they have one.
+// Finds the grid of some doubles (see GridTerms), if they have one, from their least and greatest sizes.
 class GridSearch {
  public:
   explicit GridSearch(std::span<const double> values) : values_(values), least_(parts()), most_(parts()) {}

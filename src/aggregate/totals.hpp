@@ -11,7 +11,7 @@ template <class Monoid>
 struct FoldInput {
   using Value = typename Monoid::Value;
 
-  // A column or a Ranking, which the values lie in, or else `own`. A Tally without values counts matches.
+  // They lie in a column, in a Ranking or in `own`. A Tally without values counts matches.
   const Value* values = nullptr;
   Buffer<Value> own;
   PerOwner<RowOrder, RunFolder<Monoid>> folders;

@@ -6,6 +6,7 @@
 
 namespace condjoin {
 
+// A number becomes the constant that its text would be in an expression, and NaN becomes null.
 Parameters parameters_of(const ParameterValues& values);
 
 }  // namespace condjoin

@@ -9,6 +9,7 @@
 
 namespace condjoin {
 
+// Each call wraps its streams in these before anything can throw, so that they are always released.
 using OwnedStream = Owned<ArrowArrayStream>;
 
 inline Context context_of(const Execution& execution) {

@@ -1,6 +1,8 @@
 #include "compat/entry.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <string_view>
 
 #include "arrow/column.hpp"
 #include "base/error.hpp"
@@ -13,6 +15,20 @@ namespace condjoin {
 namespace {
 
 using Shape = Entry::Shape;
+
+struct NamedOp {
+  std::string_view name;
+  EntryOp op;
+};
+
+constexpr NamedOp kComparisons[] = {
+    {"eq", EntryOp::eq}, {"ne", EntryOp::ne}, {"lt", EntryOp::lt},     {"le", EntryOp::le},
+    {"gt", EntryOp::gt}, {"ge", EntryOp::ge}, {"join", EntryOp::join}, {"antijoin", EntryOp::antijoin},
+};
+
+// Spreadsheet letters are a bijective numeral: A is 1, Z is 26 and AA is 27.
+constexpr size_t kAlphabetSize = 26;
+constexpr size_t kMostLetters = 3;
 
 std::string describe_comparator(const Entry& entry) {
   switch (entry.shape) {
@@ -124,8 +140,9 @@ std::vector<Error> check_entry(const Entry& entry) {
 }
 
 EntryOp comparison_of(const Entry& entry) {
-  static const std::vector<std::string> names{"eq", "ne", "lt", "le", "gt", "ge", "join", "antijoin"};
-  return static_cast<EntryOp>(choose_option("comparison", entry.comparison, names));
+  std::vector<std::string> names;
+  for (const NamedOp& each : kComparisons) names.emplace_back(each.name);
+  return kComparisons[choose_option("comparison", entry.comparison, names)].op;
 }
 
 std::optional<Op> ordering_of(EntryOp comparison) {
@@ -137,18 +154,19 @@ std::optional<Op> ordering_of(EntryOp comparison) {
 }
 
 std::optional<size_t> position_of_letters(std::string_view letters) {
-  if (letters.empty() || letters.size() > 3) return std::nullopt;
+  if (letters.empty() || letters.size() > kMostLetters) return std::nullopt;
   size_t number = 0;
   for (const char letter : lowercase(letters)) {
     if (letter < 'a' || letter > 'z') return std::nullopt;
-    number = number * 26 + (letter - 'a' + 1);
+    number = number * kAlphabetSize + (letter - 'a' + 1);
   }
   return number - 1;
 }
 
 std::string letters_of_position(size_t position) {
-  return (position < 26 ? "" : letters_of_position(position / 26 - 1)) +
-         static_cast<char>('A' + position % 26);
+  const std::string leading =
+      position < kAlphabetSize ? "" : letters_of_position(position / kAlphabetSize - 1);
+  return leading + static_cast<char>('A' + position % kAlphabetSize);
 }
 
 size_t find_entry_column(const Entry& entry, const std::vector<std::string>& names) {
@@ -169,9 +187,8 @@ size_t find_entry_column(const Entry& entry, const std::vector<std::string>& nam
   }
   if (named != names.end() && names[position] != given) {
     fail(ErrorKind::value, "column-ambiguous",
-         "column: {0} is the column '{1}' by position, but another column is named '{0}'. Write name: '{1}' "
-         "or "
-         "name: '{0}'.",
+         "column: {0} is the column '{1}' by position, but another column is named '{0}'. "
+         "Write name: '{1}' or name: '{0}'.",
          given, names[position]);
   }
   return position;

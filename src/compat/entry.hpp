@@ -1,4 +1,4 @@
-// One row filter, as it was typed in Python or in a job file.
+// An entry: one row filter in Tablassert's form, as it was typed in Python or in a job file, and its checks.
 #pragma once
 
 #include <memory>

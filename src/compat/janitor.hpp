@@ -1,10 +1,9 @@
 // Joins and aggregates with the rows, and the row order, of pyjanitor.
 #pragma once
 
+#include "base/context.hpp"
 #include "exec/matches.hpp"
 #include "plan/request.hpp"
-
-#include "base/context.hpp"
 
 namespace condjoin::janitor {
 
@@ -23,6 +22,7 @@ struct Stretches {
   bool right_only;
 };
 
+// Without pairs, `wanted` has one of the other two. janitor_rows.hpp gives the order of a left row's matches.
 Joined join(const Conditions& conditions, const Input& left, const Input& right, Stretches wanted,
             std::string_view keep, const Context& context);
 

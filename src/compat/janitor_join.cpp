@@ -1,3 +1,5 @@
+// pyjanitor's join. It lists a left row's matches in an order of the right rows that depends on the
+// conditions (see listing_order). A right row's place is its position in that order.
 #include "base/trace.hpp"
 #include "compat/janitor.hpp"
 #include "compat/janitor_rows.hpp"
@@ -7,11 +9,11 @@
 namespace condjoin::janitor {
 namespace {
 
-// With this many pairs for each right row, it pays to put the right payload in order before gathering from
-// it.
+// With this many pairs for each right row, it pays to put the right payload in order before the gather.
 constexpr size_t kPairsToReorder = 8;
 // Up to this many pairs for each right row, sorting the pairs costs less than reordering the right keys.
 constexpr double kFewPairs = 3;
+// With over this many right rows for each left row, reordering the right keys would be much of the work.
 constexpr size_t kLopsided = 8;
 
 // pyjanitor names the columns itself, so they are taken as they are.
@@ -44,7 +46,7 @@ Joined anti_join(const Conditions& conditions, const Input& left, const Input& r
   return {.table = writer.finish(), .left_only = of_left ? rows.size() : 0};
 }
 
-// Empty if it would change nothing.
+// The listing order, or nothing if the right rows have it already.
 Buffer<Row> order_unless_given(const Conditions& conditions, const Table& right) {
   Buffer<Row> order = listing_order(conditions, right);
   return order.size() == right.rows && std::ranges::is_sorted(order) ? Buffer<Row>() : std::move(order);
@@ -139,7 +141,7 @@ Joined join(const Conditions& conditions, const Input& left, const Input& right,
   const Phase phase("gather");
   const std::span<const Row> order = listing.order;
   const PlaceSorter sorter(listing.sorts_after ? order : std::span<const Row>(), right.rows());
-  // Row numbers show padding as -1 only in their first gather.
+  // Row numbers show padding as -1 only in their first gather, so a padded result is never gathered twice.
   const bool reorders = !order.empty() && size == matches.pairs() && size >= kPairsToReorder * order.size();
   const std::vector<ResultColumn> columns =
       result_columns(left.payload, reorders ? take(right.payload, order) : right.payload);

@@ -9,11 +9,12 @@
 namespace condjoin::janitor {
 namespace {
 
+// Whether the left value bounds the right one from above.
 bool is_upper_bound(const Expr& condition) {
   return condition.comparison() == Op::gt || condition.comparison() == Op::ge;
 }
 
-// Most significant first.
+// The conditions whose right columns give the listing order, most significant first.
 std::vector<const Expr*> sorting_conditions(const Conditions& conditions) {
   std::vector<const Expr*> found;
   for (const Expr& condition : conditions.on) {
@@ -41,8 +42,9 @@ bool descends(std::span<const uint64_t> keys, uint64_t missing) {
 // The positions of the keys other than `missing` from last to first, then those of the rest.
 Buffer<Row> backwards(std::span<const uint64_t> keys, uint64_t missing) {
   Buffer<Row> order(keys.size());
-  size_t present = keys.size() - std::ranges::count(keys, missing), absent = present;
-  for (size_t i = 0; i < keys.size(); ++i) order[keys[i] == missing ? absent++ : --present] = i;
+  const size_t present = keys.size() - std::ranges::count(keys, missing);
+  size_t last_present = present, next_missing = present;
+  for (size_t i = 0; i < keys.size(); ++i) order[keys[i] == missing ? next_missing++ : --last_present] = i;
   return order;
 }
 
@@ -80,10 +82,11 @@ Buffer<Row> rows_without_match(const Conditions& conditions, const Table& left, 
 }
 
 Buffer<Row> listing_order(const Conditions& conditions, const Table& right) {
+  // Stable sorts from the least significant column to the most.
   std::vector<const Expr*> sorting = sorting_conditions(conditions);
   std::ranges::reverse(sorting);
   Buffer<Row> rows = complete_rows(conditions, Side::right, right);
-  bool untouched = rows.size() == right.rows;
+  bool untouched = rows.size() == right.rows;  // `rows` is still every row, in order
   for (const Expr* condition : sorting) {
     ValueKeys values(right.column(column_on(*condition, Side::right), table_name(Side::right)), false);
     if (!untouched) values.keys = permute(values.keys.data(), rows);

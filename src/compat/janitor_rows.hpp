@@ -7,6 +7,7 @@
 
 namespace condjoin::janitor {
 
+// The column that the condition reads on that side.
 std::string column_on(const Expr& condition, Side side);
 
 bool has_equality(const Conditions& conditions);
@@ -14,6 +15,7 @@ bool has_equality(const Conditions& conditions);
 // The rows of one side that miss no value in an equality or an inequality.
 Buffer<Row> complete_rows(const Conditions& conditions, Side side, const Table& keys);
 
+// The left rows that match no right row, ascending.
 Buffer<Row> rows_without_match(const Conditions& conditions, const Table& left, const Table& right,
                                const Context& context);
 

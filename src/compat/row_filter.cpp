@@ -17,6 +17,14 @@
 namespace condjoin {
 namespace {
 
+// The order in which entries are tested, lowest first. Lists come first because they see every row anyway.
+// Tests that cost by the cell come last, and skip the rows that are dropped by then.
+constexpr int kListRank = 0;
+constexpr int kCheapRank = 1;       // whole vectors are compared, or each label of a dictionary once
+constexpr int kReadsTextRank = 2;   // each cell is matched or parsed
+constexpr int kWritesTextRank = 3;  // each cell is first written as text
+
+// The strings that an entry compares cells with.
 std::shared_ptr<const KeySet> keys_of(const Entry& entry) {
   if (entry.keys)
     return entry.keys->is_text() ? entry.keys : std::make_shared<KeySet>(to_text(entry.keys->values()));
@@ -42,7 +50,7 @@ class RowFilter::Operation {
     if (is_membership(comparison)) audit.emplace(*keys_, counts_identifiers);
   }
 
-  // For antijoin, the rows to drop.
+  // True for the rows to keep; but under antijoin, for the rows to drop.
   Values bind(const Column& column) {
     require_text_form(column);
     met_non_number = false;
@@ -54,12 +62,11 @@ class RowFilter::Operation {
     return ops::test_cells(cells, "entry", comparison == EntryOp::ne ? negated(test) : test);
   }
 
-  // Lists come first because they see every row anyway. Tests that cost by the cell come last, and skip the
-  // rows that are dropped by then.
   int rank(const Type& type) const {
-    if (audit) return 0;
+    if (audit) return kListRank;
     const bool by_cell = pattern_ || (is_ordering(comparison) && !is_stored_number(type));
-    return !by_cell || type.labels ? 1 : type.kind == Kind::string ? 2 : 3;
+    if (!by_cell || type.labels) return kCheapRank;
+    return type.kind == Kind::string ? kReadsTextRank : kWritesTextRank;
   }
 
   Entry entry;
@@ -103,8 +110,7 @@ size_t first_non_number(const Column& column, const RowMask& kept) {
   read_text(text, 0, 1, &cell);
   fail(ErrorKind::value, "comparison-nonnumeric-cell",
        "Row {0} (counted from 0) of column '{1}' holds {2}, and {3} needs a number. Correct the cell, or "
-       "drop such rows "
-       "with another entry: comparison ne, comparator {2}.",
+       "drop such rows with another entry: comparison ne, comparator {2}.",
        shown_row, column.name, quote(cell), entry.comparison);
 }
 
@@ -153,14 +159,16 @@ RowMask RowFilter::select(const Table& cells, size_t first_row, std::span<const 
         tests[i].test({begin, count}, mask);
         continue;
       }
+      // A list is tested on every row, for its audit.
       uint64_t* hits = &matched[i][begin / 64];
       set_rows(count, hits);
       tests[i].test({begin, count}, hits);
-      const uint64_t flip = -uint64_t{operations_[i]->comparison == EntryOp::antijoin};
+      const uint64_t flip = operations_[i]->comparison == EntryOp::antijoin ? ~uint64_t{0} : 0;
       for (size_t word = 0; word < ceil_div(count, 64); ++word) mask[word] &= hits[word] ^ flip;
     }
   });
 
+  // A cell that is no number is an error only in a row that every other entry keeps.
   std::pair<size_t, size_t> refused{cells.rows, 0};  // the row, and the entry
   for (size_t i = 0; i < entries; ++i) {
     if (operations_[i]->audit) operations_[i]->audit->observe(cells.columns[i], matched[i]);

@@ -19,6 +19,7 @@ bool holds(Op op, std::strong_ordering order) {
   return op == Op::lt || op == Op::le ? std::is_lt(order) : std::is_gt(order);
 }
 
+// Compares the text of each cell with a number, exactly.
 class TextThreshold final : public CellTest {
  public:
   TextThreshold(Op op, const std::string& number, std::atomic<bool>& met_non_number)
@@ -34,7 +35,10 @@ class TextThreshold final : public CellTest {
     const bool keeps_low = op_ == Op::lt || op_ == Op::le;
     narrow_each(count, mask, [&](size_t i) {
       double value = 0;
-      if (!parse_number(cells[i], value)) return met_non_number = true;
+      if (!parse_number(cells[i], value)) {
+        met_non_number = true;
+        return true;
+      }
       // Rounding keeps order, so only a tie needs the digits.
       if (value == nearest_) return holds(op_, ExactNumber(cells[i]) <=> exact_);
       return keeps_low ? value < nearest_ : value > nearest_;
@@ -49,7 +53,8 @@ class TextThreshold final : public CellTest {
   std::atomic<bool>& met_non_number_;
 };
 
-// The size of a number, or of a shorter one that no stored number lies between it and.
+// The absolute value of a number. One with very many digits, or a huge exponent, is replaced by a shorter one
+// that compares with every stored number in the same way.
 Rational magnitude_of(const NumberText& number) {
   const std::string all = std::string(number.whole).append(number.fraction);
   const size_t first = all.find_first_not_of('0');
@@ -64,6 +69,7 @@ Rational magnitude_of(const NumberText& number) {
 
 Values constant_for(const Values& cells, const std::string& spelled) {
   const std::optional<NumberText> number = NumberText::read(spelled);
+  // The only numbers without digits are the infinities.
   if (!number) return ops::untyped_constant(parse_number(spelled) < 0 ? kLowest : kHighest);
   Values constant = ops::exact_constant(number->negative ? -magnitude_of(*number) : magnitude_of(*number));
   // A fraction takes a float column's type, unless it is too large for it.

@@ -19,11 +19,13 @@ Conditions turned(const Conditions& conditions, Side owner) {
   return owner == Side::right ? conditions : conditions.swapped();
 }
 
+// An operand of the owner, the positions of the comparisons that bound it, and from which directions they do.
 struct BoundedOperand {
   std::vector<uint32_t> bounds;
   bool above = false, below = false;
 };
 
+// Those that are bounded from both directions come first.
 std::vector<BoundedOperand> bounded_operands(const Conditions& conditions, Side owner, const Table& own,
                                              const Table& other) {
   std::map<std::string, BoundedOperand> by_signature;
@@ -85,10 +87,14 @@ Ranges find_ranges(const Conditions& conditions, std::span<const uint32_t> bound
   for (const Comparison& comparison : comparisons) {
     for_each_place(*axis->locator(comparison), rows.rows, [&](size_t row, uint64_t below, uint64_t above) {
       uint64_t &low = ranges.low[row], &high = ranges.high[row];
-      if (below == kMissingKey) return void(high = kMissingKey);
+      if (below == kMissingKey) {
+        high = kMissingKey;  // which is the least key, so later bounds keep it
+        return;
+      }
       if (bounds_below(comparison)) low = std::max(low, below);
-      if (bounds_above(comparison))
-        high = std::min(high, below - (comparison.op == Op::lt && below == above));
+      // A strict bound that is exactly at a key leaves that key out.
+      const bool excludes_key = comparison.op == Op::lt && below == above;
+      if (bounds_above(comparison)) high = std::min(high, below - (excludes_key ? 1 : 0));
     });
   }
   return ranges;
@@ -103,6 +109,7 @@ std::vector<Cut> possible_cuts(const Conditions& conditions, const Table& left, 
                                                : bounded_operands(conditions, owner, left, right);
     for (const BoundedOperand& start : operands) {
       cuts.push_back({owner, start.bounds, start.bounds});
+      // An interval: a start that is bounded only from above, and an end only from below.
       for (const BoundedOperand& end : operands) {
         if (!start.below && !end.above) cuts.push_back({owner, start.bounds, end.bounds});
       }
@@ -122,6 +129,8 @@ Reaches find_reaches(const Conditions& conditions, const Cut& cut, const Table& 
   const auto ranges_of = [&](std::span<const uint32_t> bounds) {
     return find_ranges(turned(conditions, cut.owner), bounds, marks, other, of_owner, rows);
   };
+  // The owner reaches from its start to its end. The other side reaches from its lower bounds, which are on
+  // the owner's end, to its upper bounds, which are on the owner's start.
   Ranges first = ranges_of(of_owner ? cut.start : cut.end);
   if (cut.start == cut.end) {
     Buffer<uint64_t> same_marks{std::span<const uint64_t>(first.marks)};

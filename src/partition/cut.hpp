@@ -8,6 +8,7 @@
 
 #include "arrow/column.hpp"
 #include "expr/condition.hpp"
+#include "keys/axis.hpp"
 
 namespace condjoin {
 
@@ -28,7 +29,7 @@ struct Reaches {
   Buffer<uint64_t> from_mark, to_mark;  // by mark
 
   // False for a row with a missing operand.
-  bool can_match(size_t row) const { return to[row] != 0; }
+  bool can_match(size_t row) const { return to[row] != kMissingKey; }
 };
 
 // `left` and `right` have the columns of their sides, and the owner's has the marks as its rows.

@@ -7,6 +7,7 @@
 namespace condjoin {
 namespace {
 
+// Each halves the logarithm of the ratio of the bounds, so this many leave it a millionth of what it was.
 constexpr int kBisections = 20;
 
 // The grid of fewest tiles, and then of fewest copies, whose tiles hold at most `limit` rows.

@@ -5,6 +5,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <cmath>
+#include <limits>
+
 #include "expr/values.hpp"
 #include "keys/right_keys.hpp"
 #include "keys/row_test.hpp"
@@ -15,8 +18,10 @@ namespace {
 constexpr int kPrimeBits = 61;
 constexpr int64_t kPrime = (int64_t{1} << kPrimeBits) - 1;
 
+// Missing values and infinities get codes that no remainder has.
 constexpr uint64_t code_of(State state) { return kPrime + state; }
 
+// Modulo the prime. 2^61 leaves the remainder 1, so the high bits are added to the low ones.
 uint64_t multiply(uint64_t a, uint64_t b) {
   const UInt128 product = UInt128{a} * b;
   return (static_cast<uint64_t>(product & kPrime) + static_cast<uint64_t>(product >> kPrimeBits)) % kPrime;
@@ -28,6 +33,7 @@ uint64_t residue(const Int& value) {
   return rest < 0 ? rest + kPrime : rest;
 }
 
+// Dividing is multiplying by denominator^(prime - 2), by Fermat's little theorem, with repeated squaring.
 // The prime does not divide the denominator, unless a condition divides by that very number.
 uint64_t residue(const Rational& value) {
   uint64_t result = residue<BigInt>(numerator(value)), power = residue<BigInt>(denominator(value));
@@ -39,10 +45,12 @@ uint64_t residue(const Rational& value) {
 
 uint64_t code_of(double value) {
   if (!std::isfinite(value)) return code_of(std::isnan(value) ? kMissing : value < 0 ? kLowest : kHighest);
+  constexpr int kMantissaBits = std::numeric_limits<double>::digits;
+  constexpr auto kMantissaScale = static_cast<double>(int64_t{1} << kMantissaBits);
   int exponent = 0;
-  const auto mantissa = static_cast<int64_t>(std::frexp(value, &exponent) * 0x1p53);
-  // 2^61 leaves the remainder 1.
-  const int shift = ((exponent - 53) % kPrimeBits + kPrimeBits) % kPrimeBits;
+  const auto mantissa = static_cast<int64_t>(std::frexp(value, &exponent) * kMantissaScale);
+  // Powers of two repeat every 61, so a negative exponent becomes one from 0 to 60.
+  const int shift = ((exponent - kMantissaBits) % kPrimeBits + kPrimeBits) % kPrimeBits;
   return multiply(residue(mantissa), uint64_t{1} << shift);
 }
 
@@ -60,6 +68,7 @@ class KeyCoder {
     uint64_t codes[kBlockRows];
     read(begin, count, codes);
     for (size_t i = 0; i < count; ++i) {
+      // The top bit stays clear, so that no hash is kNoHash.
       hashes[i] = XXH3_64bits_withSeed(&codes[i], sizeof(uint64_t), hashes[i]) >> 1;
       if (codes[i] == code_of(kMissing) && !missing_matches_) groups[i] = kNoGroup;
     }

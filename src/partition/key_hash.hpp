@@ -1,3 +1,4 @@
+// Hashes equality keys by their values and not their bytes, to send rows that can match to the same shard.
 #pragma once
 
 #include "arrow/column.hpp"

@@ -18,7 +18,7 @@ struct Partials {
   size_t record_bytes = 0;
   Buffer<uint8_t> records;
   Buffer<int64_t> ids;  // of each record's left row
-  // For each record, the right row that each min, max, first and last picked, or kNoRow.
+  // For each record, the right row of each aggregate that picks a row, or kNoRow.
   Buffer<Row> picks;
 };
 

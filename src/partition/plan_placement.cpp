@@ -25,6 +25,7 @@ constexpr double kTilesPerShard = 2;
 // Many small buckets can fill the gaps that tiles leave.
 constexpr size_t kBucketsPerShard = 16;
 
+// One value of the equality keys, as the samples show it.
 struct Key {
   uint64_t hash = 0;
   std::vector<Row> left, right;  // sampled rows
@@ -88,15 +89,14 @@ Trial try_cut(const Conditions& conditions, const Cut& cut, const Sample& left, 
   return trial;
 }
 
-// Greedy load balancing, largest item first (the longest-processing-time rule): each goes to the emptiest
-// shard.
+// Greedy load balancing by the longest-processing-time rule: the largest item goes to the emptiest shard.
 class Packer {
  public:
   explicit Packer(size_t shards) {
     for (uint32_t shard = 0; shard < shards; ++shard) emptiest_.emplace(0, shard);
   }
 
-  // A different shard for each of the sizes.
+  // A different shard for each of the sizes, which are no more than the shards. O(log shards) for each.
   std::vector<uint32_t> place(std::span<const double> sizes) {
     std::vector<uint32_t> largest_first(sizes.size()), shards(sizes.size());
     std::iota(largest_first.begin(), largest_first.end(), 0);

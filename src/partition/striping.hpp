@@ -20,8 +20,7 @@ struct Striping {
   double cost = 0;
 };
 
-// The cheapest striping found that has at most `tiles` tiles. The marks of the reaches are the owner's
-// sample.
+// The cheapest striping found with at most `tiles` tiles. The marks of the reaches are the owner's sample.
 Striping choose_striping(const KeySample& owner, const KeySample& other, size_t tiles);
 
 }  // namespace condjoin

@@ -62,7 +62,7 @@ class GilHeld {
 
  private:
   PyGILState_STATE state_{};
-  bool before_exit_ = false;
+  bool before_exit_ = false;  // whether Python had not begun to exit when the GIL was taken
 };
 
 // A context of `threads` threads (0: the default) that Ctrl-C stops, whose warnings are Python's, and that

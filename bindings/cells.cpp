@@ -24,11 +24,13 @@ ReadBytes reader_of(nb::handle file) {
   };
 }
 
+// Built as the module loads: a child that is forked while a function's static is being built would hang.
+const TextForm kFloatForm(Type::parse("g"));
+
 // A workbook has only floats, and shows the whole ones without a point.
 std::string spell_number(double number) {
-  static const TextForm form(Type::parse("g"));
   std::string text;
-  form.append(&number, text);
+  kFloatForm.append(&number, text);
   if (text.ends_with(".0")) text.resize(text.size() - 2);
   return text;
 }

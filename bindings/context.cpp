@@ -18,6 +18,7 @@ std::string forced_strategy_name;
   while (true) std::this_thread::sleep_for(std::chrono::hours(1));
 }
 
+// Parks the thread if `call` ends by unwinding.
 template <class Call>
 void call_or_park(const Call& call) {
   struct Parking {
@@ -46,8 +47,7 @@ void issue_warning(const Warning& warning) {
   call_or_park([&] { PyEval_RestoreThread(thread); });
 }
 
-// For a generator that another library's C++ drives, such as pyarrow's, which would abort if Python unwound
-// it.
+// Wraps a generator that another library's C++ drives. pyarrow's would abort if Python unwound it.
 struct ExitSafeIterator {
   nb::iterator inner;
 

@@ -1,3 +1,4 @@
+// Filters for Python: lists of identifiers, Tablassert's entries, and expressions with their parameters.
 #include <nanobind/stl/map.h>
 
 #include <numeric>
@@ -15,6 +16,10 @@
 namespace condjoin::python {
 namespace {
 
+// How many items of a list ahead of the one in hand the memory is asked for.
+constexpr size_t kItemsAhead = 16;
+
+// The bytes are valid while `text` lives.
 std::string_view utf8_of(nb::handle text) {
   Py_ssize_t size = 0;
   const char* bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
@@ -35,7 +40,7 @@ std::optional<Table> read_plain_list(const nb::list& values) {
   Buffer<std::string_view> texts(integers ? 0 : items.size());
   size_t count = 0;
   for (size_t i = 0; i < items.size(); ++i) {
-    __builtin_prefetch(items[std::min(i + 16, items.size() - 1)]);
+    __builtin_prefetch(items[std::min(i + kItemsAhead, items.size() - 1)]);
     PyObject* item = items[i];
     if (item == Py_None) continue;
     if (integers ? !PyLong_CheckExact(item) : !PyUnicode_Check(item)) return std::nullopt;
@@ -88,7 +93,7 @@ Entry make_entry(std::optional<std::string> column, std::optional<std::string> n
   return entry;
 }
 
-// From (a table of one column, its new name).
+// Each of `columns` is a table of one column, and that column's new name.
 Table side_by_side(size_t rows, const std::vector<std::pair<Table, std::string>>& columns) {
   Table table{.rows = rows};
   for (const auto& [single, name] : columns) table.columns.emplace_back(single.columns.at(0)).name = name;

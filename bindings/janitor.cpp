@@ -1,3 +1,4 @@
+// The three calls behind the pyjanitor layer.
 #include "compat/janitor.hpp"
 
 #include "bindings.hpp"

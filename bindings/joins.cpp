@@ -1,3 +1,4 @@
+// Running a join from Python: the operator, its stored matches, and its streams.
 #include "arrow/import.hpp"
 #include "base/error.hpp"
 #include "bindings.hpp"

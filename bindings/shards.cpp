@@ -33,8 +33,8 @@ auto route_rows(const Conditions& conditions, const Given<uint64_t>& words, cons
                     to_numpy(std::move(routes.repeated)));
 }
 
-auto partly(const JoinOperator& join, const Table& left, const Given<int64_t>& left_ids,
-            const Given<int64_t>& right_ids) {
+auto aggregate_shard(const JoinOperator& join, const Table& left, const Given<int64_t>& left_ids,
+                     const Given<int64_t>& right_ids) {
   Partials partials = run_released(join.context(), [&] {
     return aggregate_partly(join, {left, span_of(left_ids)}, span_of(right_ids));
   });
@@ -61,7 +61,7 @@ void bind_shards(nb::module_& module) {
   });
   module.def("plan_placement", plan);
   module.def("route", route_rows);
-  module.def("aggregate_partly", partly);
+  module.def("aggregate_partly", aggregate_shard);
   module.def("merge_partials", merge);
   module.def("require_one_match", [](int side, const Given<int64_t>& ids, const Given<uint32_t>& counts) {
     require_one_match(side_of(side), span_of(ids), span_of(counts));

@@ -1,3 +1,5 @@
+// Recursive descent over a Scanner, in time linear in the text. A `take_` function consumes the front of the
+// text. To try a reading that may fail, it works on a copy of the scanner, and keeps the copy on success.
 #include "base/time_text.hpp"
 
 #include <absl/strings/ascii.h>
@@ -76,7 +78,8 @@ class Scanner {
   Part name(std::span<const std::string_view> names) {
     size_t letters = 0;
     while (absl::ascii_isalpha(peek(letters))) ++letters;
-    if (letters < 3) return {};
+    constexpr size_t kShortestName = 3;
+    if (letters < kShortestName) return {};
     for (size_t i = 0; i < names.size(); ++i) {
       if (letters > names[i].size() || !begins_with(names[i].substr(0, letters))) continue;
       rest_.remove_prefix(letters);
@@ -128,6 +131,7 @@ std::optional<Seconds> take_time(Scanner& text, char separator = ':') {
   return time;
 }
 
+// In seconds east of UTC. A name may have an offset after it, as in GMT+2.
 std::optional<int> take_offset(Scanner& text) {
   if ((text.take_word("z") || text.take_word("utc") || text.take_word("gmt")) && text.done()) return 0;
   const bool is_west = text.take('-');
@@ -160,6 +164,7 @@ bool take_time_and_offset(Scanner& text, Moment& moment, char separator = ':') {
 std::optional<Moment> on_day(int64_t year, int64_t month, int64_t day, Moment time) {
   if (month < 1 || month > 12 || day < 1 || day > 31) return std::nullopt;
   const absl::CivilDay date(year, month, day);
+  // Abseil turns 31 April into 1 May.
   if (date.day() != day) return std::nullopt;
   time.local.whole += (date - absl::CivilDay(1970, 1, 1)) * kSecondsInDay;
   return time;
@@ -188,6 +193,7 @@ std::optional<Seconds> take_iso_duration(Scanner& text) {
   return has_part && text.done() ? std::optional(length) : std::nullopt;
 }
 
+// Up to four digits, a day such as 31st, or a month's name.
 Part take_date_part(Scanner& text) {
   const Part number = text.number(4);
   if (!number) return text.name(kMonths);
@@ -250,9 +256,12 @@ bool take_date(Scanner& text, Part first, WrittenMoment& written) {
   // Only a day and a name can do without separators: 31JAN2024.
   if (!separator) return second.is_name && set_date(written, text.number(4), second, first);
   if (text.done()) return set_month(written, first, separator, second);
+  const bool is_third_after_space = text.peek() == ' ' || text.peek(1) == ' ';
   const char second_separator = take_date_separator(text);
   const Part third = text.number(4);
   if (!second_separator) return false;
+  // In Jan 31 10:00:05, as system logs have it, the 10 is an hour and the year is left out.
+  if (is_third_after_space && third.is_short() && text.peek() == ':') return false;
 
   if (first.is_name) return set_date(written, third, first, second);
   if (!second.is_name && (separator != second_separator || separator == ' ' || separator == ','))

@@ -146,6 +146,7 @@ bool Amount::append_ungrouped(std::string_view& rest, DecimalMark mark) {
   const char separator = rest[0];
   if (separator != (mark == DecimalMark::point ? ',' : '.') && separator != ' ' && separator != '\'')
     return true;
+  // Both are about the groups between the first and the last.
   bool all_threes = true;
   bool all_twos = separator == ',' && first.size() <= 2;
   rest.remove_prefix(1);

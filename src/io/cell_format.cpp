@@ -18,6 +18,7 @@ struct Doubt {
   std::string fix;
 };
 
+// The reading, as a position in Evidence::only. Where both give the same values, it is the first.
 size_t settle(const Doubt& doubt, std::string_view place) {
   const Evidence& own = doubt.own;
   if (const auto shown = own.shown()) return *shown;

@@ -130,12 +130,15 @@ bool MomentProfile::add(std::string_view cell, const WrittenMoment& written) {
   }
   if (!moment) return false;
   // Spreadsheets put these years in the 1900s, and POSIX in the 2000s.
-  if (written.has_short_year && written.year >= 30 && written.year <= 68) keep_first(doubtful_year, cell);
+  constexpr int64_t kFirstDoubtfulYear = 30, kLastDoubtfulYear = 68;
+  if (written.has_short_year && written.year >= kFirstDoubtfulYear && written.year <= kLastDoubtfulYear)
+    keep_first(doubtful_year, cell);
   if (written.may_be_code && !written.is_year_first) ++codes;
   has_others |= !written.is_iso || moment->has_time;
   has_year_last |= !written.is_year_first;
   has_time |= moment->has_time;
   has_offset |= moment->offset.has_value();
+  // A fraction of only zeros gives npos + 1, which is 0.
   const auto digits = static_cast<int>(moment->local.fraction.find_last_not_of('0') + 1);
   fraction_digits = std::max(fraction_digits, digits);
   if (is_far(*moment)) {
@@ -203,11 +206,13 @@ void ColumnProfile::add_cell(std::string_view cell) {
   if (kind != CellKind::none && begins_like_number(trim_spaces(cell))) add_width(cell.size());
 }
 
+// Notes a cell that is not a plain integer, and gives its kind. An infinity has none.
 std::optional<CellKind> ColumnProfile::add_other_cell(std::string_view cell) {
   const std::string_view trimmed = trim_spaces(cell);
-  // Dates go first, since they are the likeliest and no number has a dash here.
+  // A cell shaped like 2024-01-31 is no number, so it skips that reading.
   const bool may_be_iso = trimmed.size() >= 10 && trimmed[4] == '-' && trimmed[7] == '-';
   if (!may_be_iso && numbers.add(cell)) {
+    // 1.100.100.100 is the shortest address that also reads as a number with grouped digits.
     constexpr size_t kLengthOfFourGroups = 13;
     if (trimmed.size() < kLengthOfFourGroups || !Address::read(trimmed)) return CellKind::number;
     ++number_or_address_;

@@ -18,7 +18,8 @@ inline constexpr int kUsualFirstYear = 1969;
 enum class CellKind { none, number, moment, clock, address, boolean, text };
 inline constexpr size_t kCellKinds = 7;
 
-// The first cells that bear on a choice between two readings: by DecimalMark, or by DayOrder.
+// The first cells that bear on a choice between two readings. A reading is the value of a DecimalMark or of a
+// DayOrder, as a position in `only`.
 struct Evidence {
   std::array<std::string, 2> only;  // makes sense under that reading alone
   std::string either;               // has a different value under each

@@ -8,13 +8,17 @@
 namespace condjoin {
 namespace {
 
+// Enough to keep the threads busy. With the usual size of a piece, a block is just under 4 MiB.
 constexpr size_t kPiecesInBlock = 31;
+// Each piece costs a chunk for each column, so the pieces of a wide table are made larger.
+constexpr size_t kColumnsPerPieceGrowth = 64;
+constexpr size_t kMostPieceGrowth = 8;
 // Short rows are padded, so a few bytes can stand for many cells. A piece yields at most this many at a time.
 constexpr size_t kMostCells = size_t{1} << 19;
 // No real view looks like this. It stands for null until the validity bitmap is built.
 constexpr StringView kNullMarker{.offset = 1};
 
-// Keeps the first `size` of twelve bytes.
+// kInlineMasks[size] keeps the first `size` of a view's twelve inline bytes, as three little-endian words.
 constexpr auto kInlineMasks = [] {
   std::array<std::array<uint32_t, 4>, StringView::kInlineBytes + 1> masks{};
   for (size_t size = 0; size < masks.size(); ++size) {
@@ -23,15 +27,11 @@ constexpr auto kInlineMasks = [] {
   return masks;
 }();
 
-const TypePtr& view_type() {
-  static const TypePtr type = make_type("vu");
-  return type;
-}
-
 Table table_of(std::span<const std::string> names, std::vector<std::vector<Chunk>> chunks, size_t rows) {
+  const TypePtr view_type = make_type("vu");
   Table table{.rows = rows};
   for (size_t i = 0; i < names.size(); ++i)
-    table.columns.emplace_back(names[i], view_type(), std::move(chunks[i]));
+    table.columns.emplace_back(names[i], view_type, std::move(chunks[i]));
   return table;
 }
 
@@ -60,7 +60,7 @@ class DelimitedReader::Piece {
 
   const std::string_view text;
   std::shared_ptr<RecordScanner> scanner;
-  bool ready = false;
+  bool ready = false;  // `chunks` or `fault` is set, and the reader has not taken it yet
   std::vector<Chunk> chunks;
   size_t rows = 0;
   LineCounts counts;
@@ -69,6 +69,7 @@ class DelimitedReader::Piece {
   std::optional<MalformedText> fault;
 
  private:
+  // Owns all that the chunks of one batch point into.
   struct Cells {
     Buffer<StringView> views;
     std::array<int64_t, 2> data_sizes;
@@ -83,6 +84,7 @@ class DelimitedReader::Piece {
       const auto& mask = kInlineMasks[size];
       return {size, word(0) & mask[0], word(1) & mask[1], word(2) & mask[2]};
     }
+    // A longer one points into data buffer 0, the text, or 1, the cells that had doubled quotes.
     const bool in_text = std::less_equal()(text.begin(), cell.data()) && std::less()(cell.data(), text.end());
     const char* base = in_text ? text.data() : scanner->unescaped().data();
     return {size, word(0), !in_text, static_cast<uint32_t>(cell.data() - base)};
@@ -166,12 +168,12 @@ class DelimitedReader::Piece {
     chunks.assign(has_nulls.size(), {.length = rows, .owners = {cells}});
     for (size_t column = 0; column < chunks.size(); ++column) {
       StringView* views = &cells->views[column * capacity];
-      // It also turns the marker into a valid, empty view.
-      const auto settle = [&](size_t i) {
+      // Whether a cell is not null. It also turns kNullMarker into an empty view, as Arrow requires.
+      const auto is_valid = [&](size_t i) {
         return views[i].size > 0 || std::exchange(views[i].offset, 0) != kNullMarker.offset;
       };
       Chunk& chunk = chunks[column];
-      chunk.adopt(has_nulls[column] ? make_bitmap(rows, settle) : Buffer<uint64_t>());
+      chunk.adopt(has_nulls[column] ? make_bitmap(rows, is_valid) : Buffer<uint64_t>());
       chunk.buffers.insert(chunk.buffers.end(), {views, text.data()});
       if (!unescaped.empty()) chunk.buffers.push_back(unescaped.data());
       chunk.buffers.push_back(cells->data_sizes.data());
@@ -225,8 +227,8 @@ DelimitedReader::DelimitedReader(ReadBytes read, TextLayout layout, FileLabel fi
     : read_(std::move(read)),
       layout_(std::move(layout)),
       file_(std::move(file)),
-      // Each piece costs a chunk for each column.
-      piece_bytes_(piece_bytes * std::clamp<size_t>(layout_.names.size() / 64, 1, 8)),
+      piece_bytes_(piece_bytes *
+                   std::clamp<size_t>(layout_.names.size() / kColumnsPerPieceGrowth, 1, kMostPieceGrowth)),
       lines_before_(layout_.skipped_lines) {
   std::vector<char> skipped(layout_.skipped_bytes);
   read_fully(read_, skipped);
@@ -241,6 +243,8 @@ Table DelimitedReader::empty_table() const {
   return table;
 }
 
+// A block starts with the unfinished record of the one before. While a record does not fit, each block is
+// twice as large as the last, so the time stays linear.
 void DelimitedReader::read_block() {
   if (unsplit_.size() > kMaxRowBytes) {
     fail(ErrorKind::value, "limit-exceeded",

@@ -21,6 +21,16 @@ constexpr std::string_view kGff3Names[] = {"seqid", "source", "type",  "start", 
 constexpr std::string_view kVcfNames[] = {"#CHROM", "POS",    "ID",   "REF",   "ALT",
                                           "QUAL",   "FILTER", "INFO", "FORMAT"};
 
+// The names of one column in several formats, in lower case.
+constexpr std::string_view kChromosomeNames[] = {"chrom", "#chrom", "seqname", "seqid"};
+constexpr std::string_view kStartNames[] = {"start", "chromstart"};
+constexpr std::string_view kEndNames[] = {"end", "chromend"};
+constexpr std::string_view kFeatureNames[] = {"feature", "type"};
+constexpr std::string_view kFrameNames[] = {"frame", "phase"};
+constexpr std::string_view kAttributeNames[] = {"attribute", "attributes"};
+constexpr std::span<const std::string_view> kSynonyms[] = {kChromosomeNames, kStartNames, kEndNames,
+                                                           kFeatureNames,    kFrameNames, kAttributeNames};
+
 // The lines of a file from its start, with as much of it in memory as has been asked for.
 class Lines {
  public:
@@ -91,14 +101,9 @@ std::span<const std::string_view> standard_names(GenomeFormat format) {
 }
 
 std::span<const std::string_view> genome_synonyms(std::string_view name) {
-  static const std::vector<std::vector<std::string_view>> kSynonyms{{"chrom", "#chrom", "seqname", "seqid"},
-                                                                    {"start", "chromstart"},
-                                                                    {"end", "chromend"},
-                                                                    {"feature", "type"},
-                                                                    {"frame", "phase"},
-                                                                    {"attribute", "attributes"}};
-  for (const std::vector<std::string_view>& synonyms : kSynonyms) {
-    if (std::ranges::count(synonyms, loose_name(name)) > 0) return synonyms;
+  const std::string loose = loose_name(name);
+  for (const std::span<const std::string_view> synonyms : kSynonyms) {
+    if (std::ranges::count(synonyms, loose) > 0) return synonyms;
   }
   return {};
 }

@@ -13,7 +13,11 @@ using Records = std::span<const SampledRecord>;
 
 // The rows below a header that are looked at for its columns' kind.
 constexpr size_t kRowsCompared = 20;
+// In a table, at most one row in so many is longer than the header, or has no delimiter.
+constexpr size_t kRowsPerLongRow = 4;
+constexpr size_t kRowsPerUnsplitRow = 2;
 
+// A number, date, duration or address: what a column would hardly be named.
 bool is_value(std::string_view cell) {
   cell = trim_spaces(cell);
   return Amount::read(cell, DecimalMark::point) || Amount::read(cell, DecimalMark::comma) ||
@@ -51,7 +55,7 @@ bool is_table_below(const SampledRecord& header, Records below) {
     too_long += !row.fits_under(header);
     unsplit += row.cells.size() == 1 && header.used > 1;
   }
-  return too_long * 4 <= below.size() && unsplit * 2 <= below.size();
+  return too_long * kRowsPerLongRow <= below.size() && unsplit * kRowsPerUnsplitRow <= below.size();
 }
 
 // The rows above a candidate for the header.
@@ -92,6 +96,7 @@ bool is_better_header(Records records, size_t header, size_t candidate, const Ab
   if (between.size() > std::max(below.size(), kRowsCompared)) return false;
   if (row.used == 1 && !above.has_phrase) return false;
   if (names_values(row, below)) return true;
+  // What is left is a line such as "Exported,2024-01-31" above a table of words that has another width.
   const auto is_as_wide = [&](const SampledRecord& other) { return other.cells.size() == row.cells.size(); };
   return between.empty() && !below.empty() && !has_values(row) && !is_as_wide(records[header]) &&
          has_values(records[header]) && std::ranges::all_of(below, is_as_wide);

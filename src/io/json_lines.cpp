@@ -88,8 +88,7 @@ Survey survey_piece(const JsonPiece& piece, std::string_view file) {
   return survey;
 }
 
-// Surveys the pieces in parallel. Of several errors, the file's first is thrown, whichever thread was
-// quicker.
+// Runs in parallel. Of several errors, the file's first is thrown, whichever thread was quicker.
 void survey_pieces(std::span<const JsonPiece> pieces, std::string_view file, Survey& whole) {
   std::vector<Survey> surveys(pieces.size());
   std::vector<std::exception_ptr> errors(pieces.size());
@@ -111,8 +110,7 @@ void check_sparseness(const Survey& survey, std::string_view file) {
   if (cells <= std::max(kCellsAlwaysAllowed, kMaxCellsPerMember * survey.members)) return;
   fail(ErrorKind::value, "limit-exceeded",
        "The objects of {} have {} different keys, and under one in {} of the table's cells would be filled. "
-       "Put "
-       "the keys that vary in a nested object.",
+       "Put the keys that vary in a nested object.",
        file, with_commas(survey.columns.size()), with_commas(kMaxCellsPerMember));
 }
 

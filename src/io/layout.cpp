@@ -95,6 +95,7 @@ bool has_distinct_row_names(const OpenText& open, const TextLayout& layout, cons
   return std::ranges::adjacent_find(hashes) == hashes.end();
 }
 
+// Whether a space follows every delimiter, as in "id, name, price".
 bool is_padded(const SampledRecord& header) {
   return header.used > 1 &&
          std::ranges::all_of(std::span(header.cells).subspan(1, header.used - 1),

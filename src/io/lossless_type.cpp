@@ -9,18 +9,18 @@
 namespace condjoin {
 namespace {
 
-// By candidate.
+// The Arrow format of each LosslessType::Candidate, which is a position in both of these lists.
 constexpr std::array kFormats{"l", "g", "b", "tdD", "tsu:"};
 
-const std::vector<TextForm>& text_forms() {
-  static const std::vector<TextForm> forms = [] {
-    std::vector<TextForm> made;
-    made.reserve(kFormats.size());
-    for (const char* format : kFormats) made.emplace_back(Type::parse(format));
-    return made;
-  }();
+std::vector<TextForm> make_text_forms() {
+  std::vector<TextForm> forms;
+  forms.reserve(kFormats.size());
+  for (const char* format : kFormats) forms.emplace_back(Type::parse(format));
   return forms;
 }
+
+// Made at load time: a process that forks while a thread fills a local static would leave its child waiting.
+const std::vector<TextForm> kTextForms = make_text_forms();
 
 }  // namespace
 
@@ -37,6 +37,7 @@ void LosslessType::add(const Column& text) {
 
 void LosslessType::add_cell(std::string_view cell) {
   has_cells_ = true;
+  // No other candidate writes an integer back as it is: a float would write 5 as 5.0.
   if (read_plain_integer(cell)) {
     candidates_ &= std::bitset<kCandidates>().set(kInteger);
     return;
@@ -47,7 +48,7 @@ void LosslessType::add_cell(std::string_view cell) {
   if (cell.starts_with('+') || cell.starts_with('-')) candidates_.reset(kDate).reset(kTimestamp);
   for (size_t candidate = 0; candidate < kCandidates; ++candidate) {
     std::array<char, TextForm::kMostValueBytes> value;
-    if (candidates_[candidate] && !text_forms()[candidate].parse(cell, value.data()))
+    if (candidates_[candidate] && !kTextForms[candidate].parse(cell, value.data()))
       candidates_.reset(candidate);
   }
 }

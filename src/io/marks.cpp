@@ -12,6 +12,8 @@ namespace condjoin::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+// For each 64 bytes it makes four masks with a bit for each byte: LF, CR, delimiter or quote, and not ASCII.
+// A vector may hold fewer than 64 bytes, so the masks are put together from several.
 MarkCounts find_marks_kernel(std::string_view text, char delimiter, char quote, uint64_t* bits) {
   const hn::CappedTag<int8_t, 64> tag;
   MarkCounts counts;

@@ -1,5 +1,5 @@
-// Finds the bytes that give delimited text its structure, 64 at a time with SIMD, as simdjson's first stage
-// does. io/record_scanner.hpp then jumps from one to the next.
+// Finds the marks of delimited text: the bytes that give it its structure. It takes 64 bytes at a time with
+// SIMD, as simdjson's first stage does. io/record_scanner.hpp then jumps from one mark to the next.
 #pragma once
 
 #include <cstddef>

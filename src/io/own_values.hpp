@@ -1,6 +1,6 @@
 // Arrow columns share memory freely: a filtered column may still hold the labels, strings and list items of
-// the rows that were dropped. A Parquet or Arrow writer would put those in the file, so they are removed
-// first.
+// the rows that were dropped. A Parquet or Arrow writer would put those in the file, so the functions
+// here copy out only the values that the rows of a column have.
 #pragma once
 
 #include "arrow/column.hpp"

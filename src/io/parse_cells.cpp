@@ -84,6 +84,8 @@ Column parse_each(const Column& text, const TypePtr& type, OnUnparsable on_unpar
     bool has_nulls = false;
     size_t first_unparsable = SIZE_MAX;
   };
+  // Tasks start at multiples of 64 rows, so no two threads write one word of `validity`.
+  static_assert(kTextTaskRows % 64 == 0);
   Buffer<T> values(text.size());
   Buffer<uint64_t> validity(ceil_div(text.size(), 64), ~uint64_t{0});
   std::vector<Outcome> outcomes(ceil_div(text.size(), kTextTaskRows));

@@ -19,8 +19,7 @@ Column parse_cells(const Column& text, const CellFormat& format,
 // The same text, with each number in its plain spelling: 1.234,5 becomes 1234.5.
 Column undress_numbers(const Column& text, DecimalMark mark);
 
-// The same text in lower case and ordinary width, without the spaces around each cell or a full stop after
-// it.
+// Each cell in lower case and ordinary width, without the spaces around it or a full stop at its end.
 Column fold_text(const Column& text);
 
 // A column of string views with its text copied out, so that it no longer holds whole blocks of a file and

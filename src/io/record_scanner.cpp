@@ -73,6 +73,7 @@ std::string_view RecordScanner::cell_with_quotes(size_t first_quote) {
   const size_t start = cursor_.start;
   size_t closing = first_quote;
   bool has_doubled = false, has_separator = false;
+  // Only a quote at the start of a cell opens one. Then the marks are followed to the quote that closes it.
   while (first_quote == start) {
     closing = cursor_.next_mark();
     if (closing + 1 == text_.size()) throw MalformedText{MalformedText::Cause::open_quote, start};
@@ -85,6 +86,7 @@ std::string_view RecordScanner::cell_with_quotes(size_t first_quote) {
       break;
     }
   }
+  // Any further quotes are text, and the next other mark ends the cell.
   while (text_[cursor_.next_mark()] == '"') continue;
   const size_t end = cursor_.mark;
   if (first_quote != start ||

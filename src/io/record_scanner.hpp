@@ -87,10 +87,11 @@ class RecordScanner {
     size_t start = 0;  // of the cell
     size_t mark = 0;   // the last one returned
 
+    // There is always one more, since the text ends with a line end.
     size_t next_mark() {
       while (bits == 0) bits = words[(base += 64) / 64];
       mark = base + __builtin_ctzll(bits);
-      bits &= bits - 1;
+      bits &= bits - 1;  // clears the lowest set bit
       return mark;
     }
   };

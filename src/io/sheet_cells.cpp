@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/time_text.hpp"
 #include "io/text_column_builder.hpp"
 #include "io/written_form.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 constexpr size_t kNumberDigits = 15;
 constexpr size_t kFractionDigits = 3;
 constexpr std::string_view kFirstDate = "1900-03-01";
-constexpr double kDaySeconds = 86400;
+
 // Past this, a float64 of days no longer tells milliseconds apart with room to spare.
 constexpr double kLongestDays = 1e6;
 
@@ -38,10 +39,11 @@ double days_of(std::string_view text) {
     double part = 0;
     at = std::from_chars(at, text.end(), part).ptr;
     seconds = seconds * 60 + part;
-    if (at == text.end() || *at != ':') return seconds / kDaySeconds;
+    if (at == text.end() || *at != ':') return seconds / kSecondsInDay;
   }
 }
 
+// The sheet's type for a value that is spelled as `text`, or `text` if a spreadsheet would change the value.
 SheetType if_it_fits(Stored type, std::string_view text) {
   const auto either = [](bool fits, SheetType wanted) { return fits ? wanted : SheetType::text; };
   switch (type) {

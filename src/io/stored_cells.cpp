@@ -58,6 +58,7 @@ Stored type_by_spelling(std::string_view text) {
 }
 
 std::string BrokenCell::describe() const {
+  // Column letters count in base 26 without a zero: A to Z, then AA.
   std::string letters;
   for (size_t rest = column + 1; rest > 0; rest = (rest - 1) / 26)
     letters.insert(letters.begin(), static_cast<char>('A' + (rest - 1) % 26));

@@ -6,6 +6,7 @@
 
 namespace condjoin {
 
+// The rows that one thread takes at a time.
 inline constexpr size_t kTextTaskRows = 8192;
 
 // Calls visit(first row, cells) for blocks that cover rows [begin, end) of a text column. Each but the last
@@ -21,6 +22,7 @@ void for_each_text_block(const Column& text, size_t begin, size_t end, const Vis
 }
 
 // Shows each valid cell to a copy of `start`, in parallel, and merges the copies into `total` in row order.
+// A Summary has add_cell(cell) and merge(later). `start` is taken by value, since it may be `total` itself.
 template <class Summary>
 void summarize_text(const Column& text, const Summary start, Summary& total) {  // NOLINT(performance-*)
   std::vector<Summary> parts(ceil_div(text.size(), kTextTaskRows), start);

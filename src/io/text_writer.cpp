@@ -11,8 +11,8 @@
 namespace condjoin {
 namespace {
 
-// A thread takes this many cells at a time, and turns them from columns into rows in grids that stay in
-// cache.
+// A task is the cells that one thread formats. It turns them from columns into rows a grid at a time, and a
+// grid is small enough to stay in the cache.
 constexpr size_t kTaskCells = 65536;
 constexpr size_t kLeastTaskRows = 256;
 constexpr size_t kGridCells = 2048;

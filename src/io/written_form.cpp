@@ -8,13 +8,12 @@
 #include "arrow/read.hpp"
 #include "base/error.hpp"
 #include "base/quote.hpp"
+#include "base/time_text.hpp"
 #include "io/text_column_builder.hpp"
 #include "kernels/text_form.hpp"
 
 namespace condjoin {
 namespace {
-
-constexpr int64_t kSecondNs = 1'000'000'000;
 
 // Appends the point and the digits of a second's fraction, without zeros at the end. Zero gives nothing.
 void append_fraction(uint64_t nanoseconds, std::string& out) {
@@ -108,7 +107,7 @@ class CellWriter {
         type_, [&]<class Index>(Index) { return static_cast<size_t>(chunk.value<Index>(i)); });
   }
 
-  int64_t ticks_per_second() const { return kSecondNs / type_.tick_ns; }
+  int64_t ticks_per_second() const { return kNanosecondsInSecond / type_.tick_ns; }
 
   void append_binary(std::string_view bytes, std::string& out) const {
     for (size_t i = 0; i < bytes.size(); ++i) {
@@ -128,6 +127,7 @@ class CellWriter {
   void append_zoned(const Chunk& chunk, size_t i, std::string& out) const {
     const size_t start = out.size();
     form_->append(chunk, i, out);
+    // The text form of a timestamp always has a fraction, so the seconds are the two digits before the point.
     const size_t point = out.rfind('.');
     const int local_second = (out[point - 2] - '0') * 10 + (out[point - 1] - '0');
     const int64_t per_minute = 60 * ticks_per_second();

@@ -1,10 +1,10 @@
-// A worksheet's error cells, and its formulas with no stored value. To filters they are null, and in output
-// too, with a warning. A join would take such a null for a missing key or an open end, so there they are
-// errors.
+// Broken cells are a worksheet's error cells, and its formulas with no stored value. To filters they are
+// null, and in output too, with a warning. A join would take such a null for a missing key or an open end,
+// so there they are errors.
 //
 // The steps do not track which row of the sheet a row came from. So a sheet with broken cells in a column
-// that a join compares is read once more, with a column that marks them, and the rows that are left are
-// checked.
+// that a join compares is read once more, with a column that marks them. A mark that passes the filters
+// is an error.
 #pragma once
 
 #include <functional>
@@ -42,8 +42,7 @@ class BrokenCellChecks {
   BrokenCellChecks(Sources& sources, RunMarked run_marked)
       : sources_(sources), run_marked_(std::move(run_marked)) {}
 
-  // These throw `cell-broken`: for a cell of the named columns, or for one that a join compares or
-  // aggregates.
+  // These throw `cell-broken`: for a cell of the named columns, or for one that a join reads.
   void refuse(const Selection& selection, const std::vector<std::string>& names) const;
   void refuse_in_joins(const Section& section) const;
   // Adds the warning `cell-broken` for a cell in a column that the section writes.

@@ -61,6 +61,7 @@ size_t ColumnUses::new_group() {
   return merged_into_.emplace_back(merged_into_.size());
 }
 
+// Finds a root in the union-find forest of groups. Expressions are small, so paths are not compressed.
 size_t ColumnUses::current(size_t group) const {
   while (merged_into_[group] != group) group = merged_into_[group];
   return group;

@@ -8,7 +8,8 @@
 
 namespace condjoin {
 
-// What is done with a column's values. Each asks more of them than the one before.
+// What is done with a column's values. The members form a scale, and are compared with < and max:
+// each asks more of the values than the one before.
 enum class Use {
   carried,   // counted or picked, so only whether each is missing matters
   equated,   // a whole condition says that it equals a column of the other side

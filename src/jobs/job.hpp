@@ -1,4 +1,5 @@
-// A job after merging and validation.
+// A job as plain values, with its template merged in and its keys checked. Each section takes some rows of a
+// source, joins them with others, and writes one output.
 #pragma once
 
 #include <map>

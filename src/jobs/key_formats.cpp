@@ -7,6 +7,7 @@
 namespace condjoin {
 namespace {
 
+// Fractions that fit this many digits at one scale are read as exact decimals.
 constexpr int kDigitsOfPlainFraction = 18;
 constexpr int kDigitsOfInt64 = 19;
 
@@ -143,6 +144,7 @@ void fit_moments(std::span<Key> group, const Constants& constants) {
 
 // Both types count nanoseconds, so 25:00 can be a time of day that is later than every real one.
 void fit_clocks(std::span<Key> group, const Company& company, const Constants& constants) {
+  // About 146 years, which leaves room to add a real duration to it.
   constexpr int64_t kOpenEnd = INT64_MAX / 2;
   bool meets_time = constants.has_time_of_day, meets_duration = company.has_duration;
   for (const Key& key : group) {

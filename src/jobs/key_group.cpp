@@ -191,29 +191,27 @@ void KeyGroup::check_order_as_text() {
   if (all.moments.codes > 0 && all.moments.codes == all.count(CellKind::text)) {
     fail(ErrorKind::value, "cell-ambiguous",
          "Cells such as {} in {} may be dates or codes. If they are dates, say so with `types` (--type "
-         "{}=date). "
-         "Codes are ordered letter by letter under the type text.",
+         "{}=date). Codes are ordered letter by letter under the type text.",
          quote(example), place, name);
   }
   const bool are_numbers = all.kind() == CellKind::number;
   if (are_numbers) {
     for (const std::string& constant : company_.strings) all.add_cell(constant);
   }
+  // Dates with the year last never sort as text, whatever their widths.
   const bool are_unsorted_dates = all.kind() == CellKind::moment && all.moments.has_year_last;
   if (are_unsorted_dates || (all.number_like * 2 > all.present() && all.least_width != all.most_width)) {
     if (all.kind() != CellKind::text) {
       fail(ErrorKind::value, "cell-ambiguous",
            "The values of {} are compared with text, so they would be ordered as text, where 10 comes before "
-           "9. "
-           "Write a number without quotes, and a date as '2024-01-31'.",
+           "9. Write a number without quotes, and a date as '2024-01-31'.",
            place);
     }
     const std::string for_codes =
         fmt::format(" If they are codes, say so with `types` (--type {}=text).", name);
     fail(ErrorKind::value, "cell-ambiguous",
          "Cells such as {} in {} are neither numbers nor dates, and as text 10 would come before 9. Write "
-         "them as "
-         "plain numbers or dates, without units.{}",
+         "them as plain numbers or dates, without units.{}",
          quote(example), place, looks_like_quantity(example) ? "" : for_codes);
   }
   const bool has_digits = all.count(CellKind::number) + all.count(CellKind::moment) > 0 ||

@@ -22,8 +22,8 @@ class SpellingWatch {
 };
 
 // Finds left keys that have no match, and would have one but for letter case, the spaces around them, or
-// the other slips that fold_text removes.
-// Most keys have no such spaces and only one case, which a scan shows; only the others cost hash lookups.
+// the other slips that fold_text removes. Most keys have no such spaces and only one case, which a scan
+// shows. Only the others cost hash lookups.
 class NearMatchWatch {
  public:
   explicit NearMatchWatch(Column right);

@@ -1,3 +1,4 @@
+// Reads the keys of one join of a job into a JoinSpec.
 #pragma once
 
 #include "jobs/config_reader.hpp"

@@ -14,15 +14,57 @@ namespace {
 
 using Form = YamlNode::Form;
 
-SourceKind kind_by_extension(const std::string& extension) {
-  static const std::map<std::string, SourceKind> kinds{
-      {"xlsx", SourceKind::excel},   {"xlsm", SourceKind::excel},  {"xlsb", SourceKind::excel},
-      {"xls", SourceKind::excel},    {"ods", SourceKind::excel},   {"parquet", SourceKind::parquet},
-      {"pq", SourceKind::parquet},   {"arrow", SourceKind::ipc},   {"arrows", SourceKind::ipc},
-      {"ipc", SourceKind::ipc},      {"feather", SourceKind::ipc}, {"ndjson", SourceKind::ndjson},
-      {"jsonl", SourceKind::ndjson}, {"json", SourceKind::ndjson}};
-  const auto found = kinds.find(extension);
-  return found == kinds.end() ? SourceKind::text : found->second;
+// A word of a job or of a file's name, and what it stands for.
+template <class T>
+struct Named {
+  std::string_view name;
+  T value;
+};
+
+constexpr Named<SourceKind> kKinds[] = {{"text", SourceKind::text},
+                                        {"excel", SourceKind::excel},
+                                        {"parquet", SourceKind::parquet},
+                                        {"ipc", SourceKind::ipc},
+                                        {"ndjson", SourceKind::ndjson}};
+constexpr Named<SourceKind> kKindsByExtension[] = {
+    {"xlsx", SourceKind::excel},   {"xlsm", SourceKind::excel},  {"xlsb", SourceKind::excel},
+    {"xls", SourceKind::excel},    {"ods", SourceKind::excel},   {"parquet", SourceKind::parquet},
+    {"pq", SourceKind::parquet},   {"arrow", SourceKind::ipc},   {"arrows", SourceKind::ipc},
+    {"ipc", SourceKind::ipc},      {"feather", SourceKind::ipc}, {"ndjson", SourceKind::ndjson},
+    {"jsonl", SourceKind::ndjson}, {"json", SourceKind::ndjson}};
+constexpr Named<std::string_view> kCompressions[] = {{"gzip", "gzip"}, {"zstd", "zstd"}, {"bz2", "bz2"},
+                                                     {"xz", "xz"},     {"zip", "zip"},   {"none", ""}};
+constexpr Named<std::string_view> kCompressionsByEnding[] = {
+    {".gz", "gzip"},   {".gzip", "gzip"}, {".bgz", "gzip"}, {".zst", "zstd"},
+    {".zstd", "zstd"}, {".bz2", "bz2"},   {".xz", "xz"},    {".zip", "zip"}};
+constexpr Named<Quoting> kQuotings[] = {
+    {"none", Quoting::none}, {"double", Quoting::always}, {"\"", Quoting::always}};
+constexpr Named<DecimalMark> kDecimalMarks[] = {{"point", DecimalMark::point}, {"comma", DecimalMark::comma}};
+constexpr Named<DayOrder> kDayOrders[] = {{"day-first", DayOrder::day_first},
+                                          {"month-first", DayOrder::month_first}};
+constexpr Named<CellType> kCellTypes[] = {
+    {"text", CellType::text},           {"number", CellType::number},   {"integer", CellType::integer},
+    {"float", CellType::real},          {"decimal", CellType::decimal}, {"date", CellType::date},
+    {"timestamp", CellType::timestamp}, {"time", CellType::time},       {"duration", CellType::duration},
+    {"boolean", CellType::boolean},     {"string", CellType::text},     {"int", CellType::integer}};
+
+template <class T, size_t kCount>
+std::optional<T> find_named(const Named<T> (&table)[kCount], std::string_view name) {
+  const auto* found = std::ranges::find(table, name, &Named<T>::name);
+  return found == std::end(table) ? std::nullopt : std::optional(found->value);
+}
+
+// What `word` stands for among the `choices`.
+// Nothing if it is null, or if it is none of them, which is reported.
+template <class T, size_t kCount>
+std::optional<T> choose(ConfigReader& config, const YamlNode* word, std::string_view what,
+                        const Named<T> (&choices)[kCount]) {
+  if (!word) return std::nullopt;
+  Words names;
+  names.reserve(kCount);
+  for (const Named<T>& choice : choices) names.push_back(choice.name);
+  const std::optional<size_t> position = config.as_choice(*word, what, names);
+  return position ? std::optional(choices[*position].value) : std::nullopt;
 }
 
 // Reads one path or a list of them, and gives the file whose ending tells the format.
@@ -61,21 +103,10 @@ std::optional<char> parse_delimiter(ConfigReader& config, const YamlNode& map) {
   return {};
 }
 
-template <class Enum>
-std::optional<Enum> as_enum(std::optional<size_t> position) {
-  return position ? std::optional(static_cast<Enum>(*position)) : std::nullopt;
-}
-
-std::optional<Quoting> parse_quoting(ConfigReader& config, const YamlNode& map) {
-  const std::optional<size_t> choice = config.choice(map, "quote", {"none", "double", "\""});
-  if (!choice) return {};
-  return *choice == 0 ? Quoting::none : Quoting::always;
-}
-
 // Options that do not apply to the source's kind are dropped, since a template may set them for others.
 void parse_layout(ConfigReader& config, const YamlNode& map, Source& source, std::string_view extension) {
   const auto delimiter = parse_delimiter(config, map);
-  const auto quoting = parse_quoting(config, map);
+  const auto quoting = choose(config, map.find("quote"), "quote", kQuotings);
   const auto sheet = config.text(map, "sheet");
   const auto header = config.flag(map, "header");
   const auto skip = config.count(map, "skip");
@@ -95,17 +126,17 @@ void parse_layout(ConfigReader& config, const YamlNode& map, Source& source, std
     }
   }
   source.encoding = lowercase(config.text(map, "encoding").value_or(source.encoding));
-  constexpr std::array kCompressions{"gzip", "zstd", "bz2", "xz", "zip", ""};
-  if (const auto choice = config.choice(map, "compression", {"gzip", "zstd", "bz2", "xz", "zip", "none"}))
-    source.compression = kCompressions[*choice];
+  if (const auto compression = choose(config, map.find("compression"), "compression", kCompressions))
+    source.compression = *compression;
 }
 
 void parse_spelling(ConfigReader& config, const YamlNode& map, Source& source) {
-  constexpr size_t kLatestFirstYear = 9900;
-  source.decimal = as_enum<DecimalMark>(config.choice(map, "decimal", {"point", "comma"}));
-  source.dates = as_enum<DayOrder>(config.choice(map, "dates", {"day-first", "month-first"}));
+  // The hundred years from `first_year` all have four digits.
+  constexpr size_t kEarliestFirstYear = 1000, kLatestFirstYear = 9900;
+  source.decimal = choose(config, map.find("decimal"), "decimal", kDecimalMarks);
+  source.dates = choose(config, map.find("dates"), "dates", kDayOrders);
   if (const std::optional<size_t> year = config.count(map, "first_year")) {
-    if (*year < 1000 || *year > kLatestFirstYear)
+    if (*year < kEarliestFirstYear || *year > kLatestFirstYear)
       config.report_wrong(*map.find("first_year"), "first_year", "a year of four digits, such as 1930");
     source.first_year = static_cast<int>(*year);
   }
@@ -241,9 +272,8 @@ Selection parse_any_selection(ConfigReader& config, const YamlNode& node, bool i
   source.compression = compression;
   source.usual_delimiter =
       extension == "tsv" || extension == "tab" || genome_format_of(extension) ? '\t' : ',';
-  source.kind =
-      as_enum<SourceKind>(config.choice(node, "kind", {"text", "excel", "parquet", "ipc", "ndjson"}))
-          .value_or(kind_by_extension(extension));
+  source.kind = choose(config, node.find("kind"), "kind", kKinds)
+                    .value_or(find_named(kKindsByExtension, extension).value_or(SourceKind::text));
   if (is_list && is_plain_list(node, source, extension)) source.kind = SourceKind::lines;
   source.sha256 = lowercase(config.text(node, "sha256").value_or(""));
   if (node.find("sha256") && (source.sha256.size() != 64 ||
@@ -265,15 +295,12 @@ Selection parse_any_selection(ConfigReader& config, const YamlNode& node, bool i
 }  // namespace
 
 FileEnding ending_of(std::string_view path) {
-  static const std::map<std::string, std::string> compressions{
-      {".gz", "gzip"},   {".gzip", "gzip"}, {".bgz", "gzip"}, {".zst", "zstd"},
-      {".zstd", "zstd"}, {".bz2", "bz2"},   {".xz", "xz"},    {".zip", "zip"}};
   std::filesystem::path name = lowercase(path);
   // pandas' manual uses this name for a plain Parquet file whose pages are compressed.
   if (name.string().ends_with(".parquet.gzip")) return {"parquet", ""};
   FileEnding ending;
-  if (const auto found = compressions.find(name.extension()); found != compressions.end()) {
-    ending.compression = found->second;
+  if (const auto compression = find_named(kCompressionsByEnding, name.extension().string())) {
+    ending.compression = *compression;
     name = name.stem();
   }
   if (name.has_extension()) ending.extension = name.extension().string().substr(1);
@@ -285,13 +312,7 @@ void parse_types(ConfigReader& config, const YamlNode& map, ColumnTypes& into) {
   if (!types) return;
   if (types->form != Form::map) config.report_wrong(*types, "types", "a map such as {zip: text}");
   for (const YamlNode::Member& member : types->members) {
-    using enum CellType;
-    constexpr std::array kTypes{text,      number, integer,  real,    decimal, date,
-                                timestamp, time,   duration, boolean, text,    integer};
-    const auto type = config.as_choice(*member.value, "A type",
-                                       {"text", "number", "integer", "float", "decimal", "date", "timestamp",
-                                        "time", "duration", "boolean", "string", "int"});
-    if (type) into[member.key] = kTypes[*type];
+    if (const auto type = choose(config, member.value.get(), "A type", kCellTypes)) into[member.key] = *type;
   }
 }
 

@@ -61,7 +61,7 @@ void SourceReader::read_only(std::vector<bool> needed) { needed_ = std::move(nee
 void SourceReader::also_read(size_t column) { needed_[column] = true; }
 
 Table SourceReader::with_unread_columns(const Table& read, const std::vector<bool>& wanted) const {
-  static const TypePtr null_type = make_type("n");
+  const TypePtr null_type = make_type("n");
   Table batch{.rows = read.rows};
   auto next_read = read.columns.begin();
   for (size_t column = 0; column < names_.size(); ++column) {

@@ -4,7 +4,6 @@
 #include <xxhash.h>
 
 #include "base/quote.hpp"
-
 #include "plan/option_table.hpp"
 
 namespace condjoin {
@@ -13,18 +12,154 @@ namespace {
 using Operator = PlannedStep::Operator;
 
 // Raise an operator's version whenever its result for some input changes.
-constexpr std::array kOperators{"read@3",    "slice@1", "rows@1",   "where@1",
-                                "reindex@2", "join@3",  "select@1", "write@2"};
+std::string_view name_and_version(Operator value) {
+  switch (value) {
+    case Operator::read:
+      return "read@3";
+    case Operator::slice:
+      return "slice@1";
+    case Operator::rows:
+      return "rows@1";
+    case Operator::where:
+      return "where@1";
+    case Operator::reindex:
+      return "reindex@2";
+    case Operator::join:
+      return "join@3";
+    case Operator::select:
+      return "select@1";
+    case Operator::write:
+      return "write@2";
+  }
+  return "";
+}
+
+// A choice is spelled as a number. These numbers are part of the keys of cached results, so they are fixed
+// here and do not follow the order of any enum. A new choice takes a number that has never been used.
+int number_of(SourceKind value) {
+  switch (value) {
+    case SourceKind::text:
+      return 0;
+    case SourceKind::excel:
+      return 1;
+    case SourceKind::parquet:
+      return 2;
+    case SourceKind::ipc:
+      return 3;
+    case SourceKind::ndjson:
+      return 4;
+    case SourceKind::lines:
+      return 5;
+  }
+  return -1;
+}
+
+int number_of(Quoting value) {
+  switch (value) {
+    case Quoting::usual:
+      return 0;
+    case Quoting::always:
+      return 1;
+    case Quoting::none:
+      return 2;
+  }
+  return -1;
+}
+
+int number_of(GenomeFormat value) {
+  switch (value) {
+    case GenomeFormat::bed:
+      return 0;
+    case GenomeFormat::gtf:
+      return 1;
+    case GenomeFormat::gff3:
+      return 2;
+    case GenomeFormat::vcf:
+      return 3;
+  }
+  return -1;
+}
+
+int number_of(CellType value) {
+  switch (value) {
+    case CellType::text:
+      return 0;
+    case CellType::number:
+      return 1;
+    case CellType::integer:
+      return 2;
+    case CellType::real:
+      return 3;
+    case CellType::decimal:
+      return 4;
+    case CellType::moment:
+      return 5;
+    case CellType::date:
+      return 6;
+    case CellType::timestamp:
+      return 7;
+    case CellType::time:
+      return 8;
+    case CellType::boolean:
+      return 9;
+    case CellType::duration:
+      return 10;
+    case CellType::address:
+      return 11;
+  }
+  return -1;
+}
+
+int number_of(JobParameter::Form value) {
+  switch (value) {
+    case JobParameter::Form::bare:
+      return 0;
+    case JobParameter::Form::quoted:
+      return 1;
+    case JobParameter::Form::list:
+      return 2;
+  }
+  return -1;
+}
+
+int number_of(OutputFormat value) {
+  switch (value) {
+    case OutputFormat::csv:
+      return 0;
+    case OutputFormat::tsv:
+      return 1;
+    case OutputFormat::parquet:
+      return 2;
+    case OutputFormat::arrow:
+      return 3;
+    case OutputFormat::ndjson:
+      return 4;
+    case OutputFormat::xlsx:
+      return 5;
+    case OutputFormat::table:
+      return 6;
+    case OutputFormat::plan:
+      return 7;
+    case OutputFormat::features:
+      return 8;
+    case OutputFormat::vcf:
+      return 9;
+  }
+  return -1;
+}
+
+int number_of(DecimalMark mark) { return mark == DecimalMark::point ? 0 : 1; }
+int number_of(DayOrder order) { return order == DayOrder::day_first ? 0 : 1; }
 
 // Values carry their lengths, so no two lists of options have the same spelling.
 class Spelling {
  public:
-  explicit Spelling(Operator op) : text_(kOperators[static_cast<size_t>(op)]) {}
+  explicit Spelling(Operator op) : text_(name_and_version(op)) {}
 
   template <class T>
   Spelling& add(std::string_view key, const T& value) {
     if constexpr (std::is_enum_v<T>) {
-      return add(key, static_cast<int>(value));
+      return add(key, number_of(value));
     } else {
       const std::string spelled = fmt::to_string(value);
       text_ += fmt::format(" {}={}:{}", key, spelled.size(), spelled);
@@ -49,6 +184,7 @@ class Spelling {
     for (const auto& [name, type] : types) add(key, name).add("as", type);
     return *this;
   }
+  // An option that has its `usual` value is left out.
   template <class T, class Usual>
   Spelling& add(std::string_view key, const T& value, const Usual& usual) {
     return value == usual ? *this : add(key, value);

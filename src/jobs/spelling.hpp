@@ -1,4 +1,5 @@
-// A section as a list of steps, each spelled in one canonical way.
+// A section as a list of steps, each spelled in one canonical way. Steps with equal spellings run once for
+// all sections, and the digest of a section's spellings is its key in the run cache.
 #pragma once
 
 #include <functional>

@@ -18,8 +18,8 @@ class TextFile {
   // Null unless it is a workbook or JSON lines.
   const StoredCells* stored() const { return stored_.get(); }
 
-  // Visits each batch, of which there may be none. Gives remarks on the lines that were skipped, padded or
-  // dropped.
+  // Visits each batch, of which there may be none.
+  // Gives remarks on the lines that were skipped, padded or dropped.
   std::vector<std::string> scan(const Visit& visit) const;
   // Advice on `skip`, if a row other than the header has one of `names` and the header does not.
   std::string header_advice(std::span<const std::string> names) const;

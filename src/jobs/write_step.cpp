@@ -127,8 +127,8 @@ class WriteStep final : public Step {
   }
 
   // A text column takes the type that the job asks for, or else the one that its file stored, or else the one
-  // under which all its cells would be written back as they are. The first and last cost a pass over the
-  // file.
+  // under which all its cells would be written back as they are. The first and the last of these
+  // each cost a pass over the file.
   void choose_types(const Table& table) {
     check_names(table);
     std::vector<Column> to_parse, to_infer;

@@ -1,5 +1,5 @@
-// A YAML document as an immutable tree that remembers lines and spellings. The command line builds one
-// directly.
+// A YAML document as an immutable tree that remembers lines and spellings.
+// The command line builds such a tree without any YAML text.
 #pragma once
 
 #include <memory>

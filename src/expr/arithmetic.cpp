@@ -25,8 +25,8 @@ void require_arithmetic(const Values& values) {
        sign, a.description(), family_name(a.family), b.description(), family_name(b.family), advice);
 }
 
-// A string in a sum is a time of the kind that it meets or, next to a length of time, of the kind that it
-// spells.
+// Reads a quoted constant in a sum. Beside a time of day it is another. Beside a date it is a duration if
+// it spells one, and otherwise a date. Beside a length of time it is the time of day or date that it spells.
 Values as_summand(const Values& values, const Values& other) {
   if (values.family != Family::text || !values.is_constant()) return values;
   if (is_moment(other.family) && (other.family == Family::time || !read_duration(values.scalar.text)))

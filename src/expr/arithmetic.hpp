@@ -6,8 +6,8 @@
 
 namespace condjoin::ops {
 
-// Numbers add up, and so do durations. A moment takes durations and months, and two moments differ by a
-// duration.
+// Numbers add up, and so do durations.
+// A moment takes durations and months, and two moments differ by a duration.
 Values add(Values a, Values b, bool subtract = false);
 Values negative(const Values& values);
 // Numbers, or a number and a duration. A float times a duration is rounded to a nanosecond.

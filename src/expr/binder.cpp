@@ -46,6 +46,7 @@ bool mixes_months_and_time(const Expr& expr) {
          has_duration(expr, [](const Literal& literal) { return find_unit(literal.unit)->months == 0; });
 }
 
+// Refuses the unit m in what is added to a date.
 void check_minutes(const Values& moment, const Expr& added) {
   if (moment.type->kind != Kind::date) return;
   has_duration(added, [&](const Literal& literal) {
@@ -312,8 +313,7 @@ Values Binder::bind_by_category(const Expr& expr, const Column& categorical) con
   }
   fail(ErrorKind::type, "types-incomparable",
        "'{}' is an ordered categorical, so it can be ordered only against the same categories in the same "
-       "order, "
-       "and {} is not that. Give both columns one categorical type, or cast both to their values.",
+       "order, and {} is not that. Give both columns one categorical type, or cast both to their values.",
        categorical.name, expr.text());
 }
 

@@ -8,8 +8,8 @@ namespace condjoin {
 
 class Binder {
  public:
-  // With `nulls_equal`, `==` is `is not distinct from`. The bound trees hold their columns, and not the
-  // tables.
+  // With `nulls_equal`, `==` is `is not distinct from`.
+  // The bound trees hold their columns, so they may outlive the tables.
   Binder(const Table& left, const Table& right, bool nulls_equal = false)
       : left_(left), right_(right), nulls_equal_(nulls_equal) {}
 

@@ -32,6 +32,7 @@ void with_comparator(Op op, const Use& use) {
 
 // Corrects the flags of the rows where a value is missing or infinite.
 void flag_by_states(const uint8_t* a, Op op, const uint8_t* b, size_t count, uint8_t* flags) {
+  // -1 for -inf, 1 for inf and 0 otherwise, which orders any pair that has an infinity.
   const auto height = [](uint8_t state) {
     return int8_t(int8_t{state == kHighest} - int8_t{state == kLowest});
   };
@@ -177,6 +178,7 @@ void take_flagged(ExactBlock& out, ExactBlock& other, size_t count, const uint8_
 void take_flagged(RealBlock& out, RealBlock& other, size_t count, const uint8_t* flags) {
   for (size_t i = 0; i < count; ++i) {
     const auto own = std::bit_cast<uint64_t>(out.values[i]), taken = std::bit_cast<uint64_t>(other.values[i]);
+    // Selects without a branch: a negated flag is all ones or all zeros.
     out.values[i] = std::bit_cast<double>(own ^ ((own ^ taken) & -uint64_t{flags[i]}));
   }
 }

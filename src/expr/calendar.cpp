@@ -106,6 +106,7 @@ Values shape_in(Family family, int64_t unit, const Values& source) {
   return exact_shape(family, result_type(family, unit, {&source, 1}), unit);
 }
 
+// `wall` is in seconds since 1970 on the wall clock.
 int64_t part_of(int64_t wall, DatePart part) {
   const int64_t days = floor_div(wall, kSecondsInDay);
   switch (part) {

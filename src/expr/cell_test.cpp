@@ -97,8 +97,9 @@ RowMask ColumnTest::run() const {
 }
 
 RowMask make_row_mask(size_t rows, const std::function<void(size_t, size_t, uint64_t*)>& narrow) {
+  constexpr size_t kBlocksInTask = 16;
   RowMask mask(ceil_div(rows, 64));
-  parallel_ranges(rows, 16 * kMaskRows, [&](size_t first, size_t end) {
+  parallel_ranges(rows, kBlocksInTask * kMaskRows, [&](size_t first, size_t end) {
     for (size_t begin = first; begin < end; begin += kMaskRows) {
       const size_t count = std::min(kMaskRows, end - begin);
       set_rows(count, &mask[begin / 64]);

@@ -17,8 +17,8 @@ inline constexpr size_t kMaskWords = kMaskRows / 64;
 class CellTest {
  public:
   virtual ~CellTest() = default;
-  // Clears the bit of each row of the block that fails. Nulls are clear already, and clear rows may be
-  // skipped.
+  // Clears the bit of each row of the block that fails.
+  // The bits of nulls are clear already, and a row whose bit is clear may be skipped.
   virtual void narrow(const Column& column, size_t begin, size_t count, uint64_t* mask) const = 0;
 };
 using CellTestPtr = std::shared_ptr<const CellTest>;

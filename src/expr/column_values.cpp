@@ -90,6 +90,7 @@ void read_ticks(const Column& column, size_t begin, size_t count, ExactBlock& ou
       if constexpr (std::is_same_v<Int, BigInt>) {
         if (out.states[i] == kMissing) ticks[i] = 0;
       } else {
+        // Zeroes a missing value without a branch: the mask is 0 for kMissing, and all ones for kFinite.
         ticks[i] &= Int{out.states[i]} - 1;
       }
     }

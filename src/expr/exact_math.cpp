@@ -75,7 +75,9 @@ void add_block(ExactBlock& out, ExactBlock& other, bool subtract, size_t count) 
   other.spell_out_states(count);
   for (size_t i = 0; i < count; ++i) {
     const uint8_t own = out.states[i], added = subtract ? opposite_state(other.states[i]) : other.states[i];
+    // Two different states other than kFinite give a missing sum. One such state alone is kept.
     const bool clash = own != kFinite && added != kFinite && own != added;
+    static_assert(kFinite == 0, "max picks the state that is not finite");
     out.states[i] = clash ? uint8_t{kMissing} : std::max(own, added);
   }
   clear_unless_finite(out, count);
@@ -159,8 +161,7 @@ Values with_infinities_of(Values shape, const Values& source) {
   return shape;
 }
 
-// One term with a positive coefficient keeps its ticks, and so its key in an index: only their meaning
-// changes.
+// One term with a positive coefficient keeps its ticks, and so its key in an index. Only its unit changes.
 Values rescaled(const Term& term) {
   Values result = term.values;
   result.unit *= term.coefficient;

@@ -15,6 +15,7 @@ inline constexpr int64_t kInfinityOrdinal = 0x7FF0'0000'0000'0000;
 // Beyond ±kInfinityOrdinal for a NaN.
 inline int64_t ordinal_of(double value) {
   const auto bits = std::bit_cast<int64_t>(value);
+  // The bits of the magnitude are in order already. `sign` is 0 or -1, and (x ^ -1) + 1 is -x.
   const int64_t sign = bits >> 63;
   return ((bits & INT64_MAX) ^ sign) - sign;
 }
@@ -24,7 +25,8 @@ inline double float_of(int64_t ordinal) {
 }
 
 // The ordinal of the last double that passes a test which passes up to some point and fails after it, or one
-// below that of -inf. Costs the logarithm of the distance from `guess`.
+// below that of -inf. It is an exponential search from `guess` that turns into bisection, so it costs the
+// logarithm of the distance. Throughout, `low` passes and `high` fails.
 template <class Test>
 int64_t last_passing(int64_t guess, const Test& passes) {
   const auto holds = [&](int64_t at) {
@@ -62,6 +64,7 @@ NearestDouble nearest_double(const Int& top, const Int& bottom) {
   if (top > -kExact && top < kExact && bottom < kExact) {
     const auto a = static_cast<double>(static_cast<int64_t>(top));
     const auto b = static_cast<double>(static_cast<int64_t>(bottom));
+    // Both are exact, so the quotient is rounded once, and fma gives the sign of its error.
     return {a / b, sign(std::fma(a / b, b, -a), 0.0)};
   }
   const Rational exact{BigInt(top), BigInt(bottom)};

@@ -6,7 +6,7 @@
 namespace condjoin {
 
 struct ScalarFunction {
-  // What the arguments are. Jobs use this to decide how to read a column of text cells.
+  // What the arguments are, which tells the binder how to check and unpack them.
   enum class Takes {
     alike,  // values of one family, of which the result is one
     numbers,

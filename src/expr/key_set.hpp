@@ -23,8 +23,8 @@ class KeySet {
   // The rows of `column` that are in the list.
   RowMask members_in(const Column& column) const;
 
-  // Whether cells of `type` can be tested as they are stored. For a list of strings, any with a text form
-  // can.
+  // Whether cells of `type` can be tested as they are stored.
+  // Against a list of strings, cells of any type with a text form can.
   bool tests_cells_of(const Type& type) const;
   CellTestPtr cell_test(const Type& type) const;
 

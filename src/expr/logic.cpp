@@ -13,6 +13,7 @@ namespace {
 
 bool has_rows(const uint64_t* mask, size_t words) { return std::any_of(mask, mask + words, std::identity()); }
 
+// As Values::test. Each part is asked only about `open`, the rows that no part has found false yet.
 void test_all(Inputs parts, const RowBlock& block, uint64_t* is_true, uint64_t* is_false) {
   const size_t words = ceil_div(block.count, 64);
   if (!is_false) {
@@ -33,6 +34,7 @@ void test_all(Inputs parts, const RowBlock& block, uint64_t* is_true, uint64_t* 
   }
 }
 
+// Likewise, but `open` has the rows that no part has found true yet.
 void test_any(Inputs parts, const RowBlock& block, uint64_t* is_true, uint64_t* is_false) {
   const size_t words = ceil_div(block.count, 64);
   uint64_t open[kMaskWords], part_true[kMaskWords], part_false[kMaskWords];

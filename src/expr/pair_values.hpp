@@ -9,8 +9,7 @@
 
 namespace condjoin {
 
-// The stored parts of one table, by their signature. Keep the right table's to reuse them for each left
-// batch.
+// The stored parts of one table, by their signature. The right table's can serve every left batch.
 using StoredParts = OnceMap<std::string, Values>;
 
 class PairValues {

@@ -12,8 +12,8 @@ namespace {
 std::optional<Literal> read_constant(std::string_view text) {
   const Expr parsed = parse_expression(text);
   if (parsed.as_literal()) return *parsed.as_literal();
-  // Of all that is not one literal, only a duration in several units is a constant: 1h30m, and not
-  // 2024-01-31.
+  // The only other constant is a duration in several units, such as 1h30m, which parses as a sum.
+  // 2024-01-31 parses as arithmetic too, but is not one word.
   const bool is_one_word = std::ranges::all_of(text, [](char c) { return is_name_character(c) || c == '.'; });
   if (!is_one_word || !parsed.is_call(syntax::kAdd)) return std::nullopt;
   const Table none;

@@ -9,8 +9,9 @@
 //   product     := factor (("*" | "/") factor)*
 //   factor      := ("-" | "+") factor | column | literal | parameter | brackets | call
 //   brackets    := ("(" | "[") expression ("," expression)* (")" | "]")
-//   call        := name "(" ["*" | ["distinct"] sorted ["order by" sorted]] ")" ["filter (where" expression
-//   ")"] sorted      := expression ["asc" | "desc"] ("," sorted)*
+//   call        := name "(" [arguments] ")" ["filter (where" expression ")"]
+//   arguments   := "*" | ["distinct"] sorted ["order by" sorted]
+//   sorted      := expression ["asc" | "desc"] ["," sorted]
 #include "expr/parser.hpp"
 
 #include <algorithm>

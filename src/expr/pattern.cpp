@@ -78,6 +78,7 @@ size_t search_as_lines(Pattern& pattern, std::span<const std::string_view> cells
   if (cells.empty() || size > kLongCellBytes * cells.size() || !pattern.suits_lines()) return 0;
   Buffer<char> bytes(size);
   for (size_t i = 0; i < cells.size(); ++i) std::ranges::copy(cells[i], &bytes[starts[i]]);
+  // The gaps get spaces first, so that one search finds out whether any cell has a line break of its own.
   for (size_t i = 1; i <= cells.size(); ++i) bytes[starts[i] - 1] = ' ';
   if (std::memchr(bytes.data(), '\n', size)) return 0;
   for (size_t i = 1; i <= cells.size(); ++i) bytes[starts[i] - 1] = '\n';

@@ -26,8 +26,8 @@ bool is_ascii(std::string_view text) {
   return (seen & 0x80) == 0;
 }
 
-// Replaces each finite text by what rewrite(text, out) writes. That is at most twice as long, and it returns
-// the end.
+// Replaces each finite text by what rewrite(text, out) writes.
+// `rewrite` writes at most twice as many bytes as it is given, and returns their end.
 template <class Rewrite>
 void rewrite_texts(StringBlock& block, size_t count, const Rewrite& rewrite) {
   size_t total = 0;
@@ -156,8 +156,8 @@ Values test_texts(std::string_view name, const Values& a, const Values& b,
   return node(std::move(result), name, {a, b});
 }
 
-// After a mismatch, only the last % need take one more character, so the cost is at most the product of the
-// lengths.
+// Greedy wildcard matching with one point of return: after a mismatch, only the last % need take one more
+// character. So the cost is at most the product of the two lengths.
 bool is_like(std::string_view text, std::string_view pattern) {
   size_t at = 0, in_pattern = 0;
   std::optional<size_t> after_percent;

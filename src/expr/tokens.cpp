@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kMaxTokens = 8192;
 constexpr size_t kMaxNumberLength = 400;
 constexpr size_t kMaxExponentDigits = 3;
-constexpr size_t kShownAround = 70;
+constexpr size_t kShownAround = 70;  // bytes of the text on each side of a syntax error
 
 constexpr DurationUnit kUnits[] = {{"y", 0, 12},
                                    {"mo", 0, 1},
@@ -50,6 +50,12 @@ class Tokenizer {
 
  private:
   char peek(size_t ahead = 0) const { return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0'; }
+  bool days_or_weeks_follow() const {
+    size_t digits = 0;
+    while (is_digit(peek(digits))) ++digits;
+    return digits > 0 && std::string_view("dDwW").find(peek(digits)) != std::string_view::npos;
+  }
+
   bool follows_name() const { return at_ > 0 && is_name_character(text_[at_ - 1]); }
 
   template <class Test>
@@ -73,7 +79,10 @@ class Tokenizer {
   Token number() {
     const size_t start = at_;
     skip(is_digit);
-    if (peek() == '.') ++at_, skip(is_digit);
+    if (peek() == '.') {
+      ++at_;
+      skip(is_digit);
+    }
     const size_t sign = peek(1) == '-' || peek(1) == '+';
     size_t exponent_digits = 0;
     if ((peek() == 'e' || peek() == 'E') && is_digit(peek(1 + sign))) {
@@ -93,14 +102,19 @@ class Tokenizer {
                   "Expected a unit: y, mo, w, d, h, min, s, ms, us or ns, as in 1h30min.");
     }
     if (!written.empty()) end_of_unit_ = at_;
-    // Next to another unit, m can only mean minutes.
-    if (token.unit == "m" && (token.continues_duration || is_digit(peek()))) token.unit = "min";
+    // In 1h30m and 5m30s, m is minutes. In 1y6m and 3m15d it may be meant as months, so it stays m, which the
+    // binder refuses to add to a date.
+    const bool has_other_unit = token.continues_duration || is_digit(peek());
+    const bool may_be_months = (token.continues_duration && last_unit_ == "y") || days_or_weeks_follow();
+    if (token.unit == "m" && has_other_unit && !may_be_months) token.unit = "min";
+    last_unit_ = token.unit;
     return token;
   }
 
   std::string_view text_;
   size_t at_ = 0;
   size_t end_of_unit_ = 0;
+  std::string last_unit_;  // of the last number
 };
 
 }  // namespace

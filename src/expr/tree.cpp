@@ -8,8 +8,7 @@
 namespace condjoin {
 namespace {
 
-// Trees are walked by recursion. A node that `between` repeats counts each time, as a walk meets it each
-// time.
+// Trees are walked by recursion. A node that `between` repeats counts as often as a walk meets it.
 constexpr size_t kMaxDepth = 200;
 constexpr size_t kMaxNodes = 20'000;
 

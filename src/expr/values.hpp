@@ -1,5 +1,4 @@
-// A bound expression: a tree whose nodes know their types, and compute a block from the blocks of their
-// inputs.
+// A bound expression: a tree of typed nodes, each of which computes a block from the blocks of its inputs.
 //
 // A value is in one of three domains. Integers, decimals and times are exact: a whole number of ticks, times
 // a rational unit, plus a rational constant. Adding or multiplying by a constant therefore costs nothing a
@@ -112,8 +111,8 @@ struct Values {
   void read_real(size_t begin, size_t count, double* out) const { read({begin, count}, out); }
 
   // Of booleans, as masks with a bit for each row. `is_true` comes in with the rows that are asked about, and
-  // keeps those that are true. `is_false`, unless it is null, gets those that are false. The rest are
-  // missing.
+  // keeps those that are true. `is_false`, unless it is null, gets those that are false. The rows that
+  // end up in neither mask are missing.
   void test(const RowBlock& block, uint64_t* is_true, uint64_t* is_false = nullptr) const;
 };
 

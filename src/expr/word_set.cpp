@@ -10,7 +10,11 @@
 namespace condjoin {
 namespace {
 
+// Up to this many members are compared one by one.
 constexpr size_t kComparedMembers = 4;
+// A bitmap over the members' range is used if it is no larger than their hash table would be, plus 256 KiB.
+constexpr uint64_t kTableBitsPerMember = 256;
+constexpr uint64_t kSpareBitmapBits = uint64_t{1} << 21;
 
 class WordSet : public WordTest {
  public:
@@ -19,8 +23,8 @@ class WordSet : public WordTest {
       few_.assign(members.begin(), members.end());
       return;
     }
-    // At this width the bitmap is as large as the hash table would be, plus 256 KiB.
-    const uint64_t limit = std::min<uint64_t>(256 * members.size() + (1 << 21), UINT32_MAX - 1);
+    const uint64_t limit =
+        std::min<uint64_t>(kTableBitsPerMember * members.size() + kSpareBitmapBits, UINT32_MAX - 1);
     window_ = window_of(members, limit);
     if (window_.width <= limit) {
       bitmap_ = Buffer<uint32_t>(window_.width / 32 + 1, 0);
@@ -94,12 +98,16 @@ Buffer<uint64_t> parse_words(const Type& type, const Column& identifiers) {
   return words;
 }
 
+// The bits after the exponent in an IEEE float of `width` bytes.
+size_t mantissa_bits(size_t width) {
+  if (width == sizeof(double)) return 52;
+  return width == sizeof(float) ? 23 : 10;
+}
+
+// Masks for floats as read_words gives them: sign-extended to 64 bits.
 struct FloatBits {
   explicit FloatBits(size_t width)
-      : magnitude(low_bits(8 * width - 1)),
-        infinity(magnitude & ~low_bits(width == 8   ? 52
-                                       : width == 4 ? 23
-                                                    : 10)) {}
+      : magnitude(low_bits(8 * width - 1)), infinity(magnitude & ~low_bits(mantissa_bits(width))) {}
   bool is_nan(uint64_t bits) const { return (bits & magnitude) > infinity; }
 
   uint64_t magnitude, infinity;

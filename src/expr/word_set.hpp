@@ -1,5 +1,5 @@
-// Sets of values of up to 64 bits: compared one by one, or held in a bitmap or a hash table, by their number
-// and spread.
+// Sets of values of up to 64 bits. A few are compared one by one. More are held in a bitmap if they lie
+// close together, and otherwise in a hash table behind a bit filter.
 #pragma once
 
 #include "expr/cell_test.hpp"

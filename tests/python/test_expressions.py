@@ -165,6 +165,8 @@ def test_a_parameter_is_a_value_and_never_a_condition():
     [
         ("lowr(l.s) = r.s", "function-unknown", "'lower'"),
         ("l.d + 3m < r.d", "condition-syntax", "3min or 3mo"),
+        ("l.d + 1y6m < r.d", "condition-syntax", "6min or 6mo"),
+        ("l.d + 3m15d < r.d", "condition-syntax", "3min or 3mo"),
         ("l.x in [1, 2]", "condition-syntax", "between 1 and 2"),
         ("l.x < $limit", "parameter-missing", "$limit"),
         ("l.d - r.d < 3mo", "types-incomparable", "add them to a date"),

@@ -1,16 +1,12 @@
 #include "expr/addresses.hpp"
 
-#include <arpa/inet.h>
-
+#include "base/address.hpp"
 #include "base/error.hpp"
 #include "base/number_text.hpp"
 #include "base/quote.hpp"
 
 namespace condjoin::ops {
 namespace {
-
-constexpr int kIpv4Bits = 32;
-constexpr int kIpv6Bits = 128;
 
 struct Network {
   UInt128 address = 0;
@@ -21,16 +17,9 @@ struct Network {
 };
 
 std::optional<Network> read_address(std::string_view text) {
-  char terminated[INET6_ADDRSTRLEN];
-  if (text.size() >= sizeof(terminated) || text.find('\0') != std::string_view::npos) return std::nullopt;
-  terminated[text.copy(terminated, text.size())] = '\0';
-  const bool is_ipv6 = text.find(':') != std::string_view::npos;
-  uint8_t bytes[kIpv6Bits / 8];
-  if (inet_pton(is_ipv6 ? AF_INET6 : AF_INET, terminated, bytes) != 1) return std::nullopt;
-  Network network;
-  network.bits = network.prefix = is_ipv6 ? kIpv6Bits : kIpv4Bits;
-  for (const uint8_t byte : std::span(bytes, network.bits / 8)) network.address = network.address << 8 | byte;
-  return network;
+  const std::optional<WrittenAddress> address = WrittenAddress::read(text);
+  if (!address) return std::nullopt;
+  return Network{.address = address->number, .bits = address->bits, .prefix = address->bits};
 }
 
 std::optional<Network> read_network(std::string_view text) {

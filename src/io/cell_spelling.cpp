@@ -1,10 +1,9 @@
 #include "io/cell_spelling.hpp"
 
 #include <absl/strings/ascii.h>
-#include <arpa/inet.h>
-
 #include <algorithm>
-#include <array>
+
+#include "base/address.hpp"
 
 namespace condjoin {
 namespace {
@@ -50,19 +49,10 @@ std::optional<int> read_infinity(std::string_view cell) {
 }
 
 std::optional<Address> Address::read(std::string_view cell) {
-  cell = trim_spaces(cell);
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  if (cell.size() >= text.size() || cell.find('\0') != std::string_view::npos) return std::nullopt;
-  cell.copy(text.data(), cell.size());
-  std::array<uint8_t, 16> bytes{};
-  if (inet_pton(AF_INET, text.data(), &bytes[12]) == 1) {
-    bytes[10] = bytes[11] = 0xFF;
-  } else if (inet_pton(AF_INET6, text.data(), bytes.data()) != 1) {
-    return std::nullopt;
-  }
-  Address address;
-  for (const uint8_t byte : bytes) address.bits = address.bits << 8 | byte;
-  return address;
+  constexpr UInt128 kMappedIpv4 = UInt128{0xFFFF} << kIpv4Bits;
+  const std::optional<WrittenAddress> written = WrittenAddress::read(trim_spaces(cell));
+  if (!written) return std::nullopt;
+  return Address{written->bits == kIpv4Bits ? kMappedIpv4 | written->number : written->number};
 }
 
 }  // namespace condjoin

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "arrow/read.hpp"
+#include "base/error.hpp"
+#include "base/quote.hpp"
 #include "io/cell_spelling.hpp"
 #include "io/parse_cells.hpp"
 #include "io/text_blocks.hpp"
@@ -58,6 +61,20 @@ bool has_missing_words(const Column& text) {
 
 Column without_missing_words(const Column& text) { return null_where(text, text, means_missing); }
 
+void FillDown::refuse_to_repeat_errors(const Column& cells, std::span<const Row> sources) {
+  std::vector<std::string_view> texts(cells.size());
+  read_text(cells, 0, texts.size(), texts.data());
+  for (Row row = 0; row < sources.size(); ++row) {
+    const std::string_view repeated = texts[sources[row]];
+    if (sources[row] == row || !repeated.data() || !repeated.empty()) continue;
+    fail(ErrorKind::value, "cell-broken",
+         "`fill_down` would repeat a cell of column {} that is an error or a formula with no value. Correct "
+         "the "
+         "cell, or have a spreadsheet program calculate and save the workbook.",
+         quote(cells.name));
+  }
+}
+
 Column FillDown::fill(const Column& cells) {
   if (cells.size() == 0) return cells;
   // A view that is repeated would keep its whole block of the file alive.
@@ -69,13 +86,14 @@ Column FillDown::fill(const Column& cells) {
 
   std::vector<uint8_t> is_blank(all.size());
   read_nulls(all, 0, all.size(), is_blank.data());
-  if (all.type().values().kind == Kind::string && !keeps_empty_strings_) {
+  if (all.type().values().kind == Kind::string && !empty_strings_are_errors_) {
     for_each_text_block(all, 0, all.size(), [&](size_t row, auto block) {
       for (const std::string_view cell : block) is_blank[row++] = trim_spaces(cell).empty();
     });
   }
   std::vector<Row> rows(all.size());
   for (Row row = 1; row < rows.size(); ++row) rows[row] = is_blank[row] ? rows[row - 1] : row;
+  if (empty_strings_are_errors_) refuse_to_repeat_errors(all, rows);
   Column filled = take(all, std::span(rows).last(batch.size()));
   const Row last = filled.size() - 1;
   above_ = take(filled, {&last, 1});

@@ -21,13 +21,16 @@ Column without_missing_words(const Column& text);
 // Fills each blank cell of a column from the nearest one above that is not blank, across batches.
 class FillDown {
  public:
-  // If `keeps_empty_strings`, only nulls are blank.
-  explicit FillDown(bool keeps_empty_strings) : keeps_empty_strings_(keeps_empty_strings) {}
+  // In a worksheet's text the empty string is an error cell. That is not blank, and repeating it is an error.
+  explicit FillDown(bool empty_strings_are_errors) : empty_strings_are_errors_(empty_strings_are_errors) {}
 
   Column fill(const Column& cells);
 
  private:
-  bool keeps_empty_strings_;
+  // Row i takes the cell of row sources[i].
+  static void refuse_to_repeat_errors(const Column& cells, std::span<const Row> sources);
+
+  bool empty_strings_are_errors_;
   std::optional<Column> above_;  // the last row so far
 };
 

@@ -77,6 +77,17 @@ def test_broken_cell_is_an_error_only_where_a_join_needs_it(cell, named, put, cl
     assert "[cell-broken]" in cli("filter l.csv --column t --not-in r.xlsx --list-column hi").err
 
 
+def test_fill_down_does_not_repeat_a_broken_cell(run_section):
+    source = {"local": "r.xlsx", "header": True, "fill_down": ["group"]}
+    book_of([["id", "group"], [1, "a"], [2, None], [3, "#REF!"], [4, None]]).save("r.xlsx")
+    with pytest.raises(cj.Error, match=r"cell-broken.*fill_down.*group"):
+        run_section(source)
+    book_of([["id", "group"], [1, "a"], [2, None], [3, "#REF!"], [4, "b"]]).save("r.xlsx")
+    with pytest.warns(cj.CondjoinWarning, match="B4"):
+        run_section(source)
+    assert Path("out.csv").read_text() == "id,group\n1,a\n2,a\n3,\n4,b\n"
+
+
 def test_column_of_formulas_alone_is_not_blank(put, cli):
     book_of([["k"], ["=1+0"], ["=2+0"]]).save("r.xlsx")
     assert "A2 is a formula" in cli(f"join r.xlsx {put('l.csv', 'k,v')} --by k").err

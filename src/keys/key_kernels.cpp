@@ -1,6 +1,8 @@
 // Plain loops that the compiler vectorises. Highway compiles them for each target and picks one at run time.
 #include "keys/key_kernels.hpp"
 
+#include <cmath>
+
 #include "expr/blocks.hpp"
 #include "expr/float_order.hpp"
 #include "kernels/slot_table.hpp"
@@ -42,7 +44,7 @@ bool FloatOrdinals(const double* HWY_RESTRICT values, size_t count, int64_t* HWY
     nans |= static_cast<uint64_t>(kInfinityOrdinal - (std::bit_cast<int64_t>(values[i]) & INT64_MAX)) >> 63;
   }
   if (nans == 0) return false;
-  for (size_t i = 0; i < count; ++i) states[i] = values[i] != values[i];
+  for (size_t i = 0; i < count; ++i) states[i] = std::isnan(values[i]) ? kMissing : kFinite;
   return true;
 }
 

@@ -175,8 +175,8 @@ class IndexPlanner {
     if (forced_) {
       method_.paths.resize(1);
     } else if (!merges_once_sorted()) {
-      while (!holds_up()) {
-      }
+      bool is_settled = false;
+      while (!is_settled) is_settled = check_or_drop_best_path();
     }
     // An index that is built later finds the ranking again.
     if (ranking_ && method_.path().ranked) method_.index = index_for(plan_, method_.path());
@@ -194,7 +194,7 @@ class IndexPlanner {
 
   // Builds the chosen path and tries it on the sample, if its cost depends on more than the statistics show.
   // If it proves poor, it is dropped.
-  bool holds_up() {
+  bool check_or_drop_best_path() {
     AccessPath& chosen = method_.paths.front();
     const auto next = std::ranges::find_if(
         method_.paths, [&](const AccessPath& path) { return path.strategy != chosen.strategy; });

@@ -77,7 +77,12 @@ class PagePool {
     return start;
   }
 
-  void drop_empty_ranges() { range_count_ -= std::ranges::remove(spare(), size_t{0}, &Range::bytes).size(); }
+  void drop_empty_ranges() {
+    const std::span<Range> ranges = spare();
+    range_count_ =
+        std::remove_if(ranges.begin(), ranges.end(), [](const Range& range) { return range.bytes == 0; }) -
+        ranges.begin();
+  }
 
   std::mutex mutex_;
   std::array<Range, kMostSpareBytes / kHugePage> ranges_{};  // each has at least a page

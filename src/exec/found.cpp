@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/trace.hpp"
+#include "kernels/present_rows.hpp"
 
 namespace condjoin {
 
@@ -12,7 +13,7 @@ Matches as_matches(Found found) {
 }
 
 size_t count_unmatched_left(const Found& found) {
-  if (const auto* picks = std::get_if<Picks>(&found)) return picks->size() - count_picked(*picks);
+  if (const auto* picks = std::get_if<Picks>(&found)) return picks->size() - count_present(*picks);
   return std::ranges::count(std::get<Matches>(found).counts(), 0);
 }
 

@@ -5,6 +5,7 @@
 #include "base/machine.hpp"
 #include "exec/output.hpp"
 #include "exec/size_check.hpp"
+#include "kernels/present_rows.hpp"
 #include "plan/planner.hpp"
 
 namespace condjoin {
@@ -21,7 +22,7 @@ std::optional<Table> write_while_probing(const Output& output, size_t left_rows,
   const bool keeps_unmatched = request.keeps_unmatched(Side::left);
   std::optional<RowWriter> writer;
   const UsePicks write = [&](size_t first_row, std::span<const Row> picks) {
-    if (!keeps_unmatched && count_picked(picks) < picks.size()) return false;
+    if (!keeps_unmatched && count_present(picks) < picks.size()) return false;
     writer->write(first_row, {}, picks);
     return true;
   };

@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "kernels/dictionary.hpp"
-#include "plan/pick_planner.hpp"
 #include "kernels/gather.hpp"
+#include "plan/pick_planner.hpp"
 
 namespace condjoin {
 namespace {

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/trace.hpp"
 #include "exec/picks.hpp"
+#include "kernels/present_rows.hpp"
 #include "keys/common_type.hpp"
 
 namespace condjoin {
@@ -170,7 +171,7 @@ Table Output::build(std::span<const Row> picks, size_t first_row, std::span<cons
   // Where each block's rows start in the result.
   std::vector<size_t> starts(ceil_div(picks.size(), kBlockRows) + 1);
   parallel_blocks(picks.size(), [&](size_t begin, size_t count) {
-    starts[begin / kBlockRows + 1] = padded ? count : count_picked(picks.subspan(begin, count));
+    starts[begin / kBlockRows + 1] = padded ? count : count_present(picks.subspan(begin, count));
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   const size_t paired = starts.back();

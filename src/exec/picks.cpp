@@ -95,12 +95,6 @@ PickOutcome search_blocks(const Prober& prober, Goal goal, const Place& place, c
 
 }  // namespace
 
-size_t count_picked(std::span<const Row> picks) {
-  uint32_t picked = 0;
-  for (const Row pick : picks) picked += pick != kNoRow;
-  return picked;
-}
-
 PickOutcome for_each_picked_block(const Prober& prober, Goal goal, const UsePicks& use) {
   return search_blocks(
       prober, goal, [](size_t, Row* scratch) { return scratch; }, use);

@@ -9,8 +9,6 @@ namespace condjoin {
 // The right row of each left row, or kNoRow.
 using Picks = Buffer<Row>;
 
-size_t count_picked(std::span<const Row> picks);
-
 // Gets the picks of the left rows from `first_row` on, and returns false to stop the search.
 using UsePicks = std::function<bool(size_t first_row, std::span<const Row> picks)>;
 

@@ -53,6 +53,22 @@ TEST(Api, JoinAndItsBatchesGiveTheSameRows) {
   EXPECT_EQ(read(join(points(), ranges(), within(), {.how = "anti"})).names(), (Names{"x", "g"}));
 }
 
+TEST(Api, AnIndexServesManyLeftTables) {
+  const Index index(ranges(), within());
+  const Table last = read(index.join(points(), {.how = How::left, .keep = KeepRule::last}));
+  EXPECT_EQ(cells_of(last.column("lo", "the result")), (Integers{4, 4, kNull, kNull}));
+  EXPECT_EQ(read(index.join_batches(points(), {}, 2)).rows, 3);
+  EXPECT_EQ(index.count(Stream{{"x", {11}}, {"g", {1}}}), 2);
+  EXPECT_EQ(index.matches(points(), KeepRule::first).size(), 2);
+  EXPECT_EQ(cells_of(read(index.aggregate(points(), {{"n"}})).columns.back()), (Integers{2, 1, 0, 0}));
+  EXPECT_THROW(read(index.join(points(), {.validate = Validate::many_to_one})), Error);
+}
+
+TEST(Api, ExplainNamesThePlan) {
+  EXPECT_TRUE(explain(points(), ranges(), within()).starts_with("strategy: scan"));
+  EXPECT_NE(Index(ranges(), within()).explain(points()).find("l.g == r.g"), std::string::npos);
+}
+
 TEST(Api, AggregatesAsText) {
   const Table result =
       read(aggregate(points(), ranges(), within(), {{"both", "min(hi) + count(distinct hi)"}},

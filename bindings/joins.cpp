@@ -27,8 +27,12 @@ void bind_matches(nb::module_& module) {
       .def_prop_ro("nbytes", &Matches::bytes)
       .def_prop_ro("forms",
                    [](const Matches& self) {
-                     const auto forms = self.forms();
-                     return std::vector(forms.begin(), forms.end());
+                     using enum Matches::Form;
+                     return std::vector<std::pair<std::string, size_t>>{
+                         {"list", self.chunks_in(list)},
+                         {"runs", self.chunks_in(runs)},
+                         {"mask", self.chunks_in(mask)},
+                         {"deferred", self.chunks_in(deferred)}};
                    })
       .def("counts",
            [](const Matches& self) {

@@ -36,8 +36,7 @@ class Matches:
     @property
     def forms(self) -> dict[str, int]:
         """How many chunks of left rows are stored in each form."""
-        named = zip(("list", "runs", "mask", "deferred"), self._matches.forms, strict=True)
-        return {form: chunks for form, chunks in named if chunks}
+        return {form: chunks for form, chunks in self._matches.forms if chunks}
 
     def counts(self) -> Positions:
         """The number of matches of each left row."""

@@ -186,7 +186,8 @@ class DistinctCount final : public OrderStatistic<int64_t> {
  private:
   int64_t answer(std::span<Match> matches) const override {
     std::ranges::sort(matches, {}, &Match::key);
-    return std::ranges::unique(matches, {}, &Match::key).begin() - matches.begin();
+    const auto same_key = [](const Match& a, const Match& b) { return a.key == b.key; };
+    return std::unique(matches.begin(), matches.end(), same_key) - matches.begin();
   }
 
   void build_matrix() override {

@@ -1,3 +1,4 @@
+// The pairs of a join, held compactly between finding them and gathering the result.
 #pragma once
 
 #include "exec/listing.hpp"
@@ -38,8 +39,7 @@ class Matches {
   uint64_t pairs() const { return pairs_; }
   std::span<const uint32_t> counts() const { return counts_; }
   size_t bytes() const;
-  // How many chunks have each form.
-  std::array<size_t, 4> forms() const;
+  size_t chunks_in(Form form) const;
 
   // Left rows that are read together, and where their pairs start among all that were asked for.
   struct Part {

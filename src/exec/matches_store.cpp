@@ -88,6 +88,7 @@ void store_runs(std::span<const Piece> pieces, uint32_t* out) {
       *out++ = length;
     };
     if (piece.is_run()) add(piece.begin, piece.content);
+    // Adding the lowest set bit carries through the lowest run of ones, so each step clears that run.
     for (uint64_t bits = piece.is_run() ? 0 : piece.content; bits != 0; bits &= bits + (bits & -bits)) {
       add(piece.begin + std::countr_zero(bits), std::countr_one(bits >> std::countr_zero(bits)));
     }
@@ -172,8 +173,11 @@ class Matches::Builder {
     if (policy_.prefers_lists && chunk.pairs <= kPreferredListLength * (chunk.end - chunk.begin)) return list;
     size_t mask_words = 0;
     for_each_span(pieces, [&](std::span<const Piece>, size_t, size_t words) { mask_words += 2 + words; });
-    return std::min<std::pair<size_t, Form>>(
-        {list, {2 * count_runs(pieces), Form::runs}, {mask_words, Form::mask}});
+    using Sized = std::pair<size_t, Form>;
+    // Of equal sizes the first wins, which is the quickest to read.
+    return std::ranges::min(
+        {Sized(list), Sized(2 * count_runs(pieces), Form::runs), Sized(mask_words, Form::mask)}, {},
+        &Sized::first);
   }
 
   Matches& matches_;
@@ -189,9 +193,8 @@ Matches::Matches(std::shared_ptr<const Prober> prober, const Policy& policy)
     builder.add(pieces, begin, end, worker);
   });
   builder.finish();
-  const auto used = forms();
-  if (used[static_cast<size_t>(Form::deferred)] > 0) prober_ = std::move(prober);
-  if (used[static_cast<size_t>(Form::list)] == chunks_.size()) order_.reset();
+  if (chunks_in(Form::deferred) > 0) prober_ = std::move(prober);
+  if (chunks_in(Form::list) == chunks_.size()) order_.reset();
 }
 
 Matches::Matches(std::span<const Row> picks)
@@ -229,10 +232,6 @@ size_t Matches::bytes() const {
   return total;
 }
 
-std::array<size_t, 4> Matches::forms() const {
-  std::array<size_t, 4> counts{};
-  for (const Chunk& chunk : chunks_) ++counts[static_cast<size_t>(chunk.form)];
-  return counts;
-}
+size_t Matches::chunks_in(Form form) const { return std::ranges::count(chunks_, form, &Chunk::form); }
 
 }  // namespace condjoin

@@ -10,8 +10,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 constexpr size_t kPrefetchAhead = 32;
 constexpr size_t kSlotWords = sizeof(Slot) / sizeof(uint32_t);
 constexpr size_t kBucketWords = kBucketSlots * kSlotWords;
@@ -25,6 +23,7 @@ HWY_INLINE size_t FirstStop(const Slot* bucket, const SlotKey& key) {
     ++slot;
   return slot;
 #else
+  namespace hn = hwy::HWY_NAMESPACE;
   // Each slot is compared, word by word, with the key followed by kAbsentId, which is all ones.
   const hn::CappedTag<uint32_t, kBucketWords> tag;
   alignas(16) static constexpr uint32_t kIdWord[kSlotWords] = {0, 0, 0, kAbsentId};

@@ -144,7 +144,7 @@ const ColumnRef* AggregateCall::plain_column() const {
   return column && column->side == Side::right ? column : nullptr;
 }
 
-Aggregate::Aggregate(std::string name, Expr expression)
+Aggregate::Aggregate(std::string name, const Expr& expression)
     : name(std::move(name)), parts_(take_apart(this->name, expression)) {}
 
 std::vector<std::string> Aggregate::carried_columns() const {

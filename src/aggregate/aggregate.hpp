@@ -62,7 +62,7 @@ struct AggregateCall {
 class Aggregate {
  public:
   // Throws `option-invalid`.
-  Aggregate(std::string name, Expr expression);
+  Aggregate(std::string name, const Expr& expression);
 
   std::string name;
 

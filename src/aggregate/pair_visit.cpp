@@ -154,6 +154,7 @@ class PairResult final : public Result {
     if (parts.empty()) return call_.results({});
     std::ranges::sort(parts, {}, &Part::first_row);
     std::vector<Table> tables;
+    tables.reserve(parts.size());
     for (Part& part : parts) tables.push_back({{part.results}, part.results.size()});
     const Table whole = concatenate(tables);
     if (kept && kept->size() < whole.rows) return take(whole.columns[0], *kept);

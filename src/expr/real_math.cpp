@@ -1,5 +1,7 @@
 #include "expr/real_math.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "expr/constants.hpp"

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(condjoin VERSION 0.1.0 LANGUAGES CXX)
+project(condjoin VERSION 0.2.0 LANGUAGES CXX)
 
 option(CONDJOIN_PYTHON "Build the Python extension" OFF)
 option(CONDJOIN_TESTS "Build the C++ tests" OFF)

@@ -13,7 +13,7 @@ set_target_properties(condjoin PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/condjoin)
-write_basic_package_version_file(condjoinConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(condjoinConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(TARGETS condjoin EXPORT condjoin)
 install(DIRECTORY include/condjoin TYPE INCLUDE)
 install(EXPORT condjoin NAMESPACE condjoin:: FILE condjoinConfig.cmake DESTINATION ${package_dir})

@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(sessions LANGUAGES CXX)
 
 if(NOT TARGET condjoin::condjoin)
-  find_package(condjoin 0.1 REQUIRED)
+  find_package(condjoin 0.2 REQUIRED)
 endif()
 
 add_executable(sessions sessions.cpp)

@@ -7,7 +7,7 @@ from condjoin.errors import CondjoinWarning, Error
 from condjoin.filters import KeySet, filter_in, filter_rows
 from condjoin.jobs import run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CondjoinWarning",

@@ -53,7 +53,7 @@ std::string printable(std::string_view text) {
 }  // namespace
 
 Error::Error(ErrorKind kind, std::string code, std::string detail)
-    : std::runtime_error(fmt::format("[{0}] {1}\nSee docs/errors.md#{0}", code, printable(detail))),
+    : std::runtime_error(fmt::format("[{0}] {1}\nFor more, run: condjoin help {0}", code, printable(detail))),
       kind_(kind),
       code_(std::move(code)),
       detail_(std::move(detail)) {}

@@ -21,7 +21,7 @@ std::optional<Table> write_while_probing(const Output& output, size_t left_rows,
   if (request.keeps_unmatched(Side::right)) return std::nullopt;
   const bool keeps_unmatched = request.keeps_unmatched(Side::left);
   std::optional<RowWriter> writer;
-  const UsePicks write = [&](size_t first_row, std::span<const Row> picks) {
+  UsePicks write = [&](size_t first_row, std::span<const Row> picks) {
     if (!keeps_unmatched && count_present(picks) < picks.size()) return false;
     writer->write(first_row, {}, picks);
     return true;

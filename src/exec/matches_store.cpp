@@ -12,7 +12,7 @@ constexpr size_t kKernelOverrun = 32;  // words that listing may write past a ch
 
 // Hands out words from blocks that grow up to a huge page: fast, or if `frugal` so that little is left
 // unused.
-class Arena {
+class WordArena {
  public:
   uint32_t* take(size_t words, bool frugal) {
     if (blocks.empty() || used_ + words > blocks.back().size()) {
@@ -147,7 +147,7 @@ class Matches::Builder {
 
  private:
   struct Worker {
-    Arena arena;
+    WordArena arena;
     RowLister lister;
     std::vector<Chunk> chunks;
   };
@@ -175,9 +175,8 @@ class Matches::Builder {
     for_each_span(pieces, [&](std::span<const Piece>, size_t, size_t words) { mask_words += 2 + words; });
     using Sized = std::pair<size_t, Form>;
     // Of equal sizes the first wins, which is the quickest to read.
-    return std::ranges::min(
-        {Sized(list), Sized(2 * count_runs(pieces), Form::runs), Sized(mask_words, Form::mask)}, {},
-        &Sized::first);
+    return std::min({Sized(list), Sized(2 * count_runs(pieces), Form::runs), Sized(mask_words, Form::mask)},
+                    [](const Sized& a, const Sized& b) { return a.first < b.first; });
   }
 
   Matches& matches_;

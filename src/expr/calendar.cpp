@@ -223,7 +223,7 @@ Values date_part(const Values& moment, DatePart part) {
 
 Values start_of(std::string_view period_name, const Values& moment) {
   const Period& period = find_period(period_name);
-  const Values date = require_date(moment, "date_trunc");
+  Values date = require_date(moment, "date_trunc");
   if (date.family == Family::any) return date;
   const WallClock clock(date);
   const bool within_day = period.nanoseconds > 0;

@@ -113,7 +113,7 @@ void multiply_block(ExactBlock& out, ExactBlock& other, size_t count) {
 template <class Int>
 Int divide(const Int& value, const Int& divisor, Rounding rounding) {
   bool inexact = false;
-  const Int below = floor_divide(value, divisor, inexact);
+  Int below = floor_divide(value, divisor, inexact);
   if (!inexact || rounding == Rounding::down) return below;
   if (rounding == Rounding::up) return below + 1;
   const Int twice_rest = 2 * (value - below * divisor);
@@ -175,7 +175,7 @@ Values rescaled(const Term& term) {
 }
 
 // The sum of the terms without their constants.
-Values sum_of_ticks(std::vector<Term> terms, Family family) {
+Values sum_of_ticks(const std::vector<Term>& terms, Family family) {
   Rational unit = 0;
   for (const Term& term : terms) {
     if (term.values.family != Family::any) unit = common_unit(unit, term.coefficient * term.values.unit);
@@ -184,14 +184,14 @@ Values sum_of_ticks(std::vector<Term> terms, Family family) {
   std::string name = "sum";
   std::vector<BigInt> factors;
   std::vector<Values> inputs;
-  for (auto& [coefficient, values] : terms) {
+  for (const auto& [coefficient, values] : terms) {
     const bool positive = coefficient > 0;
     factors.push_back(values.family == Family::any ? BigInt(positive ? 1 : -1)
                                                    : numerator(coefficient * values.unit / unit));
     name += " " + coefficient.str();
     result.may_be_lowest |= positive ? values.may_be_lowest : values.may_be_highest;
     result.may_be_highest |= positive ? values.may_be_highest : values.may_be_lowest;
-    inputs.push_back(std::move(values));
+    inputs.push_back(values);
   }
   result.reader = Values::ReadExact([factors](Inputs in, const RowBlock& block, ExactBlock& out) {
     in[0]->read(block, out);
@@ -225,7 +225,7 @@ Values linear(std::vector<Term> terms, Family family) {
   const bool keeps_ticks = terms.size() == 1 && terms[0].coefficient > 0 && !terms[0].values.is_constant();
   Values result = terms.empty() ? exact_constant(0)
                   : keeps_ticks ? rescaled(terms[0])
-                                : sum_of_ticks(std::move(terms), family);
+                                : sum_of_ticks(terms, family);
   result.constant = result.is_constant() && !result.is_finite_constant() ? Rational(0) : constant;
   check_size(result.constant);
   check_size(result.unit);

@@ -18,7 +18,7 @@ namespace {
 
 using namespace ops;
 using enum ScalarFunction::Takes;
-using Arguments = std::vector<Values>;
+using Arguments = const std::vector<Values>&;
 
 constexpr size_t kAny = SIZE_MAX;
 constexpr int kMostRoundedDigits = 400;
@@ -66,9 +66,9 @@ Values matches_pattern(Arguments x) {
 constexpr ScalarFunction kFunctions[] = {
     {"abs", 1, 1, alike, "abs(l.x - r.x)", [](Arguments x) { return absolute(x[0]); }},
     {"least", 1, kAny, alike, "least(l.x, r.x)",
-     [](Arguments x) { return extreme(std::move(x), Op::lt, Missing::skipped); }},
+     [](Arguments x) { return extreme(x, Op::lt, Missing::skipped); }},
     {"greatest", 1, kAny, alike, "greatest(l.x, r.x)",
-     [](Arguments x) { return extreme(std::move(x), Op::gt, Missing::skipped); }},
+     [](Arguments x) { return extreme(x, Op::gt, Missing::skipped); }},
     {"coalesce", 1, kAny, alike, "coalesce(r.end, inf)", coalesce},
     {"if", 3, 3, alike, "if(l.x > 0, l.a, l.b)", [](Arguments x) { return choose(x[0], x[1], x[2]); }},
     {"floor", 1, 1, numbers, "floor(l.x)", [](Arguments x) { return round_number(x[0], Rounding::down); }},

@@ -5,6 +5,7 @@
 #include <re2/re2.h>
 
 #include <map>
+#include <optional>
 
 #include "arrow/read.hpp"
 #include "base/error.hpp"

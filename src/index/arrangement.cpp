@@ -104,7 +104,7 @@ std::shared_ptr<const Arrangement> Arrangement::by_row(std::shared_ptr<const Rig
 
 std::shared_ptr<const Arrangement> Arrangement::by_key(std::shared_ptr<const RightKeys> right,
                                                        size_t dimension, bool descending) {
-  if (right->own_group_shift) return by_row(right);
+  if (right->own_group_shift) return by_row(std::move(right));
   const KeyOrder seen = descending ? KeyOrder::unknown : glance_at_order(*right, dimension);
   if (seen == KeyOrder::ascending) {
     if (auto unsorted = by_row(right); unsorted->ascends(dimension)) return unsorted;

@@ -229,8 +229,9 @@ class LayeredIntervals final : public RightIndex {
 
 }  // namespace
 
-std::unique_ptr<RightIndex> make_interval_index(ArrangementPtr rows, std::span<const Dimension> dimensions,
-                                                IntervalRoles roles, bool layered) {
+std::unique_ptr<RightIndex> make_interval_index(const ArrangementPtr& rows,
+                                                std::span<const Dimension> dimensions, IntervalRoles roles,
+                                                bool layered) {
   if (rows->right().wide)
     return std::make_unique<LayeredIntervals<uint64_t>>(*rows, dimensions, roles, layered);
   return std::make_unique<LayeredIntervals<uint32_t>>(*rows, dimensions, roles, layered);

@@ -62,8 +62,9 @@ struct IntervalRoles {
   size_t reach;
 };
 // Unless `layered`, long intervals stay among the others, which is enough to find any one match.
-std::unique_ptr<RightIndex> make_interval_index(ArrangementPtr rows, std::span<const Dimension> dimensions,
-                                                IntervalRoles roles, bool layered);
+std::unique_ptr<RightIndex> make_interval_index(const ArrangementPtr& rows,
+                                                std::span<const Dimension> dimensions, IntervalRoles roles,
+                                                bool layered);
 // Blocks of nearby rows under a wide tree of bounding boxes, split along `split_dimensions`. With a
 // ranking, a search for one match finds the best.
 std::unique_ptr<RightIndex> make_tree_index(std::shared_ptr<const RightKeys> right,

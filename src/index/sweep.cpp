@@ -283,8 +283,9 @@ class Sweep {
 SweepRoles::SweepRoles(std::span<const Dimension> dimensions) : halved(dimensions.size()) {
   std::iota(halved.begin(), halved.end(), 0);
   // Cheapest first: one bound, then `!=`, then two bounds.
-  std::ranges::stable_partition(halved, [&](size_t d) { return dimensions[d].shape != Shape::between; });
-  std::ranges::stable_partition(halved, [&](size_t d) { return dimensions[d].is_one_sided(); });
+  std::stable_partition(halved.begin(), halved.end(),
+                        [&](size_t d) { return dimensions[d].shape != Shape::between; });
+  std::stable_partition(halved.begin(), halved.end(), [&](size_t d) { return dimensions[d].is_one_sided(); });
   slots = halved.back();
   halved.pop_back();
   if (dimensions[halved.front()].shape == Shape::between) return;

@@ -10,7 +10,7 @@ namespace {
 std::string message_of(const std::string& detail) { return Error(ErrorKind::value, "code", detail).what(); }
 
 std::string message_showing(const std::string& shown) {
-  return "[code] " + shown + "\nSee docs/errors.md#code";
+  return "[code] " + shown + "\nFor more, run: condjoin help code";
 }
 
 TEST(ErrorMessage, SpellsOutControlCharacters) {

@@ -248,7 +248,7 @@ Values Binder::bind_function(const Expr& call) const {
     if (function.takes == Takes::text)
       arguments.back() = ops::require_text(arguments.back(), function.example.empty() ? "cidr" : call.name());
   }
-  return function.bind(std::move(arguments));
+  return function.bind(arguments);
 }
 
 std::optional<Expr> Binder::spelled_out(const Expr& test) const {

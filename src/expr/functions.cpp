@@ -69,7 +69,7 @@ constexpr ScalarFunction kFunctions[] = {
      [](Arguments x) { return extreme(x, Op::lt, Missing::skipped); }},
     {"greatest", 1, kAny, alike, "greatest(l.x, r.x)",
      [](Arguments x) { return extreme(x, Op::gt, Missing::skipped); }},
-    {"coalesce", 1, kAny, alike, "coalesce(r.end, inf)", coalesce},
+    {"coalesce", 1, kAny, alike, "coalesce(r.end, inf)", [](Arguments x) { return coalesce(x); }},
     {"if", 3, 3, alike, "if(l.x > 0, l.a, l.b)", [](Arguments x) { return choose(x[0], x[1], x[2]); }},
     {"floor", 1, 1, numbers, "floor(l.x)", [](Arguments x) { return round_number(x[0], Rounding::down); }},
     {"ceil", 1, 1, numbers, "ceil(l.x)", [](Arguments x) { return round_number(x[0], Rounding::up); }},
@@ -113,9 +113,9 @@ constexpr ScalarFunction kFunctions[] = {
     {"date_trunc", 2, 2, times, "date_trunc('month', l.t)",
      [](Arguments x) { return start_of(constant_text(x[0], "The period of date_trunc"), x[1]); }},
 
-    {"overlap", 2, 2, intervals, "overlap([l.a, l.b), [r.c, r.d))", overlap},
-    {"gap", 2, 2, intervals, "gap([l.a, l.b), [r.c, r.d))", gap},
-    {"distance", 2, 2, points, "distance((l.x, l.y), (r.x, r.y))", distance},
+    {"overlap", 2, 2, intervals, "overlap([l.a, l.b), [r.c, r.d))", [](Arguments x) { return overlap(x); }},
+    {"gap", 2, 2, intervals, "gap([l.a, l.b), [r.c, r.d))", [](Arguments x) { return gap(x); }},
+    {"distance", 2, 2, points, "distance((l.x, l.y), (r.x, r.y))", [](Arguments x) { return distance(x); }},
     {"haversine", 4, 4, numbers, "haversine(l.lat, l.lon, r.lat, r.lon)",
      [](Arguments x) { return haversine(x); }},
 

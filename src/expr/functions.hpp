@@ -22,7 +22,7 @@ struct ScalarFunction {
   Takes takes;
   std::string_view example;
   // Numbers and text have been checked already.
-  Values (*bind)(std::vector<Values> arguments);
+  Values (*bind)(const std::vector<Values>& arguments);
 };
 
 // Null if there is none of this name.

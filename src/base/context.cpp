@@ -8,8 +8,6 @@
 
 namespace condjoin {
 
-constinit thread_local ThreadState thread_state;
-
 namespace {
 
 size_t threads_for(const Context& context, const ThreadState& outer) {
@@ -48,6 +46,7 @@ ActiveContext::~ActiveContext() {
   state.poll = outer_poll_;
   state.trace = outer_trace_;
   state.arena = outer_arena_;
+  if (arena_) return_arena(std::move(arena_));
 }
 
 }  // namespace condjoin

@@ -100,8 +100,7 @@ class Loop {
 // on one both wait for it to be cleared.
 void run_in_arena(Loop& loop, size_t threads) {
   std::unique_ptr<Arena>& arena = *thread_state.arena;
-  if (!arena)
-    arena = std::make_unique<Arena>(std::min(static_cast<int>(threads), tbb::info::default_concurrency()));
+  if (!arena) arena = borrow_arena(std::min(static_cast<int>(threads), tbb::info::default_concurrency()));
   const auto run_task = [&](size_t task) {
     const size_t worker = tbb::this_task_arena::current_thread_index();
     loop.offer(task, worker);

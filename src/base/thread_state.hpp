@@ -20,6 +20,11 @@ class Arena : public tbb::task_arena {
   using tbb::task_arena::task_arena;
 };
 
+// A thread keeps the arena of its last run for the next. Workers take about 50 us to move to a new one, which
+// is much of a small call.
+std::unique_ptr<Arena> borrow_arena(int threads);
+void return_arena(std::unique_ptr<Arena> arena);
+
 inline constexpr std::chrono::milliseconds kPollInterval{40};
 
 struct ThreadState {

@@ -251,7 +251,9 @@ void SortedSearch::skip_nearly_to_ends(size_t count, const uint64_t* targets, ui
         const uint32_t last = ends[i] - (ends[i] > 0), before_last = last - (last > 0);
         const bool is_near = (length <= 1) | (stored[before_last] + shift <= targets[i]);
         const uint32_t near = ends[i] - ((length > 0) & (stored[last] + shift > targets[i]));
-        positions[i] = is_near ? near : positions[i];
+        // Masked, since the compiler would branch on it.
+        const uint32_t take_near = -uint32_t{is_near};
+        positions[i] = (near & take_near) | (positions[i] & ~take_near);
         far[far_count] = i;
         far_count += !is_near;
       }

@@ -5,8 +5,7 @@ from __future__ import annotations
 import errno
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ContextDecorator
 from types import FrameType
 
 # Control characters other than a line feed, the marks that reorder text, and lone surrogates.
@@ -114,14 +113,17 @@ def is_out_of_memory(error: BaseException) -> bool:
     return any(words in str(error) for words in _NO_THREAD)
 
 
-@contextmanager
-def coding_memory_errors() -> Iterator[None]:
-    """Reports an allocation that fails in Python, NumPy or pyarrow as the engine reports its own."""
-    try:
-        yield
-    except Exception as error:
-        if isinstance(error, Error) or not is_out_of_memory(error):
-            raise
-        raise TooLargeError(
-            "out-of-memory", "An allocation failed. Free some memory, or work on fewer rows at a time."
-        ) from error
+class coding_memory_errors(ContextDecorator):
+    """Reports an allocation that fails in Python, NumPy or pyarrow as the engine reports its own.
+
+    A class, since a generator would add microseconds to every call.
+    """
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, Error) and is_out_of_memory(error):
+            raise TooLargeError(
+                "out-of-memory", "An allocation failed. Free some memory, or work on fewer rows at a time."
+            ) from error

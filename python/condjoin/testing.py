@@ -1,4 +1,4 @@
-"""Switches for tests and benchmarks. They hold for the whole process, and change no result."""
+"""Switches for tests and benchmarks. They hold in every thread and change no result. Jobs are not forced."""
 
 from __future__ import annotations
 

@@ -78,7 +78,7 @@ template:
   source: t.parquet
   joins:
     - with: t.parquet
-      on: l.x < r.x and l.y < r.y and l.z < r.z
+      on: l.x * r.y < r.z * l.y
       aggs: {total: sum(x)}
       threads: 2
 """
@@ -89,7 +89,7 @@ def test_ctrl_c_stops_a_job_that_sets_its_threads(tmp_path, monkeypatch):
     pq.write_table(table(400_000).select(["x", "y", "z"]), "t.parquet")
     (tmp_path / "job.yaml").write_text(JOB)
     start = time.process_time()
-    with forced("scan"), pytest.raises(KeyboardInterrupt), interrupt_after(1):
+    with pytest.raises(KeyboardInterrupt), interrupt_after(1):
         cj.run("job.yaml", cache=False)
     assert time.process_time() - start < 3
 

@@ -51,7 +51,7 @@ def show_table(text: bytes, rows: int, joined: Collection[str] = ()) -> None:
 
 
 def _cells(text: bytes) -> list[list[str]]:
-    csv.field_size_limit(len(text) + 1)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))
     lines = csv.reader(io.StringIO(text.decode(errors="replace").replace("\0", r"\x00"), newline=""))
     # A blank line is a row whose only cell is null.
     return [

@@ -26,9 +26,9 @@ namespace condjoin::HWY_NAMESPACE {
 
 // The values at each position of an index.
 template <class Value>
-class OrderedValues {
+class PositionValues {
  public:
-  OrderedValues(const Value* values, const RowOrder& order)
+  PositionValues(const Value* values, const RowOrder& order)
       : values_(values), order_(order), ordered_(order.size) {}
 
   size_t parts() const { return ceil_div(order_.size, kLightGrain); }
@@ -102,7 +102,7 @@ class Summaries {
 
   const Value* values_;
   const RowOrder& order_;
-  BuiltInParts<OrderedValues<Value>> ordered_;
+  BuiltInParts<PositionValues<Value>> ordered_;
   BuiltInParts<std::conditional_t<Invertible<Monoid>, PrefixSums<ExactTerms<Monoid>>, OverValues>> own_;
   // Of float sums.
   BuiltInParts<GridSearch> grid_;

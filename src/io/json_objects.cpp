@@ -203,8 +203,8 @@ size_t for_each_json_member(const JsonPiece& piece, std::string_view file,
            number, file);
     } catch (const InvalidJson& invalid) {
       fail(ErrorKind::value, "json-line-invalid",
-           "Line {} of {} is not a JSON object: {}. Write one object on each line.", number, file,
-           invalid.cause);
+           "Line {} of {} is not a JSON object: {}. Each row must be one object, with each key once.", number,
+           file, invalid.cause);
     }
   }
   return rows;

@@ -13,7 +13,16 @@ import pyarrow as pa
 ON = "l.x between r.lo and r.hi"
 PROGRAM = Path(sys.prefix, "bin/condjoin")
 ON_EVERY_MAC = ("/usr/lib/", "/System/")
-ON_EVERY_LINUX = ("ld-linux", "libc.", "libm.", "libgcc_s.", "libstdc++.", "libpthread.", "libdl.")
+ON_EVERY_LINUX = (
+    "libexpat.so",
+    "ld-linux",
+    "libc.",
+    "libm.",
+    "libgcc_s.",
+    "libstdc++.",
+    "libpthread.",
+    "libdl.",
+)
 
 assert Path(cj.__file__).is_relative_to(sys.prefix)
 assert not any(importlib.util.find_spec(name) for name in ("pandas", "polars"))

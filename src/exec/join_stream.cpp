@@ -13,8 +13,8 @@ namespace {
 constexpr double kWindowPairs = 4 << 20;
 constexpr size_t kWindowRows = 1 << 20;
 constexpr size_t kWindowBytes = size_t{32} << 20;
-// Stepping over a chunk costs about as much as gathering this many rows.
-constexpr size_t kRowsPerChunkStep = 8;
+// Right chunks are joined up if they average fewer rows than this, and are many.
+constexpr size_t kLeastChunkRows = 16384;
 constexpr size_t kChunksAlwaysKept = 64;
 
 // Done before any slicing, so that no batch does it again, and all have indices of one width.
@@ -27,10 +27,10 @@ Input with_unified_labels(Input input, const JoinRequest& request, Side side) {
   return {std::move(input.keys), unify_labels(std::move(input.payload))};
 }
 
-// Gathering a batch takes a step for each chunk of the source. Where those steps would outweigh the batch's
-// rows, the column is copied into one chunk, once.
-Table with_few_chunks(Table table, size_t batch_rows) {
-  const size_t most_chunks = std::max(kChunksAlwaysKept, batch_rows / kRowsPerChunkStep);
+// Gathering a batch takes a step for each chunk of the source, however few rows the batch has. So a column of
+// many small chunks is copied into one, once.
+Table with_few_chunks(Table table) {
+  const size_t most_chunks = std::max(kChunksAlwaysKept, table.rows / kLeastChunkRows);
   std::vector<Row> all_rows;
   for (Column& column : table.columns) {
     if (column.chunks().size() <= most_chunks) continue;
@@ -41,10 +41,10 @@ Table with_few_chunks(Table table, size_t batch_rows) {
   return table;
 }
 
-JoinOperator for_stream(const JoinOperator& join, size_t batch_rows) {
+JoinOperator for_stream(const JoinOperator& join) {
   return join.context().run([&] {
     Input right = with_unified_labels(join.right(), join.request(), Side::right);
-    right.payload = with_few_chunks(std::move(right.payload), batch_rows);
+    right.payload = with_few_chunks(std::move(right.payload));
     return join.for_stream(std::move(right));
   });
 }
@@ -59,7 +59,7 @@ double estimate_stored_pairs(const JoinPlan& plan, const JoinRequest& request) {
 }  // namespace
 
 JoinStream::JoinStream(const JoinOperator& join, const Input& shape, size_t batch_rows)
-    : join_(for_stream(join, batch_rows)),
+    : join_(for_stream(join)),
       finder_(request(), join_.right().rows()),
       shown_(request().keeps_unmatched(Side::right) ? join_.right().rows() : 0),
       batch_rows_(batch_rows) {

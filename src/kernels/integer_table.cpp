@@ -1,7 +1,10 @@
 #include "kernels/integer_table.hpp"
 
+#include <array>
+
 #include "base/parallel.hpp"
 #include "kernels/extent.hpp"
+#include "kernels/row_mask.hpp"
 
 namespace condjoin {
 namespace {
@@ -65,8 +68,38 @@ IntegerTable::IntegerTable(std::span<const uint64_t> values, uint32_t* ids) {
   });
 }
 
+void IntegerTable::add_filter(std::span<const uint64_t> values) {
+  // A larger filter would not stay in the second cache.
+  constexpr size_t kMostFilteredValues = size_t{1} << 18;
+  if (direct_.empty() && values.size() <= kMostFilteredValues) filter_.emplace(size_).add(values);
+}
+
+size_t IntegerTable::find_filtered(std::span<const uint64_t> values, uint32_t* ids) const {
+  constexpr size_t kStretch = SlotTable::kBatch;
+  size_t done = 0;
+  for (; done + kStretch <= values.size(); done += kStretch) {
+    std::array<uint64_t, kStretch / 64> mask;
+    mask.fill(~uint64_t{0});
+    keep_in_filter(&values[done], filter_->bits.data(), filter_->shift, mask.size(), mask.data());
+    const size_t passed = count_rows(mask);
+    if (passed > kStretch / 2) break;
+    Row rows[kStretch + kListSlack];
+    list_rows(mask, passed, done, rows);
+    uint64_t candidates[kStretch];
+    for (size_t i = 0; i < passed; ++i) candidates[i] = values[rows[i]];
+    uint32_t found[kStretch];
+    slots_.find(IntegerKeys(candidates), 0, passed, found);
+    std::fill_n(ids + done, kStretch, kAbsentId);
+    for (size_t i = 0; i < passed; ++i) ids[rows[i]] = found[i];
+  }
+  return done;
+}
+
 void IntegerTable::find(std::span<const uint64_t> values, uint32_t* ids) const {
-  if (direct_.empty()) return slots_.find(IntegerKeys(values.data()), 0, values.size(), ids);
+  if (direct_.empty()) {
+    const size_t done = filter_ ? find_filtered(values, ids) : 0;
+    return slots_.find(IntegerKeys(values.data() + done), 0, values.size() - done, ids + done);
+  }
   const uint64_t least = least_, outside = direct_.size() - 1;
   const uint32_t* direct = direct_.data();
   for (size_t i = 0; i < values.size(); ++i) ids[i] = direct[std::min(values[i] - least, outside)];

@@ -9,7 +9,7 @@ namespace {
 // Replaces each number by its dense id, and returns how many ids there are.
 uint64_t make_dense(Buffer<uint64_t>& numbers, std::optional<IntegerTable>& table) {
   Buffer<uint32_t> ids(numbers.size());
-  table.emplace(numbers, ids.data());
+  table.emplace(numbers, ids.data()).add_filter(numbers);
   parallel_blocks(ids.size(),
                   [&](size_t begin, size_t count) { std::copy_n(&ids[begin], count, &numbers[begin]); });
   return std::max<uint64_t>(table->size(), 1);
@@ -72,7 +72,8 @@ Groups::Groups(std::span<const Comparison* const> equalities, size_t rows, uint6
     return;
   }
   Buffer<uint32_t> ids(rows);
-  count_ = std::max<size_t>(ids_.emplace(numbers, ids.data()).size(), 1);
+  ids_.emplace(numbers, ids.data()).add_filter(numbers);
+  count_ = std::max<size_t>(ids_->size(), 1);
   add_to_groups(ids);
 }
 

@@ -37,8 +37,12 @@ TEST(IntegerTable, NumbersValuesByFirstAppearance) {
         FirstSeen<uint64_t> expected;
         for (size_t i = 0; i < rows; ++i) ASSERT_EQ(ids[i], expected.add(values[i]));
         ASSERT_EQ(table.size(), expected.size());
-        IntegerTable(values, nullptr).find(probes, found.data());
-        for (size_t i = 0; i < probes.size(); ++i) ASSERT_EQ(found[i], expected.find(probes[i]));
+        for (const bool filtered : {false, true}) {
+          IntegerTable probed(values, nullptr);
+          if (filtered) probed.add_filter(values);
+          probed.find(probes, found.data());
+          for (size_t i = 0; i < probes.size(); ++i) ASSERT_EQ(found[i], expected.find(probes[i]));
+        }
       }
     }
   }

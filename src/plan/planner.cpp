@@ -20,8 +20,6 @@ constexpr size_t kRightRowsPerTriedRow = 128;
 constexpr size_t kTriedLeftRows = 32;
 constexpr size_t kTriedPerMiss = 4;
 
-JoinPlanPtr share(JoinPlan plan) { return std::make_shared<JoinPlan>(std::move(plan)); }
-
 JoinPlan plan_nearest(JoinInputs inputs, const Need& need, const Context& context) {
   const Keep& keep = need.keep;
   const Expr &value = keep.nearest_value(Side::left), &target = keep.nearest_value(Side::right);
@@ -80,8 +78,7 @@ JoinPlan plan_join(JoinInputs inputs, const Need& need, const Context& context) 
 JoinPlan plan_whole_right(JoinInputs inputs, const Need& need, const Context& context) {
   const Phase phase("plan");
   if (std::optional<JoinPlan> plan = plan_beyond_keys(inputs, need, context)) return std::move(*plan);
-  if (std::optional<JoinPlan> plan = plan_swapped(inputs, need, context)) return std::move(*plan);
-  return plan_indexed(std::move(inputs), need, context);
+  return plan_keys_alone(std::move(inputs), need, context);
 }
 
 double estimate_pairs(const JoinPlan& plan) {

@@ -65,19 +65,12 @@ class Brancher {
   const JoinInputs& inputs_;
 };
 
-JoinPlanPtr share(JoinPlan plan) { return std::make_shared<JoinPlan>(std::move(plan)); }
-
 // Adds a plan's cost and pairs, and the cost of one more look at each pair.
 void add_estimates(const JoinPlan& part, bool visits_pairs, Estimates& total) {
   const double pairs = estimate_pairs(part);
   total.cost += part.estimates.cost + (visits_pairs ? cost::kVisitPair * pairs : 0);
   total.matches_per_row = total.matches_per_row.value_or(0) +
                           pairs / static_cast<double>(std::max<size_t>(part.inputs.left.rows, 1));
-}
-
-JoinPlan plan_keys_alone(JoinInputs inputs, const Need& need, const Context& context) {
-  if (std::optional<JoinPlan> plan = plan_swapped(inputs, need, context)) return std::move(*plan);
-  return plan_indexed(std::move(inputs), need, context);
 }
 
 JoinPlan plan_residual(const JoinInputs& inputs, std::vector<Expr> residual, const Need& need,
@@ -135,6 +128,11 @@ JoinPlan plan_union(const JoinInputs& inputs, std::span<const Conjunction> branc
 }
 
 }  // namespace
+
+JoinPlan plan_keys_alone(JoinInputs inputs, const Need& need, const Context& context) {
+  if (std::optional<JoinPlan> plan = plan_swapped(inputs, need, context)) return std::move(*plan);
+  return plan_indexed(std::move(inputs), need, context);
+}
 
 std::optional<JoinPlan> plan_beyond_keys(const JoinInputs& inputs, const Need& need, const Context& context) {
   const Conditions& conditions = inputs.conditions;

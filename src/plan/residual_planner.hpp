@@ -11,6 +11,12 @@
 
 namespace condjoin {
 
+// A swapped or an indexed plan, which tests no residual.
+JoinPlan plan_keys_alone(JoinInputs inputs, const Need& need, const Context& context);
+
+// For a plan that is part of another.
+inline JoinPlanPtr share(JoinPlan plan) { return std::make_shared<JoinPlan>(std::move(plan)); }
+
 // A UnionPlan or a ResidualPlan, or nothing if the keys answer every condition.
 std::optional<JoinPlan> plan_beyond_keys(const JoinInputs& inputs, const Need& need, const Context& context);
 

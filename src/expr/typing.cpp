@@ -115,7 +115,7 @@ Values require_boolean(const Values& values, std::string_view user) {
 }
 
 Values require_date(const Values& values, std::string_view user) {
-  const Values date = adapted(values, Family::local_time);
+  Values date = adapted(values, Family::local_time);
   if (date.family == Family::local_time || date.family == Family::instant || date.family == Family::any)
     return date;
   refuse(values, user, "a date or a timestamp", "Cast it to one.");

@@ -1,6 +1,7 @@
 // The extension module, and how the engine's exceptions become Python's.
 #include <system_error>
 
+#include "base/allocator.hpp"
 #include "base/error.hpp"
 #include "base/machine.hpp"
 #include "bindings.hpp"
@@ -46,6 +47,7 @@ NB_MODULE(_core, module) {
   module.def("use_baseline_instructions", use_baseline_instructions);
   module.def("instruction_set", instruction_set);
   module.def("held_bytes", held_bytes);
+  module.def("keep_freed_memory", keep_freed_memory);
   bind_context(module);
   bind_tables(module);
   bind_filters(module);

@@ -6,7 +6,6 @@ import decimal
 import numbers
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from condjoin import _core
@@ -17,11 +16,11 @@ from condjoin.errors import InvalidTypeError
 Params = Mapping[str, Any] | None
 
 
-@dataclass(frozen=True)
 class Spelled:
     """A value of `--param`: a number, a duration or a boolean if it reads as one, or else a string."""
 
-    text: str
+    def __init__(self, text: str) -> None:
+        self.text = text
 
     def __str__(self) -> str:
         return self.text

@@ -27,11 +27,12 @@ constexpr auto kInlineMasks = [] {
   return masks;
 }();
 
-Table table_of(std::span<const std::string> names, std::vector<std::vector<Chunk>> chunks, size_t rows) {
-  const TypePtr view_type = make_type("vu");
+Table table_of(std::span<const std::string> names, std::span<const uint8_t> is_wanted,
+               std::vector<std::vector<Chunk>> chunks, size_t rows) {
+  const TypePtr view_type = make_type("vu"), null_type = make_type("n");
   Table table{.rows = rows};
   for (size_t i = 0; i < names.size(); ++i)
-    table.columns.emplace_back(names[i], view_type, std::move(chunks[i]));
+    table.columns.emplace_back(names[i], is_wanted[i] ? view_type : null_type, std::move(chunks[i]));
   return table;
 }
 
@@ -44,7 +45,7 @@ class DelimitedReader::Piece {
       : text(text), block_(std::move(block)) {}
 
   // Sets `chunks` and `rows` from the next records, or `fault`.
-  void split(const TextLayout& layout) {
+  void split(const TextLayout& layout, std::span<const uint8_t> is_wanted) {
     if (ready) return;
     ready = true;
     try {
@@ -52,7 +53,7 @@ class DelimitedReader::Piece {
         scanner = std::make_shared<RecordScanner>(text, layout.dialect);
         if (!scanner->counts().is_ascii) check_utf8(text);
       }
-      split_rows(layout);
+      split_rows(layout, is_wanted);
     } catch (const MalformedText& malformed) {
       fault = malformed;
     }
@@ -91,7 +92,7 @@ class DelimitedReader::Piece {
   }
 
   // The views of a column lie together: that of `row` and `column` is at column * capacity + row.
-  void split_rows(const TextLayout& layout) {
+  void split_rows(const TextLayout& layout, std::span<const uint8_t> is_wanted) {
     const size_t width = layout.names.size();
     // An odd capacity keeps the columns from falling into the same cache sets.
     const size_t capacity = std::min(scanner->counts().lines, kMostCells / std::max<size_t>(width, 1)) | 1;
@@ -118,7 +119,7 @@ class DelimitedReader::Piece {
           if (layout.has_header) throw MalformedText{MalformedText::Cause::long_row, start};
           counts.widest_filled_row = std::max(counts.widest_filled_row, column + 1);
         } else if (cell.data()) {
-          first[column * capacity] = view_of(cell);
+          if (is_wanted[column]) first[column * capacity] = view_of(cell);
           ++filled;
         } else {
           first[column * capacity] = kNullMarker;
@@ -136,7 +137,7 @@ class DelimitedReader::Piece {
       ++row;
     }
     rows = row;
-    make_chunks(std::move(views), capacity, has_nulls);
+    make_chunks(std::move(views), capacity, is_wanted, has_nulls);
   }
 
   // Judges and counts the record from `start`, which was just split. `filled` of its cells are not null.
@@ -159,7 +160,8 @@ class DelimitedReader::Piece {
            text.substr(start, end - start).find_first_not_of(" \t\r\n\x1a") == std::string_view::npos;
   }
 
-  void make_chunks(Buffer<StringView> all_views, size_t capacity, std::span<const uint8_t> has_nulls) {
+  void make_chunks(Buffer<StringView> all_views, size_t capacity, std::span<const uint8_t> is_wanted,
+                   std::span<const uint8_t> has_nulls) {
     const Buffer<char>& unescaped = scanner->unescaped();
     const auto cells = std::make_shared<Cells>(Cells{std::move(all_views),
                                                      {std::ssize(text), std::ssize(unescaped)},
@@ -167,6 +169,7 @@ class DelimitedReader::Piece {
                                                      unescaped.empty() ? nullptr : scanner});
     chunks.assign(has_nulls.size(), {.length = rows, .owners = {cells}});
     for (size_t column = 0; column < chunks.size(); ++column) {
+      if (!is_wanted[column]) continue;
       StringView* views = &cells->views[column * capacity];
       // Whether a cell is not null. It also turns kNullMarker into an empty view, as Arrow requires.
       const auto is_valid = [&](size_t i) {
@@ -229,6 +232,7 @@ DelimitedReader::DelimitedReader(ReadBytes read, TextLayout layout, FileLabel fi
       file_(std::move(file)),
       piece_bytes_(piece_bytes *
                    std::clamp<size_t>(layout_.names.size() / kColumnsPerPieceGrowth, 1, kMostPieceGrowth)),
+      is_wanted_(layout_.names.size(), true),
       lines_before_(layout_.skipped_lines) {
   std::vector<char> skipped(layout_.skipped_bytes);
   read_fully(read_, skipped);
@@ -285,10 +289,14 @@ void DelimitedReader::count_lines_of(Piece& piece) {
   counts_.widest_filled_row = std::max(counts_.widest_filled_row, more.widest_filled_row);
 }
 
+void DelimitedReader::read_only(const std::vector<bool>& wanted) {
+  is_wanted_.assign(wanted.begin(), wanted.end());
+}
+
 std::optional<Table> DelimitedReader::next() {
   while (pieces_.empty() && !exhausted_) read_block();
   if (pieces_.empty()) return {};
-  parallel_tasks(pieces_.size(), [&](size_t i, size_t) { pieces_[i]->split(layout_); });
+  parallel_tasks(pieces_.size(), [&](size_t i, size_t) { pieces_[i]->split(layout_, is_wanted_); });
   std::vector<std::vector<Chunk>> chunks(layout_.names.size());
   size_t rows = 0;
   for (; !pieces_.empty(); pieces_.pop_front()) {
@@ -307,7 +315,7 @@ std::optional<Table> DelimitedReader::next() {
     if (!piece.scanner->done()) break;
     lines_before_ += piece.scanner->counts().lines;
   }
-  return table_of(layout_.names, std::move(chunks), rows);
+  return table_of(layout_.names, is_wanted_, std::move(chunks), rows);
 }
 
 }  // namespace condjoin

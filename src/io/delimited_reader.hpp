@@ -60,6 +60,8 @@ class DelimitedReader {
 
   // The columns, with no rows.
   Table empty_table() const;
+  // From now on, the columns without a flag have the null type. Their cells are still checked.
+  void read_only(const std::vector<bool>& wanted);
   std::optional<Table> next();
   const LineCounts& counts() const { return counts_; }
 
@@ -73,6 +75,7 @@ class DelimitedReader {
   TextLayout layout_;
   FileLabel file_;
   size_t piece_bytes_;
+  std::vector<uint8_t> is_wanted_;  // by column
   std::shared_ptr<Buffer<char>> block_;
   std::string_view unsplit_;  // the end of `block_`, which starts the next one
   std::deque<std::unique_ptr<Piece>> pieces_;

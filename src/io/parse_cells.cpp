@@ -93,9 +93,10 @@ Column parse_each(const Column& text, const TypePtr& type, OnUnparsable on_unpar
     Outcome& outcome = outcomes[begin / kTextTaskRows];
     for_each_text_block(text, begin, end, [&](size_t row, auto cells) {
       for (const std::string_view cell : cells) {
-        const std::optional<T> value = parse(cell);
-        values[row] = value.value_or(T{});
-        if (!value) {
+        if (const std::optional<T> value = parse(cell)) {
+          values[row] = *value;
+        } else {
+          values[row] = T{};
           validity[row / 64] &= ~(uint64_t{1} << row % 64);
           outcome.has_nulls = true;
           if (!means_missing(cell)) outcome.first_unparsable = std::min(outcome.first_unparsable, row);
@@ -179,9 +180,11 @@ Column parse_cells(const Column& text, const CellFormat& format, OnUnparsable on
   };
   switch (format.type->kind) {
     case Kind::signed_integer:
-      return each([&](std::string_view cell) {
-        const std::optional<int64_t> plain = read_plain_integer(cell);
-        return plain ? plain : narrowed<int64_t>(read.exact_number(cell));
+      // Passing on an optional whole would take it through memory, which costs more than the parsing.
+      return each([&](std::string_view cell) -> std::optional<int64_t> {
+        if (const std::optional<int64_t> plain = read_plain_integer(cell)) return *plain;
+        if (const auto other = narrowed<int64_t>(read.exact_number(cell))) return *other;
+        return std::nullopt;
       });
     case Kind::decimal:
       return each([&](std::string_view cell) { return read.exact_number(cell); });

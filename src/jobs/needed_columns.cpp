@@ -95,7 +95,6 @@ std::vector<bool> needed_columns(const Job& job, const Source& source, std::span
       needs.add_joined(with_whole_names(join, names).key_columns(Side::right), section);
     }
   }
-  for (const std::string& name : source.fill_down) needs.add_name(name);
   return needs.flags();
 }
 

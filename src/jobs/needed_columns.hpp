@@ -9,6 +9,7 @@ namespace condjoin {
 JoinSpec with_whole_names(JoinSpec join, std::span<const std::string> right_names);
 
 // A flag for each of `names`, the source's columns. It errs towards needing a column.
+// The reader itself adds those of `where` and `fill_down`.
 std::vector<bool> needed_columns(const Job& job, const Source& source, std::span<const std::string> names);
 
 }  // namespace condjoin

@@ -48,8 +48,9 @@ SourceReader::SourceReader(Storage& storage, Source source, FileLabel label, uin
     shape_.columns[i].origin = {Origin::Role::carried, number_, i};
   names_ = shape_.names();
   needed_.assign(names_.size(), true);
+  always_read_.assign(names_.size(), false);
   for (const std::string& name : source_.fill_down)
-    filled_down_.push_back(find_named_column(names_, name, source_));
+    always_read(filled_down_.emplace_back(find_named_column(names_, name, source_)));
 }
 
 std::string SourceReader::describe(size_t column) const {
@@ -58,7 +59,7 @@ std::string SourceReader::describe(size_t column) const {
 
 void SourceReader::read_only(std::vector<bool> needed) { needed_ = std::move(needed); }
 
-void SourceReader::also_read(size_t column) { needed_[column] = true; }
+void SourceReader::always_read(size_t column) { always_read_[column] = true; }
 
 Table SourceReader::with_unread_columns(const Table& read, const std::vector<bool>& wanted) const {
   const TypePtr null_type = make_type("n");
@@ -80,7 +81,7 @@ std::vector<std::string> SourceReader::read_batches(const std::vector<bool>& wan
     visit(batch);
   };
   if (text_) {
-    std::vector<std::string> remarks = text_->scan(visit_one);
+    std::vector<std::string> remarks = text_->scan(wanted, visit_one);
     if (!has_visited) visit(shape_);
     return remarks;
   }
@@ -97,9 +98,11 @@ std::vector<std::string> SourceReader::read_batches(const std::vector<bool>& wan
   return {};
 }
 
-std::vector<std::string> SourceReader::scan_columns(const std::vector<bool>& wanted,
+std::vector<std::string> SourceReader::scan_columns(std::vector<bool> wanted,
                                                     const std::optional<std::vector<size_t>>& parts,
                                                     const Visit& visit) const {
+  for (size_t column = 0; column < wanted.size(); ++column)
+    wanted[column] = wanted[column] || always_read_[column];
   // In a sheet's text, the empty string stands for an error cell.
   std::vector<FillDown> fills(filled_down_.size(), FillDown(source_.kind == SourceKind::excel));
   return read_batches(wanted, parts, [&](Table batch) {
@@ -158,7 +161,10 @@ void SourceReader::survey(std::span<const size_t> to_profile, std::span<const si
     if (!lossless_.contains(column)) lossless[column] = {};
   }
   if (profiles.empty() && lossless.empty()) return;
-  scan_surveyed_rows(needed_, [&](const Table& batch) {
+  std::vector<bool> wanted(names_.size());
+  for (size_t column = 0; column < wanted.size(); ++column)
+    wanted[column] = profiles.contains(column) || lossless.contains(column);
+  scan_surveyed_rows(wanted, [&](const Table& batch) {
     for (auto& [column, profile] : profiles)
       profile.add(without_words(batch.columns[column], source_.missing));
     for (auto& [column, type] : lossless) type.add(batch.columns[column]);
@@ -172,7 +178,7 @@ void SourceReader::survey(std::span<const size_t> to_profile, std::span<const si
 const SourceReader::FileEvidence& SourceReader::file_evidence() {
   if (file_evidence_) return *file_evidence_;
   std::map<size_t, ColumnProfile> profiles;
-  std::vector<bool> wanted = needed_;
+  std::vector<bool> wanted(names_.size());
   for (size_t column = 0; column < names_.size(); ++column) {
     // A stored number always has a point, whatever the writer's habit.
     if (!is_string(shape_.columns[column]) || stores(column, Stored::real)) continue;

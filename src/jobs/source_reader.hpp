@@ -32,7 +32,8 @@ class SourceReader {
                                 const std::optional<std::vector<size_t>>& parts = {}) const;
   // From now on, a batch of Parquet or Arrow has the other columns only as names, with the null type.
   void read_only(std::vector<bool> needed);
-  void also_read(size_t column);
+  // Every pass reads this column, whichever others it is about.
+  void always_read(size_t column);
 
   // The rows of each part that a scan can skip, as in Storage. None if it can skip nothing.
   std::vector<size_t> part_rows() const;
@@ -68,7 +69,7 @@ class SourceReader {
   std::vector<std::string> read_batches(const std::vector<bool>& wanted,
                                         const std::optional<std::vector<size_t>>& parts,
                                         const Visit& visit) const;
-  std::vector<std::string> scan_columns(const std::vector<bool>& wanted,
+  std::vector<std::string> scan_columns(std::vector<bool> wanted,
                                         const std::optional<std::vector<size_t>>& parts,
                                         const Visit& visit) const;
   void scan_surveyed_rows(const std::vector<bool>& wanted, const Visit& visit) const;
@@ -83,7 +84,7 @@ class SourceReader {
   std::vector<size_t> filled_down_;
   std::optional<TextFiles> text_;  // unless it is Parquet or Arrow
   Table shape_;
-  std::vector<bool> needed_;
+  std::vector<bool> needed_, always_read_;
   std::function<Table(const Table&)> keep_;
   std::map<size_t, ColumnProfile> profiles_;
   std::map<size_t, LosslessType> lossless_;

@@ -79,13 +79,14 @@ void TextFile::find_text_layout() {
                                                      : letters_of_position(column));
 }
 
-std::vector<std::string> TextFile::scan(const Visit& visit) const {
+std::vector<std::string> TextFile::scan(const std::vector<bool>& wanted, const Visit& visit) const {
   if (source_.kind == SourceKind::ndjson) {
     JsonLinesReader reader(storage_.open_text(source_), names_, label_.name);
     while (const std::optional<Table> batch = reader.next()) visit(*batch);
     return {};
   }
   DelimitedReader reader(storage_.open_text(source_), layout_, label_);
+  reader.read_only(wanted);
   while (const std::optional<Table> batch = reader.next()) visit(*batch);
   return remarks_on(layout_, reader.counts(), source_.kind == SourceKind::text);
 }

@@ -18,9 +18,9 @@ class TextFile {
   // Null unless it is a workbook or JSON lines.
   const StoredCells* stored() const { return stored_.get(); }
 
-  // Visits each batch, of which there may be none.
+  // Visits each batch, of which there may be none. A column that is not `wanted` may have the null type.
   // Gives remarks on the lines that were skipped, padded or dropped.
-  std::vector<std::string> scan(const Visit& visit) const;
+  std::vector<std::string> scan(const std::vector<bool>& wanted, const Visit& visit) const;
   // Advice on `skip`, if a row other than the header has one of `names` and the header does not.
   std::string header_advice(std::span<const std::string> names) const;
 

@@ -81,6 +81,15 @@ bool TextFiles::stores(size_t column, Stored type) const {
   });
 }
 
+// The flags by the file's own columns. One that it lacks takes its type from the file's first.
+std::vector<bool> TextFiles::wanted_of(const Part& part, const std::vector<bool>& wanted) const {
+  std::vector<bool> of_file(part.file.names().size());
+  for (size_t column = 0; column < first_partition_column_; ++column) {
+    if (wanted[column]) of_file[part.places[column].value_or(0)] = true;
+  }
+  return of_file;
+}
+
 Table TextFiles::widened(const Part& part, const Table& batch) const {
   Table table{.rows = batch.rows};
   for (size_t column = 0; column < names_.size(); ++column) {
@@ -101,11 +110,12 @@ Table TextFiles::widened(const Part& part, const Table& batch) const {
   return table;
 }
 
-std::vector<std::string> TextFiles::scan(const TextFile::Visit& visit) const {
+std::vector<std::string> TextFiles::scan(const std::vector<bool>& wanted,
+                                         const TextFile::Visit& visit) const {
   std::vector<std::string> remarks;
   for (const Part& part : parts_) {
     const std::vector<std::string> of_file =
-        part.file.scan([&](const Table& batch) { visit(widened(part, batch)); });
+        part.file.scan(wanted_of(part, wanted), [&](const Table& batch) { visit(widened(part, batch)); });
     for (const std::string& remark : of_file) {
       const size_t number = &part - parts_.data() + 1;
       remarks.push_back(parts_.size() == 1 ? remark

@@ -17,7 +17,7 @@ class TextFiles {
   std::optional<StoredTypes> stored_types(size_t column) const;
   bool stores(size_t column, Stored type) const;
   // As TextFile::scan, for each file in turn.
-  std::vector<std::string> scan(const TextFile::Visit& visit) const;
+  std::vector<std::string> scan(const std::vector<bool>& wanted, const TextFile::Visit& visit) const;
 
  private:
   struct Part {
@@ -29,6 +29,7 @@ class TextFiles {
   void add_columns_of(Part& part);
   void check_like_first(const TextFile& file) const;
   void add_partition_columns();
+  std::vector<bool> wanted_of(const Part& part, const std::vector<bool>& wanted) const;
   Table widened(const Part& part, const Table& batch) const;
 
   std::vector<Part> parts_;

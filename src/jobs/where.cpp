@@ -25,7 +25,7 @@ Where::Where(const Sources& sources, SourceReader& reader) {
   const Source& source = reader.source();
   const auto with_exact_name = [&](const ColumnRef& column) {
     const size_t position = find_named_column(reader.names(), column.name, source);
-    reader.also_read(position);
+    reader.always_read(position);
     return ColumnRef{Side::left, reader.names()[position]};
   };
   const Parameters parameters = values_of(source.where_parameters);

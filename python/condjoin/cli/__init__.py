@@ -9,12 +9,15 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from condjoin import _core
 from condjoin.cli.arguments import build_parser
-from condjoin.cli.commands import COMMANDS, UsageError
+from condjoin.cli.commands import COMMANDS, UsageError, is_on_cluster
 from condjoin.cli.display import tell
 from condjoin.errors import Error, coding_memory_errors
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# pyarrow works without these, but imports them if it can, which takes longer than many a job.
+_OPTIONAL_FOR_PYARROW = ("numpy", "pandas", "cloudpickle", "pyarrow._azurefs", "pyarrow._hdfs")
 # Raised once a file is open, but mended in the command or the job.
 _USAGE_CODES = (
     "column-clash",
@@ -27,13 +30,15 @@ _USAGE_CODES = (
 )
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None, *, owns_process: bool = False) -> int:
     try:
         parser = build_parser()
         options = parser.parse_args(argv)
         if options.command is None:
             parser.print_help()
             return 2
+        if owns_process and not is_on_cluster(options):
+            _set_up_for_streams()
         with coding_memory_errors():
             COMMANDS[options.command](options)
         sys.stdout.flush()
@@ -55,17 +60,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _set_up_for_streams() -> None:
+    """Settings for a run without Dask. They hold for the whole process."""
+    _core.keep_freed_memory()
+    for unused in _OPTIONAL_FOR_PYARROW:
+        sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
+
+
 def console() -> None:
     """`main` for a process of its own."""
-    # pyarrow is imported only for a file that needs it. It imports NumPy, whose threads would sit idle.
+    # Dask imports NumPy, whose threads would sit idle.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Where Arrow's builds have jemalloc, a stream touches half the memory with it.
     if sys.platform == "linux" and os.uname().machine == "x86_64":
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "jemalloc")
-    # Importing those makes many objects and no garbage, and the collector would walk them again and again.
+    # Importing makes many objects and no garbage, and the collector would walk them again and again.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    status = main()
+    status = main(owns_process=True)
     with contextlib.suppress(OSError):
         sys.stdout.flush()
     # Every file is closed, and tearing down the interpreter would only take time.

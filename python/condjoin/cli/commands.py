@@ -12,7 +12,6 @@ from condjoin import _core
 from condjoin._parameters import Spelled
 from condjoin.cli.arguments import READING, build_parser
 from condjoin.cli.display import ProgressBar, summarize, tell
-from condjoin.cli.help import show_help
 from condjoin.cli.table import show_table
 from condjoin.errors import Error, InvalidValueError, printable
 from condjoin.jobs.runner import load, notes_on, run_job
@@ -136,8 +135,12 @@ def _joined_columns(section: dict[str, Any]) -> list[str]:
     return [*used, *join.get("aggs", ()), *join.get("add", ())]
 
 
+def is_on_cluster(options: Namespace) -> bool:
+    return any(getattr(options, name, None) is not None for name in ("workers", "scheduler"))
+
+
 def _run_one_section(options: Namespace) -> None:
-    if (options.workers, options.scheduler) != (None, None):
+    if is_on_cluster(options):
         return _run_on_cluster(options)
     with _configuring():
         section = _section(options)
@@ -210,6 +213,12 @@ def _completion(options: Namespace) -> None:
     print(shtab.complete(build_parser(), options.shell))
 
 
+def _help(options: Namespace) -> None:
+    from condjoin.cli.help import show_help
+
+    show_help(options.topic, list(COMMANDS))
+
+
 COMMANDS: dict[str, Callable[[Namespace], None]] = {
     "join": _run_one_section,
     "agg": _run_one_section,
@@ -218,5 +227,5 @@ COMMANDS: dict[str, Callable[[Namespace], None]] = {
     "check": _check,
     "cache": _cache,
     "completion": _completion,
-    "help": lambda options: show_help(options.topic, list(COMMANDS)),
+    "help": _help,
 }

@@ -12,7 +12,11 @@ from condjoin.errors import Error, FileError, InvalidValueError
 from condjoin.files.listing import is_bucket_url
 from condjoin.files.settings import MIB
 
-_BATCH_ROWS = 1 << 16
+# A batch has about this many cells, so that a wide table reuses its memory too, but within these rows.
+_BATCH_CELLS = 1 << 18
+_LEAST_BATCH_ROWS, _MOST_BATCH_ROWS = 1 << 14, 1 << 17
+# Each column has such a buffer. On disk it is for small pages only, since a larger one is read past it.
+_DISK_BUFFER_BYTES, _BUCKET_BUFFER_BYTES = 64 << 10, 8 * MIB
 # The microseconds from 1970, either way, that still fit 64 bits as nanoseconds: the years 1677 to 2262.
 _NANOSECOND_REACH = (2**63 - 1) // 1000
 # What a cell is taken to need in memory, where Parquet's encodings make it look smaller.
@@ -57,7 +61,7 @@ class ColumnarFile:
             file,
             metadata=self.footer,
             pre_buffer=False,
-            buffer_size=(8 if is_bucket_url(self._path) else 1) * MIB,
+            buffer_size=_BUCKET_BUFFER_BYTES if is_bucket_url(self._path) else _DISK_BUFFER_BYTES,
             page_checksum_verification=True,
             coerce_int96_timestamp_unit=int96_unit,
         )
@@ -86,7 +90,9 @@ class ColumnarFile:
             # pyarrow picks columns by name, and takes a dot for a step into a struct.
             by_name = len(set(all_names)) == len(all_names) and not any("." in name for name in names)
             parquet = self._parquet(file, self.int96_unit)
-            for batch in parquet.iter_batches(_BATCH_ROWS, row_groups, names if by_name else None):
+            for batch in parquet.iter_batches(
+                _batch_rows(len(names)), row_groups, names if by_name else None
+            ):
                 yield batch.select(names if by_name else columns)
 
     def survey_int96(self) -> tuple[bool, bool]:
@@ -125,6 +131,10 @@ def agree_on_int96(files: Sequence[ColumnarFile]) -> None:
         file.load_footer()
 
 
+def _batch_rows(columns: int) -> int:
+    return min(max(_BATCH_CELLS // max(columns, 1), _LEAST_BATCH_ROWS), _MOST_BATCH_ROWS)
+
+
 def _open_ipc(file: Any) -> tuple[Any, Iterator[Any]]:
     """The schema and the batches."""
     has_footer = file.read(6) == b"ARROW1"
@@ -138,7 +148,7 @@ def _open_ipc(file: Any) -> tuple[Any, Iterator[Any]]:
 
 def _ticks(parquet: Any, paths: list[str]) -> Iterator[Any]:
     """The timestamps of those columns as integers, an array at a time."""
-    for batch in parquet.iter_batches(_BATCH_ROWS, columns=paths):
+    for batch in parquet.iter_batches(_batch_rows(len(paths)), columns=paths):
         arrays = list(batch.columns)
         while arrays:
             array = arrays.pop()

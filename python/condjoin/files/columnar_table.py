@@ -11,6 +11,8 @@ import pyarrow as pa
 
 from condjoin.files.columnar_reader import ColumnarFile, agree_on_int96
 from condjoin.files.listing import Partitions
+from condjoin.files.row_groups import row_group_ranges
+from condjoin.files.schemas import partition_values, unified
 
 _BATCHES_AHEAD = 2
 # In a bucket, reading a footer is mostly waiting.
@@ -69,8 +71,6 @@ class ColumnarTable:
 
     def _unify(self, partitions: Sequence[Partitions]) -> None:
         """Where a file has a partition's column itself, its cells count."""
-        from condjoin.files.schemas import partition_values, unified
-
         schemas, labels = [file.schema for file in self._files], [file.label for file in self._files]
         self.schema = unified(schemas, labels)
         for name in dict.fromkeys(name for of_file in partitions for name, _ in of_file):
@@ -88,8 +88,6 @@ class ColumnarTable:
 
     def part_ranges(self, column: int) -> Any:
         """A table of the least and the greatest value in each part, or None if there are no such ranges."""
-        from condjoin.frames.skipping import row_group_ranges
-
         field = self.schema.field(column)
         if len(self.schema.get_all_field_indices(field.name)) > 1:
             return None

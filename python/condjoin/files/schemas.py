@@ -25,6 +25,10 @@ _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
 _BINARY_TYPES = (pa.binary(), pa.large_binary(), pa.binary_view())
 
 
+def is_text(kind: Any) -> bool:
+    return kind in _TEXT_TYPES
+
+
 def unified(schemas: Sequence[Any], labels: Sequence[str]) -> Any:
     """All the columns, in the order in which they first appear, and the metadata that all files share."""
     first = schemas[0]

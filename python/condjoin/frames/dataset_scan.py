@@ -12,10 +12,12 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from condjoin import _core
+from condjoin.files.row_groups import Ranges, row_group_ranges
+from condjoin.files.schemas import is_text
 from condjoin.frames.arrow import column_of
 from condjoin.frames.base import Frame
 from condjoin.frames.scans import PART_ROWS, Scan
-from condjoin.frames.skipping import Ranges, is_text, may_be_listed, may_match, row_group_ranges
+from condjoin.frames.skipping import may_be_listed, may_match
 
 if TYPE_CHECKING:
     from typing_extensions import Self

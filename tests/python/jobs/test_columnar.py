@@ -142,7 +142,7 @@ def test_padding_hides_no_value_of_an_unmatched_row(put, cli):
 
 
 def test_labels_keep_their_order_across_row_groups(run_section, monkeypatch):
-    monkeypatch.setattr(columnar_reader, "_BATCH_ROWS", 2)
+    monkeypatch.setattr(columnar_reader, "_MOST_BATCH_ROWS", 2)
     monkeypatch.setattr(columnar_writer, "_GROUP_ROWS", 2)
     sizes = pd.Categorical(["L", "S", None, "M", "XL"], ["S", "M", "L", "XL"], ordered=True)
     pd.DataFrame({"size": sizes}).to_parquet("a.parquet")

@@ -188,7 +188,7 @@ def test_type_is_chosen_from_the_whole_file(put, run_section):
 
 def test_parquet_of_many_row_groups_reads_the_same_everywhere(run_section, monkeypatch):
     duckdb, pl = pytest.importorskip("duckdb"), pytest.importorskip("polars")
-    monkeypatch.setattr(columnar_reader, "_BATCH_ROWS", 100)
+    monkeypatch.setattr(columnar_reader, "_MOST_BATCH_ROWS", 100)
     monkeypatch.setattr(columnar_writer, "_GROUP_ROWS", 100)
     rows = [
         {

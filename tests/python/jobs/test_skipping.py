@@ -188,6 +188,30 @@ def test_a_parquet_filter_imports_no_slow_module_that_it_can_do_without(put):
     assert not loaded & {"pandas", "pyarrow.compute", "pyarrow.dataset", "rich", "http.client"}
 
 
+@pytest.mark.parametrize("output", ["out.parquet", "out.arrow", "out.xlsx", "out.csv.zst"])
+def test_the_command_does_without_numpy_and_pandas(output, cli, put):
+    table = pa.table(
+        {
+            "k": range(100),
+            "share": [k / 7 for k in range(100)],
+            "at": pa.array(range(100), pa.timestamp("ns")),
+            "size": pa.DictionaryArray.from_arrays([0, 1] * 50, ["S", "L"], ordered=True),
+        }
+    )
+    for day, columns in (("2024-01-01", table), ("2024-01-02", table.drop_columns("at"))):
+        Path(f"t/day={day}").mkdir(parents=True)
+        pq.write_table(columns, f"t/day={day}/a.parquet", GROUP_ROWS, use_deprecated_int96_timestamps=True)
+    command = ["filter", "t", "--column", "k", "--in", put("ids.txt", "5"), "--where", "share<3", "-o"]
+    done = subprocess.run(
+        [sys.executable, "-vm", "condjoin", *command, output], capture_output=True, check=True
+    )
+    assert b"import 'pyarrow'" in done.stderr
+    assert b"import 'numpy'" not in done.stderr
+    assert cli(" ".join([*command, f"with-{output}"])).status == 0
+    without, expected = (cli(f"filter {name} --where k>0").out for name in (output, f"with-{output}"))
+    assert (without, without.count("\n")) == (expected, 3)
+
+
 @pytest.mark.parametrize(
     "options",
     ["--keep 'smallest(abs(l.x - r.x))'", "--on 'l.x < r.x' --keep random --seed 1", "--by x --validate 1:1"],

@@ -1,8 +1,6 @@
 // Filters for Python: lists of identifiers, Tablassert's entries, and expressions with their parameters.
 #include <nanobind/stl/map.h>
 
-#include <numeric>
-
 #include "base/error.hpp"
 #include "bindings.hpp"
 #include "compat/row_filter.hpp"
@@ -61,11 +59,7 @@ std::optional<Table> read_plain_list(const nb::list& values) {
 std::shared_ptr<KeySet> make_key_set(const Table& values, bool copy) {
   const Column& column = only_column(values);
   if (!copy) return std::make_shared<KeySet>(column);
-  return run_released(0, [&] {
-    Buffer<Row> rows(values.rows);
-    std::iota(rows.begin(), rows.end(), 0);
-    return std::make_shared<KeySet>(take(column, rows));
-  });
+  return run_released(0, [&] { return std::make_shared<KeySet>(take(column, every_row(values.rows))); });
 }
 
 Spelled spell(nb::handle value) {
@@ -112,12 +106,12 @@ Table with_labels(const Table& indices, const Table& labels) {
 }
 
 // The rows that a filter keeps.
-struct Selection {
+struct KeptRows {
   Column kept;  // of booleans, over `mask`
   std::shared_ptr<const RowMask> mask;
   std::vector<std::pair<std::string, std::string>> warnings;
 
-  Selection(RowMask bits, size_t rows) : mask(std::make_shared<RowMask>(std::move(bits))) {
+  KeptRows(RowMask bits, size_t rows) : mask(std::make_shared<RowMask>(std::move(bits))) {
     kept = {
         "", make_type("b"), {Chunk{.length = rows, .buffers = {nullptr, mask->data()}, .owners = {mask}}}};
   }
@@ -126,20 +120,20 @@ struct Selection {
   }
 };
 
-Selection select_in(const Table& cells, const KeySet& keys, bool anti, size_t threads) {
+KeptRows select_in(const Table& cells, const KeySet& keys, bool anti, size_t threads) {
   return run_released(threads, [&] {
     Membership members = select_members(cells.columns.at(0), keys, anti);
-    Selection selection(std::move(members.rows), cells.rows);
-    selection.warn(members.warning);
-    return selection;
+    KeptRows rows(std::move(members.rows), cells.rows);
+    rows.warn(members.warning);
+    return rows;
   });
 }
 
-Selection select_rows(RowFilter& filter, const Table& cells, size_t first_row, size_t threads) {
+KeptRows select_rows(RowFilter& filter, const Table& cells, size_t first_row, size_t threads) {
   return run_released(threads, [&] {
-    Selection selection(filter.select(cells, first_row), cells.rows);
-    for (const ListReport& report : filter.reports()) selection.warn(report.warning);
-    return selection;
+    KeptRows rows(filter.select(cells, first_row), cells.rows);
+    for (const ListReport& report : filter.reports()) rows.warn(report.warning);
+    return rows;
   });
 }
 
@@ -147,9 +141,9 @@ struct RowCondition {
   Expr expr;
 };
 
-Selection select_where(const RowCondition& condition, const Table& cells, size_t threads) {
+KeptRows select_where(const RowCondition& condition, const Table& cells, size_t threads) {
   return run_released(threads,
-                      [&] { return Selection(rows_passing(condition.expr, Side::left, cells), cells.rows); });
+                      [&] { return KeptRows(rows_passing(condition.expr, Side::left, cells), cells.rows); });
 }
 
 void bind_expressions(nb::module_& module) {
@@ -178,8 +172,8 @@ void bind_expressions(nb::module_& module) {
       .def("select", select_where, "cells"_a, "threads"_a);
 }
 
-Table take_selected(const Selection& selection, const Table& payload, size_t threads) {
-  return run_released(threads, [&] { return take_where(payload, *selection.mask); });
+Table take_selected(const KeptRows& rows, const Table& payload, size_t threads) {
+  return run_released(threads, [&] { return take_where(payload, *rows.mask); });
 }
 
 }  // namespace
@@ -195,11 +189,11 @@ void bind_filters(nb::module_& module) {
       "given"_a, "choices"_a);
   module.def("side_by_side", side_by_side, "rows"_a, "columns"_a);
   module.def("with_labels", with_labels, "indices"_a, "labels"_a);
-  nb::class_<Selection>(module, "Selection")
-      .def_ro("warnings", &Selection::warnings)
+  nb::class_<KeptRows>(module, "KeptRows")
+      .def_ro("warnings", &KeptRows::warnings)
       .def_prop_ro("kept",
-                   [](const Selection& selection) {
-                     return Table{{selection.kept}, selection.kept.size()};
+                   [](const KeptRows& rows) {
+                     return Table{{rows.kept}, rows.kept.size()};
                    })
       .def("take", take_selected, "payload"_a, "threads"_a);
   nb::class_<KeySet>(module, "KeySet")

@@ -9,28 +9,10 @@
 #include "jobs/parse_job.hpp"
 #include "jobs/parse_source.hpp"
 #include "jobs/run.hpp"
-#include "jobs/spelling.hpp"
+#include "jobs/step_plan.hpp"
 
 namespace condjoin::python {
 namespace {
-
-const char* kind_name(const Source& source) {
-  switch (source.kind) {
-    case SourceKind::text:
-      return "text";
-    case SourceKind::excel:
-      return "excel";
-    case SourceKind::parquet:
-      return "parquet";
-    case SourceKind::ipc:
-      return "ipc";
-    case SourceKind::ndjson:
-      return "ndjson";
-    case SourceKind::lines:
-      return "lines";
-  }
-  return "";
-}
 
 // Text on its way to Python's writing thread, without a copy.
 struct TextBlocks {
@@ -197,8 +179,10 @@ nb::dict to_dict(const Report& report) {
 
 nb::list run(const Job& job, const std::vector<size_t>& numbers, nb::handle inputs, nb::handle outputs) {
   PythonStorage storage(inputs, outputs);
+  const Context context = python_context(0);
   nb::list reports;
-  for (const Report& report : run_released(0, [&] { return run_sections(job, numbers, storage); })) {
+  for (const Report& report :
+       run_released(context, [&] { return run_sections(job, numbers, storage, context); })) {
     reports.append(to_dict(report));
   }
   return reports;
@@ -208,7 +192,7 @@ void bind_parts(nb::module_& module) {
   nb::class_<Source>(module, "Source")
       .def_prop_ro("path", [](const Source& source) { return to_path(source.path); })
       .def_prop_ro("label", [](const Source& source) { return to_path(source.label()); })
-      .def_prop_ro("kind", kind_name)
+      .def_prop_ro("kind", [](const Source& source) { return kind_name(source.kind); })
       .def_prop_ro("paths",
                    [](const Source& source) {
                      std::vector<nb::str> paths{to_path(source.path)};

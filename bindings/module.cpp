@@ -3,6 +3,7 @@
 
 #include "base/allocator.hpp"
 #include "base/error.hpp"
+#include "base/error_message.hpp"
 #include "base/machine.hpp"
 #include "bindings.hpp"
 
@@ -11,8 +12,8 @@ namespace {
 
 void raise_coded(const Error& error) {
   const nb::str detail = lenient_str(error.detail());
-  const nb::object raised = nb::module_::import_("condjoin.errors")
-                                .attr("from_engine")(static_cast<int>(error.kind()), error.code(), detail);
+  const nb::object raised =
+      nb::module_::import_("condjoin.errors").attr("from_engine")(error.kind(), error.code(), detail);
   PyErr_SetObject(raised.type().ptr(), raised.ptr());
 }
 
@@ -32,6 +33,19 @@ void translate(const std::exception_ptr& thrown, void*) {
   }
 }
 
+void bind_errors(nb::module_& module) {
+  nb::enum_<ErrorKind>(module, "ErrorKind")
+      .value("VALUE", ErrorKind::value)
+      .value("TYPE", ErrorKind::type)
+      .value("KEY", ErrorKind::key)
+      .value("OVERFLOW", ErrorKind::overflow)
+      .value("MEMORY", ErrorKind::memory)
+      .value("IO", ErrorKind::io);
+  module.def("printable", printable, "text"_a);
+  module.def("error_message", error_message, "code"_a, "detail"_a);
+  nb::register_exception_translator(translate);
+}
+
 }  // namespace
 
 nb::str lenient_str(std::string_view text) {
@@ -41,7 +55,7 @@ nb::str lenient_str(std::string_view text) {
 }
 
 NB_MODULE(_core, module) {
-  nb::register_exception_translator(translate);
+  bind_errors(module);
   // Module-level frames and indexes are often alive at exit, which is no leak.
   nb::set_leak_warnings(false);
   module.def("use_baseline_instructions", use_baseline_instructions);

@@ -2,7 +2,7 @@
 #include "bindings.hpp"
 #include "partition/partials.hpp"
 #include "partition/placement.hpp"
-#include "partition/tally.hpp"
+#include "partition/shard_validation.hpp"
 
 namespace condjoin::python {
 namespace {

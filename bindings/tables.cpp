@@ -1,8 +1,8 @@
 // The engine's tables as Python sees them: in and out as Arrow streams, and column by column for pandas.
-#include <numeric>
 
 #include "arrow/export.hpp"
 #include "arrow/import.hpp"
+#include "arrow/metadata.hpp"
 #include "arrow/read.hpp"
 #include "bindings.hpp"
 #include "kernels/dictionary.hpp"
@@ -72,8 +72,7 @@ Table arrange(const Table& source, size_t rows,
 
 // The same table in memory of the engine's own, except for text, which no mutable array backs.
 Table copied(Table table) {
-  Buffer<Row> rows(table.rows);
-  std::iota(rows.begin(), rows.end(), 0);
+  const Buffer<Row> rows = every_row(table.rows);
   for (Column& column : table.columns) {
     const bool is_plain_text = column.type().is_text() && !column.type().labels;
     if (!is_plain_text && column.type().can_gather()) column = take(column, rows);
@@ -84,8 +83,7 @@ Table copied(Table table) {
 // Arrow's format string, except where the storage does not say what the values mean.
 std::string format_of(const Column& column) {
   if (column.type().labels) return "dictionary";
-  const bool is_extension = column.type().metadata.find("ARROW:extension:name") != std::string::npos;
-  return is_extension ? "extension" : column.type().format;
+  return extension_name(column.type()).empty() ? column.type().format : "extension";
 }
 
 // The format strings of a type and of every type inside it.

@@ -7,7 +7,7 @@
 
 namespace condjoin {
 
-// Picks the built-in exception that the Python error also derives from. errors.py lists those in this order.
+// Picks the built-in exception that the Python error also derives from.
 enum class ErrorKind { value, type, key, overflow, memory, io };
 
 // Everything that a user can cause. Each code is stable and has an entry in docs/errors.md.

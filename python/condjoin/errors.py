@@ -8,25 +8,13 @@ import warnings
 from contextlib import ContextDecorator
 from types import FrameType
 
-# Control characters other than a line feed, the marks that reorder text, and lone surrogates.
-_UNPRINTABLE = (
-    (0x00, 0x09),
-    (0x0B, 0x1F),
-    (0x7F, 0x9F),
-    (0x202A, 0x202E),
-    (0x2066, 0x2069),
-    (0xD800, 0xDFFF),
-)
+from condjoin import _core
 
 
 def printable(text: str) -> str:
     """Users' text can hold escape sequences, which a terminal would obey. This spells them out."""
-    if text.replace("\n", "").isprintable():
-        return text
-    escapes = {
-        code: ascii(chr(code))[1:-1] for first, last in _UNPRINTABLE for code in range(first, last + 1)
-    }
-    return text.translate(escapes)
+    # UTF-8 cannot hold a lone surrogate, so those are spelled out on the way.
+    return _core.printable(text.encode(errors="backslashreplace").decode())
 
 
 class _Coded(Exception):
@@ -37,7 +25,7 @@ class _Coded(Exception):
         self.detail = detail
 
     def __str__(self) -> str:
-        return f"[{self.code}] {self.detail}\nFor more, run: condjoin help {self.code}"
+        return _core.error_message(self.code, self.detail)
 
     def __reduce__(self) -> tuple[type[_Coded], tuple[str, str]]:
         return type(self), (self.code, self.detail)
@@ -79,18 +67,17 @@ class CondjoinWarning(_Coded, UserWarning):
     """The result is as asked for, but probably not what was meant."""
 
 
-# In the order of the C++ ErrorKind.
-_KINDS = (
-    InvalidValueError,
-    InvalidTypeError,
-    MissingColumnError,
-    NumericOverflowError,
-    TooLargeError,
-    FileError,
-)
+_KINDS = {
+    _core.ErrorKind.VALUE: InvalidValueError,
+    _core.ErrorKind.TYPE: InvalidTypeError,
+    _core.ErrorKind.KEY: MissingColumnError,
+    _core.ErrorKind.OVERFLOW: NumericOverflowError,
+    _core.ErrorKind.MEMORY: TooLargeError,
+    _core.ErrorKind.IO: FileError,
+}
 
 
-def from_engine(kind: int, code: str, detail: str) -> Error:
+def from_engine(kind: _core.ErrorKind, code: str, detail: str) -> Error:
     return _KINDS[kind](code, detail)
 
 

@@ -20,7 +20,7 @@ __all__ = ["KeySet", "filter_in", "filter_rows", "select_in"]
 _ENTRY_KEYS = ("column", "name", "comparison", "comparator", "comparator_file", "regex")
 
 # From some of a table's rows and the number of the first, to those that pass.
-Select = Callable[[Frame, int], _core.Selection]
+Select = Callable[[Frame, int], _core.KeptRows]
 
 
 @coding_memory_errors()
@@ -51,13 +51,11 @@ def filter_in(
     )
 
 
-def select_in(frame: Frame, column: Any, values: Any, anti: bool, threads: int) -> _core.Selection:
+def select_in(frame: Frame, column: Any, values: Any, anti: bool, threads: int) -> _core.KeptRows:
     return _select_listed(frame, column, keys_of(values, copy=False), flag("anti", anti), threads)
 
 
-def _select_listed(
-    frame: Frame, column: Any, keys: _core.KeySet, anti: bool, threads: int
-) -> _core.Selection:
+def _select_listed(frame: Frame, column: Any, keys: _core.KeySet, anti: bool, threads: int) -> _core.KeptRows:
     return _core.select_in(_cells(frame, [frame.find(str(column))], [keys.is_text]), keys, anti, threads)
 
 
@@ -89,7 +87,7 @@ def filter_rows(
 def _filter_by_condition(
     source: Frame | Scan, condition: _core.RowCondition, lazy: bool, threads: int
 ) -> Any:
-    def select(frame: Frame, _first_row: int) -> _core.Selection:
+    def select(frame: Frame, _first_row: int) -> _core.KeptRows:
         positions = frame.select(condition.columns)
         return condition.select(frame.cells(positions, nan_is_null=[False] * len(positions)), threads)
 
@@ -107,7 +105,7 @@ def _filter_by_entries(source: Frame | Scan, entries: list[_core.Entry], lazy: b
     as_text = [not entry.is_ordering for entry in entries]
     one_at_a_time = threading.Lock()  # a RowFilter has state, and a query may be collected by several threads
 
-    def select(frame: Frame, first_row: int) -> _core.Selection:
+    def select(frame: Frame, first_row: int) -> _core.KeptRows:
         with one_at_a_time:
             return row_filter.select(_cells(frame, positions, as_text), first_row, threads)
 
@@ -130,10 +128,10 @@ def _filter(
     if flag("lazy", lazy) and isinstance(source, Scan):
         return _filter_lazily(source, tested, select, skip, threads)
     frame = skip(source).read() if isinstance(source, Scan) else source
-    selection = select(frame, 0)
-    for code, detail in selection.warnings:
+    rows_kept = select(frame, 0)
+    for code, detail in rows_kept.warnings:
         warn(code, detail)
-    return _as_polars(frame, selection, threads).lazy() if lazy else frame.where(selection, threads)
+    return _as_polars(frame, rows_kept, threads).lazy() if lazy else frame.where(rows_kept, threads)
 
 
 def _filter_lazily(
@@ -151,11 +149,11 @@ def _filter_lazily(
     return lazy_frame(_as_polars(shape, select(shape, 0), threads).schema, batches)
 
 
-def _as_polars(frame: Frame, selection: _core.Selection, threads: int) -> Any:
+def _as_polars(frame: Frame, rows_kept: _core.KeptRows, threads: int) -> Any:
     target = polars_target()
     if type(frame) is type(target):
-        return frame.where(selection, threads)
-    return target.build(selection.take(frame.payload(frame.select(None), 0, target), threads), [frame])
+        return frame.where(rows_kept, threads)
+    return target.build(rows_kept.take(frame.payload(frame.select(None), 0, target), threads), [frame])
 
 
 def _entry_of(entry: Any) -> _core.Entry:

@@ -1,4 +1,4 @@
-"""Switches for tests and benchmarks. They hold in every thread and change no result. Jobs are not forced."""
+"""Switches for tests and benchmarks. They hold in every thread and change no result."""
 
 from __future__ import annotations
 

@@ -5,8 +5,6 @@
 namespace condjoin {
 namespace {
 
-constexpr int kDecimal128Digits = 38, kDecimal256Digits = 76;
-
 struct Decimal256 {
   Int128 low, high;
 };
@@ -135,9 +133,9 @@ std::unique_ptr<Result> exact_sum(Call& call) {
     if (type.kind != Kind::decimal) return checked_integers(call, sums_of);
     const int digits = type.precision > kDecimal128Digits ? kDecimal256Digits : kDecimal128Digits;
     const BigInt most = numerator(power_of_ten(digits)) - 1;
-    const std::string format = fmt::format("d:{},{}", digits, type.scale);
+    const std::string format = decimal_format(digits, type.scale);
     if (digits == kDecimal128Digits) return checked<Int128>(call, sums_of, format, -most, most);
-    return checked<Decimal256>(call, sums_of, format + ",256", -most, most);
+    return checked<Decimal256>(call, sums_of, format, -most, most);
   });
 }
 

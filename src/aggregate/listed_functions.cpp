@@ -40,8 +40,7 @@ Column lists_of(const Column& values, const MatchBlock& block) {
 Column joined_texts(const Column& values, std::string_view separator, const MatchBlock& block) {
   const Buffer<uint8_t> missing = missing_flags(values);
   const Column texts = to_text(values);
-  std::vector<std::string_view> cells(texts.size());
-  read_text(texts, 0, cells.size(), cells.data());
+  const std::vector<std::string_view> cells = text_cells(texts);
   std::vector<std::string> joined(block.rows());
   std::vector<std::string_view> results(block.rows());
   for (size_t i = 0; i < block.rows(); ++i) {

@@ -1,5 +1,7 @@
 #include "arrow/column.hpp"
 
+#include <numeric>
+
 #include "base/error.hpp"
 
 namespace condjoin {
@@ -118,6 +120,12 @@ Column row_numbers(std::string name, size_t rows, size_t first) {
   Type type = Type::parse("l");
   type.layout = Layout::row_number;
   return {std::move(name), std::make_shared<Type>(std::move(type)), {Chunk{.length = rows, .offset = first}}};
+}
+
+Buffer<Row> every_row(size_t count) {
+  Buffer<Row> rows(count);
+  std::iota(rows.begin(), rows.end(), Row{0});
+  return rows;
 }
 
 Column make_text_column(std::string name, TypePtr type, std::span<const std::string_view> values) {

@@ -146,6 +146,9 @@ Column make_column(std::string name, TypePtr type, Buffer<T> values, Buffer<uint
 // A string or binary column in the layout of `type`, which has offsets. A view with no data is a null.
 Column make_text_column(std::string name, TypePtr type, std::span<const std::string_view> values);
 
+// 0, 1, ... up to `count`.
+Buffer<Row> every_row(size_t count);
+
 // The rows below `count` for which holds(row), in order.
 template <class Holds>
 Buffer<Row> rows_where(size_t count, const Holds& holds) {

@@ -27,7 +27,7 @@ std::string copy_metadata(const char* metadata) {
 
 // Whether the type has the children and the width that its format calls for.
 bool is_well_formed(const Type& type) {
-  if (type.labels && type.kind != Kind::signed_integer && type.kind != Kind::unsigned_integer) return false;
+  if (type.labels && !is_integer(type.kind)) return false;
   if (type.kind == Kind::decimal && (!std::has_single_bit(type.width) || type.width < 4 || type.width > 32))
     return false;
   if (type.width > INT32_MAX) return false;

@@ -17,9 +17,7 @@ constexpr auto kNullFlags = [] {
 std::string_view text_at(const Type& type, const Chunk& chunk, size_t i) {
   if (!chunk.is_valid(i)) return {};
   if (!type.labels) return bytes_at(type, chunk, i);
-  const size_t label =
-      visit_integer_storage(type, [&]<class Index>(Index) { return size_t(chunk.value<Index>(i)); });
-  return text_at(*type.labels, *chunk.labels, label);
+  return text_at(*type.labels, *chunk.labels, label_at(type, chunk, i));
 }
 
 // bytes_at for a run of values, with the layout decided once.
@@ -63,6 +61,35 @@ void read_text(const Column& column, size_t begin, size_t count, std::string_vie
       read_between<int64_t>(chunk, first, length, to);
     }
   });
+}
+
+std::vector<std::string_view> text_cells(const Column& column) {
+  std::vector<std::string_view> cells(column.size());
+  read_text(column, 0, cells.size(), cells.data());
+  return cells;
+}
+
+std::string_view text_cell(const Column& column, size_t row) {
+  std::string_view cell;
+  read_text(column, row, 1, &cell);
+  return cell;
+}
+
+const uint64_t* words_in_place(const Column& column) {
+  const Type& type = column.type();
+  if (type.labels || type.layout != Layout::fixed || type.width != sizeof(uint64_t)) return nullptr;
+  if (column.size() == 0) return nullptr;
+  const auto address_of = [](const Chunk& chunk) {
+    return reinterpret_cast<uintptr_t>(chunk.buffers[1]) + chunk.offset * sizeof(uint64_t);
+  };
+  const Chunk& first = column.chunks().front();
+  if (address_of(first) % alignof(uint64_t) != 0) return nullptr;
+  // Chunks that are neighbouring slices of one array count as that array.
+  for (size_t c = 1; c < column.chunks().size(); ++c) {
+    if (address_of(column.chunks()[c]) != address_of(first) + column.starts()[c] * sizeof(uint64_t))
+      return nullptr;
+  }
+  return static_cast<const uint64_t*>(first.buffers[1]) + first.offset;
 }
 
 void read_floats(const Column& column, size_t begin, size_t count, double* out) {

@@ -56,6 +56,15 @@ decltype(auto) visit_float_storage(const Type& type, const Visit& visit) {
   return type.width == sizeof(float) ? visit(float{}) : visit(Half{});
 }
 
+// The position among its labels of the valid value `i` of a dictionary's chunk.
+inline size_t label_at(const Type& type, const Chunk& chunk, size_t i) {
+  return visit_integer_storage(
+      type, [&]<class Index>(Index) { return static_cast<size_t>(chunk.value<Index>(i)); });
+}
+
+// The column's own values, if they have 64 bits each and lie in one aligned array. Otherwise null.
+const uint64_t* words_in_place(const Column& column);
+
 // The bytes of the valid value `i` of a chunk with offsets, views or fixed-width values. Never null.
 inline std::string_view bytes_at(const Type& type, const Chunk& chunk, size_t i) {
   const auto between = [&](size_t begin, size_t end) {
@@ -74,6 +83,9 @@ inline std::string_view bytes_at(const Type& type, const Chunk& chunk, size_t i)
 
 // Rows [begin, begin + count) of a text column, dictionaries included. A null has no data pointer.
 void read_text(const Column& column, size_t begin, size_t count, std::string_view* out);
+// The same for all rows, and for one.
+std::vector<std::string_view> text_cells(const Column& column);
+std::string_view text_cell(const Column& column, size_t row);
 
 // The same for a float column that is not a dictionary. A null is NaN.
 void read_floats(const Column& column, size_t begin, size_t count, double* out);

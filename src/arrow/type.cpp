@@ -131,6 +131,10 @@ std::string Type::describe() const {
   return std::string(plain->name);
 }
 
+std::string decimal_format(int digits, int scale) {
+  return fmt::format("d:{},{}{}", digits, scale, digits > kDecimal128Digits ? ",256" : "");
+}
+
 TypePtr make_type(std::string format) { return std::make_shared<Type>(Type::parse(std::move(format))); }
 
 }  // namespace condjoin

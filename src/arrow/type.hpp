@@ -103,6 +103,24 @@ struct Type {
   std::string describe() const;
 };
 
+// An integer of at most 64 bits.
+inline bool is_word_integer(const Type& type) {
+  return is_integer(type.kind) && type.width <= sizeof(int64_t);
+}
+
+// The significant bits of a float of this many bytes.
+constexpr int float_precision(size_t width) {
+  if (width == sizeof(double)) return 53;
+  return width == sizeof(float) ? 24 : 11;
+}
+
+// The most digits of a decimal of each width.
+inline constexpr int kDecimal128Digits = 38;
+inline constexpr int kDecimal256Digits = 76;
+
+// The format of a decimal of 128 bits, or of 256 if its digits need them.
+std::string decimal_format(int digits, int scale);
+
 // A nullable type without children, from its format string.
 TypePtr make_type(std::string format);
 

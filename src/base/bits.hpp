@@ -49,6 +49,13 @@ inline size_t scattered(size_t i, size_t size) {
   return static_cast<size_t>((UInt128{mixed} * size) >> 64);
 }
 
+// Clears the lowest run of neighbouring set bits: 0110'1100 becomes 0110'0000. Adding the lowest set bit
+// carries through that run, and leaves the higher runs as they are.
+inline uint64_t without_lowest_run(uint64_t bits) {
+  const uint64_t lowest_bit = bits & -bits;
+  return bits & (bits + lowest_bit);
+}
+
 // Calls visit(position) for each set bit, lowest first. `bits & (bits - 1)` clears the lowest.
 template <class Visit>
 void for_each_bit(uint64_t bits, const Visit& visit) {

@@ -1,5 +1,5 @@
-// The text of Error::what(). Users' text can hold escape sequences, which a terminal would obey, so they are
-// spelled out here, as Python's errors spell them.
+#include "base/error_message.hpp"
+
 #include <fmt/format.h>
 
 #include <string>
@@ -44,16 +44,20 @@ size_t append_printable(std::string_view text, std::string& out) {
   return 1;
 }
 
+}  // namespace
+
 std::string printable(std::string_view text) {
   std::string out;
   while (!text.empty()) text.remove_prefix(append_printable(text, out));
   return out;
 }
 
-}  // namespace
+std::string error_message(std::string_view code, std::string_view detail) {
+  return fmt::format("[{0}] {1}\nFor more, run: condjoin help {0}", code, printable(detail));
+}
 
 Error::Error(ErrorKind kind, std::string code, std::string detail)
-    : std::runtime_error(fmt::format("[{0}] {1}\nFor more, run: condjoin help {0}", code, printable(detail))),
+    : std::runtime_error(error_message(code, detail)),
       kind_(kind),
       code_(std::move(code)),
       detail_(std::move(detail)) {}

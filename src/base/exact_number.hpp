@@ -4,6 +4,7 @@
 #include <boost/multiprecision/cpp_int.hpp>
 
 #include "base/bits.hpp"
+#include "base/floor_division.hpp"
 
 namespace condjoin {
 
@@ -22,14 +23,6 @@ inline Int128 wrap(const BigInt& value) {
 }
 inline Int128 wrap(Int128 value) { return value; }
 inline Int128 wrap(int64_t value) { return value; }
-
-// Rounds down; `divisor` is positive.
-template <class Int>
-Int floor_divide(const Int& value, const Int& divisor, bool& inexact) {
-  const Int quotient = value / divisor;
-  inexact = quotient * divisor != value;
-  return inexact && value < 0 ? quotient - 1 : quotient;
-}
 
 inline BigInt floor_of(const Rational& value, bool& inexact) {
   return floor_divide<BigInt>(numerator(value), denominator(value), inexact);

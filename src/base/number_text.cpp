@@ -4,6 +4,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "base/characters.hpp"
+
 namespace condjoin {
 namespace {
 
@@ -19,34 +21,20 @@ std::string_view bare(std::string_view text) {
   return text;
 }
 
-bool take(std::string_view& rest, char wanted) {
-  if (!rest.starts_with(wanted)) return false;
-  rest.remove_prefix(1);
-  return true;
-}
-
-std::string_view take_digits(std::string_view& rest) {
-  size_t count = 0;
-  while (count < rest.size() && rest[count] >= '0' && rest[count] <= '9') ++count;
-  const std::string_view digits(rest.data(), count);
-  rest.remove_prefix(count);
-  return digits;
-}
-
 }  // namespace
 
 std::optional<NumberText> NumberText::read(std::string_view text) {
   std::string_view rest = bare(text);
   NumberText number;
-  number.negative = take(rest, '-');
+  number.negative = take_front(rest, '-');
   number.whole = take_digits(rest);
-  if (take(rest, '.')) number.fraction = take_digits(rest);
+  if (take_front(rest, '.')) number.fraction = take_digits(rest);
   if (number.whole.empty() && number.fraction.empty()) return std::nullopt;
   while (number.whole.starts_with('0')) number.whole.remove_prefix(1);
   if (rest.empty()) return number;
 
-  if (!take(rest, 'e') && !take(rest, 'E')) return std::nullopt;
-  const bool is_negative = !take(rest, '+') && take(rest, '-');
+  if (!take_front(rest, 'e') && !take_front(rest, 'E')) return std::nullopt;
+  const bool is_negative = !take_front(rest, '+') && take_front(rest, '-');
   const std::string_view digits = take_digits(rest);
   if (digits.empty() || !rest.empty()) return std::nullopt;
   for (const char digit : digits)
@@ -68,7 +56,6 @@ std::optional<Int128> NumberText::scaled(int scale) const {
   if (digit_count == 0) return 0;
   if (shift < 0 || digit_count + shift > kMostExactDigits) return std::nullopt;
 
-  constexpr int kDigitsOfInt64 = 18;
   Int128 value = digit_count <= kDigitsOfInt64 ? kept.digits<int64_t>() : kept.digits<Int128>();
   for (; shift > 0; --shift) value *= 10;
   return negative ? -value : value;

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <compare>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,9 @@ namespace condjoin {
 
 // The digits of an Int128, and so of the widest decimal that text is read as.
 inline constexpr int kMostExactDigits = 38;
+// Every number of this many digits fits the type. Some of one more do too.
+inline constexpr int kDigitsOfInt64 = std::numeric_limits<int64_t>::digits10;
+inline constexpr int kDigitsOfFloat64 = std::numeric_limits<double>::digits10;
 
 // A finite number split into its parts, which point into the text. Nothing is rounded: its value is
 // digits() * 10^power(), negated if `negative`.
@@ -110,8 +114,13 @@ class ExactNumber {
   std::strong_ordering operator<=>(const ExactNumber& other) const;
   bool operator==(const ExactNumber&) const = default;
 
+  // The value is sign() * 0.digits() * 10^exponent(), with no zero at either end of the digits. Zero and the
+  // infinities have none.
+  int sign() const { return sign_; }
+  const std::string& digits() const { return digits_; }
+  int64_t exponent() const { return exponent_; }
+
  private:
-  // The value is sign_ * 0.digits_ * 10^exponent_, with no zero at either end of digits_.
   int sign_ = 1;
   int64_t exponent_ = 0;
   std::string digits_;

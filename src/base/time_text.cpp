@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <span>
 
+#include "base/characters.hpp"
+
 namespace condjoin {
 namespace {
 
@@ -23,10 +25,8 @@ constexpr int64_t kLastYear = 292'000'000'000;
 constexpr int kMostYearDigits = 12;
 constexpr int kMostHourDigits = 6;  // of a duration
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 // A run of digits, or the name of a month, or neither.
-struct Part {
+struct Component {
   int64_t value = 0;
   int digits = 0;
   bool is_name = false;
@@ -44,11 +44,7 @@ class Scanner {
   bool done() const { return rest_.empty(); }
   char peek(size_t ahead = 0) const { return ahead < rest_.size() ? rest_[ahead] : '\0'; }
 
-  bool take(char wanted) {
-    if (!rest_.starts_with(wanted)) return false;
-    rest_.remove_prefix(1);
-    return true;
-  }
+  bool take(char wanted) { return take_front(rest_, wanted); }
 
   // `word` is in lower case, and the text in any.
   bool take_word(std::string_view word) {
@@ -57,25 +53,19 @@ class Scanner {
     return true;
   }
 
-  Part number(int most_digits) {
-    Part part;
-    for (; part.digits < most_digits && is_digit(peek()); ++part.digits) {
-      part.value = part.value * 10 + (rest_[0] - '0');
+  Component number(int most_digits) {
+    Component component;
+    for (; component.digits < most_digits && is_digit(peek()); ++component.digits) {
+      component.value = component.value * 10 + (rest_[0] - '0');
       rest_.remove_prefix(1);
     }
-    return part;
+    return component;
   }
 
-  std::string_view digits() {
-    size_t count = 0;
-    while (is_digit(peek(count))) ++count;
-    const std::string_view taken = rest_.substr(0, count);
-    rest_.remove_prefix(count);
-    return taken;
-  }
+  std::string_view digits() { return take_digits(rest_); }
 
   // One of `names`, whole or cut to three letters or more. Its value counts from 1.
-  Part name(std::span<const std::string_view> names) {
+  Component name(std::span<const std::string_view> names) {
     size_t letters = 0;
     while (absl::ascii_isalpha(peek(letters))) ++letters;
     constexpr size_t kShortestName = 3;
@@ -91,8 +81,7 @@ class Scanner {
 
  private:
   bool begins_with(std::string_view word) const {
-    const auto same = [](char lower, char any) { return lower == absl::ascii_tolower(any); };
-    return rest_.size() >= word.size() && std::equal(word.begin(), word.end(), rest_.begin(), same);
+    return equals_in_any_case(rest_.substr(0, word.size()), word);
   }
 
   std::string_view rest_;
@@ -100,13 +89,13 @@ class Scanner {
 
 // Hours, minutes, and perhaps seconds with a fraction. With a `separator` of 0 nothing is between them.
 std::optional<Seconds> take_clock(Scanner& text, int most_hour_digits, char separator = ':') {
-  const Part hour = text.number(most_hour_digits);
+  const Component hour = text.number(most_hour_digits);
   if (!hour || (separator && !text.take(separator))) return std::nullopt;
-  const Part minute = text.number(2);
+  const Component minute = text.number(2);
   if (minute.digits != 2 || minute.value > 59) return std::nullopt;
   Seconds clock{.whole = (hour.value * 60 + minute.value) * 60};
   if (separator ? !text.take(separator) : !is_digit(text.peek())) return clock;
-  const Part second = text.number(2);
+  const Component second = text.number(2);
   if (second.digits != 2 || second.value > 59) return std::nullopt;
   clock.whole += second.value;
   if (text.take('.') || text.take(',')) {
@@ -136,9 +125,9 @@ std::optional<int> take_offset(Scanner& text) {
   if ((text.take_word("z") || text.take_word("utc") || text.take_word("gmt")) && text.done()) return 0;
   const bool is_west = text.take('-');
   if (!is_west && !text.take('+')) return std::nullopt;
-  const Part hours = text.number(2);
+  const Component hours = text.number(2);
   if (!hours || hours.value > 23) return std::nullopt;
-  Part minutes;
+  Component minutes;
   if (text.take(':') || !text.done()) {
     minutes = text.number(2);
     if (minutes.digits != 2 || minutes.value > 59) return std::nullopt;
@@ -174,28 +163,28 @@ std::optional<Moment> on_day(int64_t year, int64_t month, int64_t day, Moment ti
 std::optional<Seconds> take_iso_duration(Scanner& text) {
   constexpr int kMostDigits = 12;
   Seconds length;
-  bool has_part = false;
-  const auto take_part = [&](char unit, int64_t seconds) {
+  bool has_component = false;
+  const auto take_component = [&](char unit, int64_t seconds) {
     Scanner ahead = text;
-    const Part count = ahead.number(kMostDigits);
+    const Component count = ahead.number(kMostDigits);
     const std::string_view fraction = unit == 'S' && ahead.take('.') ? ahead.digits() : "";
     if (!count || !ahead.take(unit)) return;
     length = {length.whole + count.value * seconds, fraction};
-    has_part = true;
+    has_component = true;
     text = ahead;
   };
-  take_part('D', kSecondsInDay);
+  take_component('D', kSecondsInDay);
   if (text.take('T')) {
-    take_part('H', 3600);
-    take_part('M', 60);
-    take_part('S', 1);
+    take_component('H', 3600);
+    take_component('M', 60);
+    take_component('S', 1);
   }
-  return has_part && text.done() ? std::optional(length) : std::nullopt;
+  return has_component && text.done() ? std::optional(length) : std::nullopt;
 }
 
 // Up to four digits, a day such as 31st, or a month's name.
-Part take_date_part(Scanner& text) {
-  const Part number = text.number(4);
+Component take_date_component(Scanner& text) {
+  const Component number = text.number(4);
   if (!number) return text.name(kMonths);
   if (number.is_short() && absl::ascii_islower(text.peek())) {
     for (const std::string_view ordinal : {"st", "nd", "rd", "th"}) {
@@ -215,7 +204,7 @@ char take_date_separator(Scanner& text) {
   return has_space && separator != '.' ? ' ' : separator;
 }
 
-bool set_date(WrittenMoment& written, Part year, Part month, Part day) {
+bool set_date(WrittenMoment& written, Component year, Component month, Component day) {
   if (!year.is_year() || !(month.is_short() || month.is_name) || !day.is_short()) return false;
   written.year = year.value;
   written.month = static_cast<int>(month.value);
@@ -225,8 +214,8 @@ bool set_date(WrittenMoment& written, Part year, Part month, Part day) {
 }
 
 // A month and a year in either order: Jan-2024, 01/2024, 2024-01.
-bool set_month(WrittenMoment& written, Part first, char separator, Part second) {
-  constexpr Part kFirstDay{.value = 1, .digits = 1};
+bool set_month(WrittenMoment& written, Component first, char separator, Component second) {
+  constexpr Component kFirstDay{.value = 1, .digits = 1};
   const bool has_name = first.is_name || second.is_name;
   // Without a name, 1.2024 is a fraction, and 10/24 could be a day of October.
   if (!has_name && separator != '-' && separator != '/') return false;
@@ -240,8 +229,8 @@ bool set_month(WrittenMoment& written, Part first, char separator, Part second) 
 }
 
 // 20240131, 20240131T1430 or 20240131143005, of which `year` was taken.
-bool take_compact_moment(Scanner& text, Part year, WrittenMoment& written) {
-  const Part month = text.number(2), day = text.number(2);
+bool take_compact_moment(Scanner& text, Component year, WrittenMoment& written) {
+  const Component month = text.number(2), day = text.number(2);
   if (day.digits != 2 || !set_date(written, year, month, day)) return false;
   written.may_be_code = !text.take('T');
   if (written.may_be_code && text.done()) return true;
@@ -249,16 +238,16 @@ bool take_compact_moment(Scanner& text, Part year, WrittenMoment& written) {
   return take_time_and_offset(text, written.time, text.peek(2) == ':' ? ':' : 0);
 }
 
-// The three parts of a date, of which `first` was taken, or the two of a month.
-bool take_date(Scanner& text, Part first, WrittenMoment& written) {
+// The three components of a date, of which `first` was taken, or the two of a month.
+bool take_date(Scanner& text, Component first, WrittenMoment& written) {
   const char separator = take_date_separator(text);
-  const Part second = take_date_part(text);
+  const Component second = take_date_component(text);
   // Only a day and a name can do without separators: 31JAN2024.
   if (!separator) return second.is_name && set_date(written, text.number(4), second, first);
   if (text.done()) return set_month(written, first, separator, second);
   const bool is_third_after_space = text.peek() == ' ' || text.peek(1) == ' ';
   const char second_separator = take_date_separator(text);
-  const Part third = text.number(4);
+  const Component third = text.number(4);
   if (!second_separator) return false;
   // In Jan 31 10:00:05, as system logs have it, the 10 is an hour and the year is left out.
   if (is_third_after_space && third.is_short() && text.peek() == ':') return false;
@@ -307,7 +296,7 @@ std::optional<Duration> read_duration(std::string_view text) {
   int64_t days = 0;
   // In "-1 days +23:00:00" the sign is that of the days alone, so days are read only without one.
   Scanner ahead = scanner;
-  if (const Part count = ahead.number(kMostDayDigits); count && !negative && ahead.take_word(" day")) {
+  if (const Component count = ahead.number(kMostDayDigits); count && !negative && ahead.take_word(" day")) {
     ahead.take('s');
     ahead.take(',');
     days = count.value;
@@ -331,11 +320,11 @@ std::optional<Moment> read_iso_moment(std::string_view text) {
   Scanner scanner(text);
   const bool is_negative = scanner.take('-');
   const bool has_sign = is_negative || scanner.take('+');
-  const Part year = scanner.number(has_sign ? kMostYearDigits : 4);
+  const Component year = scanner.number(has_sign ? kMostYearDigits : 4);
   if (year.digits < 4 || year.value > kLastYear || !scanner.take('-')) return std::nullopt;
-  const Part month = scanner.number(2);
+  const Component month = scanner.number(2);
   if (!scanner.take('-')) return std::nullopt;
-  const Part day = scanner.number(2);
+  const Component day = scanner.number(2);
   Moment time;
   if (!scanner.done()) {
     if (!scanner.take(' ') && !scanner.take_word("t")) return std::nullopt;
@@ -347,7 +336,7 @@ std::optional<Moment> read_iso_moment(std::string_view text) {
 std::optional<WrittenMoment> WrittenMoment::read(std::string_view text) {
   Scanner scanner(text);
   if (!is_digit(scanner.peek()) && scanner.name(kWeekdays)) take_date_separator(scanner);
-  const Part first = take_date_part(scanner);
+  const Component first = take_date_component(scanner);
   if (!first) return std::nullopt;
   WrittenMoment written{.is_year_first = first.digits == 4};
   if (first.digits == 4 && is_digit(scanner.peek()))

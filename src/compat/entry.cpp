@@ -5,7 +5,9 @@
 #include <string_view>
 
 #include "arrow/column.hpp"
+#include "base/column_letters.hpp"
 #include "base/error.hpp"
+#include "base/name_table.hpp"
 #include "base/number_text.hpp"
 #include "base/quote.hpp"
 #include "expr/key_set.hpp"
@@ -16,19 +18,10 @@ namespace {
 
 using Shape = Entry::Shape;
 
-struct NamedOp {
-  std::string_view name;
-  EntryOp op;
-};
-
-constexpr NamedOp kComparisons[] = {
+constexpr Named<EntryOp> kComparisons[] = {
     {"eq", EntryOp::eq}, {"ne", EntryOp::ne}, {"lt", EntryOp::lt},     {"le", EntryOp::le},
     {"gt", EntryOp::gt}, {"ge", EntryOp::ge}, {"join", EntryOp::join}, {"antijoin", EntryOp::antijoin},
 };
-
-// Spreadsheet letters are a bijective numeral: A is 1, Z is 26 and AA is 27.
-constexpr size_t kAlphabetSize = 26;
-constexpr size_t kMostLetters = 3;
 
 std::string describe_comparator(const Entry& entry) {
   switch (entry.shape) {
@@ -140,9 +133,7 @@ std::vector<Error> check_entry(const Entry& entry) {
 }
 
 EntryOp comparison_of(const Entry& entry) {
-  std::vector<std::string> names;
-  for (const NamedOp& each : kComparisons) names.emplace_back(each.name);
-  return kComparisons[choose_option("comparison", entry.comparison, names)].op;
+  return choose_named("comparison", entry.comparison, kComparisons);
 }
 
 std::optional<Op> ordering_of(EntryOp comparison) {
@@ -153,20 +144,11 @@ std::optional<Op> ordering_of(EntryOp comparison) {
   return std::nullopt;
 }
 
-std::optional<size_t> position_of_letters(std::string_view letters) {
-  if (letters.empty() || letters.size() > kMostLetters) return std::nullopt;
-  size_t number = 0;
-  for (const char letter : lowercase(letters)) {
-    if (letter < 'a' || letter > 'z') return std::nullopt;
-    number = number * kAlphabetSize + (letter - 'a' + 1);
-  }
-  return number - 1;
-}
-
-std::string letters_of_position(size_t position) {
-  const std::string leading =
-      position < kAlphabetSize ? "" : letters_of_position(position / kAlphabetSize - 1);
-  return leading + static_cast<char>('A' + position % kAlphabetSize);
+Column comparator_texts(const Entry& entry) {
+  std::vector<std::string_view> members;
+  members.reserve(entry.comparator.size());
+  for (const Spelled& member : entry.comparator) members.emplace_back(member.text);
+  return make_text_column("", make_type("U"), members);
 }
 
 size_t find_entry_column(const Entry& entry, const std::vector<std::string>& names) {

@@ -47,9 +47,8 @@ inline bool is_membership(EntryOp comparison) {
   return comparison == EntryOp::join || comparison == EntryOp::antijoin;
 }
 
-// 0 for "A" and 26 for "AA", up to "ZZZ", in either case. Nothing for any other text.
-std::optional<size_t> position_of_letters(std::string_view letters);
-std::string letters_of_position(size_t position);
+// The comparator, or the members of its list, as a string column.
+Column comparator_texts(const Entry& entry);
 
 // The position among `names` of the column of an entry that check_entry accepts.
 size_t find_entry_column(const Entry& entry, const std::vector<std::string>& names);

@@ -1,7 +1,5 @@
 #include "compat/janitor_rows.hpp"
 
-#include <numeric>
-
 #include "exec/join_operator.hpp"
 #include "kernels/sort_rows.hpp"
 #include "keys/ranking.hpp"
@@ -69,9 +67,7 @@ Buffer<Row> complete_rows(const Conditions& conditions, Side side, const Table& 
   }
   if (!incomplete.empty())
     return rows_where(keys.rows, [flags = incomplete.data()](size_t row) { return flags[row] == 0; });
-  Buffer<Row> rows(keys.rows);
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
+  return every_row(keys.rows);
 }
 
 Buffer<Row> rows_without_match(const Conditions& conditions, const Table& left, const Table& right,

@@ -28,10 +28,7 @@ constexpr int kWritesTextRank = 3;  // each cell is first written as text
 std::shared_ptr<const KeySet> keys_of(const Entry& entry) {
   if (entry.keys)
     return entry.keys->is_text() ? entry.keys : std::make_shared<KeySet>(to_text(entry.keys->values()));
-  std::vector<std::string_view> members;
-  members.reserve(entry.comparator.size());
-  for (const Spelled& member : entry.comparator) members.emplace_back(member.text);
-  return std::make_shared<KeySet>(make_text_column("", make_type("U"), members));
+  return std::make_shared<KeySet>(comparator_texts(entry));
 }
 
 }  // namespace
@@ -64,7 +61,7 @@ class RowFilter::Operation {
 
   int rank(const Type& type) const {
     if (audit) return kListRank;
-    const bool by_cell = pattern_ || (is_ordering(comparison) && !is_stored_number(type));
+    const bool by_cell = pattern_ || (is_ordering(comparison) && !is_number(type.kind));
     if (!by_cell || type.labels) return kCheapRank;
     return type.kind == Kind::string ? kReadsTextRank : kWritesTextRank;
   }
@@ -106,12 +103,10 @@ size_t first_non_number(const Column& column, const RowMask& kept) {
 
 [[noreturn]] void refuse_cell(const Column& column, size_t row, size_t shown_row, const Entry& entry) {
   const Column text = to_text(column.slice(row, 1));
-  std::string_view cell;
-  read_text(text, 0, 1, &cell);
   fail(ErrorKind::value, "comparison-nonnumeric-cell",
        "Row {0} (counted from 0) of column '{1}' holds {2}, and {3} needs a number. Correct the cell, or "
        "drop such rows with another entry: comparison ne, comparator {2}.",
-       shown_row, column.name, quote(cell), entry.comparison);
+       shown_row, column.name, quote(text_cell(text, 0)), entry.comparison);
 }
 
 }  // namespace

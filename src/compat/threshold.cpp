@@ -53,25 +53,21 @@ class TextThreshold final : public CellTest {
   std::atomic<bool>& met_non_number_;
 };
 
-// The absolute value of a number. One with very many digits, or a huge exponent, is replaced by a shorter one
-// that compares with every stored number in the same way.
-Rational magnitude_of(const NumberText& number) {
-  const std::string all = std::string(number.whole).append(number.fraction);
-  const size_t first = all.find_first_not_of('0');
-  if (first == std::string::npos) return 0;
-  std::string digits = all.substr(first, 2 * kFarthestDigit);
-  if (all.find_first_not_of('0', first + digits.size()) != std::string::npos) digits += '1';
-  const int64_t before_point = std::clamp(number.power() + std::ssize(all) - static_cast<int64_t>(first),
-                                          -kFarthestDigit, kFarthestDigit);
-  return NumberText{.whole = digits}.digits<BigInt>() *
+// A finite number. One with very many digits, or a huge exponent, is replaced by a shorter one that compares
+// with every stored number in the same way.
+Rational value_of(const ExactNumber& number) {
+  std::string digits = number.digits().substr(0, 2 * kFarthestDigit);
+  if (digits.size() < number.digits().size()) digits += '1';
+  const int64_t before_point = std::clamp(number.exponent(), -kFarthestDigit, kFarthestDigit);
+  return number.sign() * NumberText{.whole = digits}.digits<BigInt>() *
          power_of_ten(static_cast<int>(before_point - std::ssize(digits)));
 }
 
 Values constant_for(const Values& cells, const std::string& spelled) {
-  const std::optional<NumberText> number = NumberText::read(spelled);
   // The only numbers without digits are the infinities.
-  if (!number) return ops::untyped_constant(parse_number(spelled) < 0 ? kLowest : kHighest);
-  Values constant = ops::exact_constant(number->negative ? -magnitude_of(*number) : magnitude_of(*number));
+  if (!NumberText::read(spelled))
+    return ops::untyped_constant(parse_number(spelled) < 0 ? kLowest : kHighest);
+  Values constant = ops::exact_constant(value_of(ExactNumber(spelled)));
   // A fraction takes a float column's type, unless it is too large for it.
   constant.scalar.is_fraction = cells.domain == Domain::real &&
                                 spelled.find_first_of(".eE") != std::string::npos &&
@@ -81,15 +77,10 @@ Values constant_for(const Values& cells, const std::string& spelled) {
 
 }  // namespace
 
-bool is_stored_number(const Type& type) {
-  return type.kind == Kind::floating || type.kind == Kind::signed_integer ||
-         type.kind == Kind::unsigned_integer || type.kind == Kind::decimal;
-}
-
 Values compare_as_numbers(const Values& cells, Op op, const std::string& number,
                           std::atomic<bool>& met_non_number) {
   if (cells.family == Family::any) return ops::untyped_constant(kMissing);
-  if (is_stored_number(cells.column->type().values()))
+  if (is_number(cells.column->type().values().kind))
     return ops::compare(cells, op, constant_for(cells, number));
   return ops::test_cells(cells, "threshold",
                          on_text_form(std::make_shared<TextThreshold>(op, number, met_non_number)));

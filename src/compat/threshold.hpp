@@ -7,9 +7,6 @@
 
 namespace condjoin {
 
-// Whether cells of `type` are numbers as they are stored. Others are read from their text form.
-bool is_stored_number(const Type& type);
-
 // `cells op number`, where parse_number reads `number`. A cell that is no number passes, and sets
 // `met_non_number`: whether that is an error depends on the other entries.
 Values compare_as_numbers(const Values& cells, Op op, const std::string& number,

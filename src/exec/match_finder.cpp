@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "exec/searched_picks.hpp"
+#include "exec/validation.hpp"
 #include "plan/planner.hpp"
 
 namespace condjoin {
@@ -116,10 +117,7 @@ void MatchFinder::refuse_several(const JoinInputs& inputs, const Context& contex
                                  size_t first_left_row) const {
   const Buffer<uint32_t> counts = count_matches(inputs, context);
   const uint32_t* found = std::ranges::find_if(counts, [](uint32_t count) { return count > 1; });
-  fail(ErrorKind::value, "validation-failed",
-       "Left row {} (counted from 0) matches {} right rows, and validate allows one. Remove the overlap "
-       "from the right table, or drop validate and choose with keep.",
-       first_left_row + (found - counts.begin()), with_commas(*found));
+  fail_validation(Side::left, first_left_row + (found - counts.begin()), *found);
 }
 
 // A valid join has no more pairs than right rows, and any other fails by then.
@@ -147,10 +145,7 @@ void MatchFinder::validate_right(const JoinInputs& inputs, const Context& contex
 
 void MatchFinder::note_match(size_t left_row, Row right_row) {
   if (std::atomic_ref(matched_[right_row]).exchange(1, std::memory_order_relaxed) == 0) return;
-  fail(ErrorKind::value, "validation-failed",
-       "Right row {} (counted from 0) matches several left rows, left row {} among them, and validate "
-       "allows one. Remove the overlap from the left table, or drop validate.",
-       right_row, left_row);
+  fail_validation(Side::right, right_row, fmt::format("several left rows, left row {} among them", left_row));
 }
 
 }  // namespace condjoin

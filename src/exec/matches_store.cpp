@@ -88,8 +88,7 @@ void store_runs(std::span<const Piece> pieces, uint32_t* out) {
       *out++ = length;
     };
     if (piece.is_run()) add(piece.begin, piece.content);
-    // Adding the lowest set bit carries through the lowest run of ones, so each step clears that run.
-    for (uint64_t bits = piece.is_run() ? 0 : piece.content; bits != 0; bits &= bits + (bits & -bits)) {
+    for (uint64_t bits = piece.is_run() ? 0 : piece.content; bits != 0; bits = without_lowest_run(bits)) {
       add(piece.begin + std::countr_zero(bits), std::countr_one(bits >> std::countr_zero(bits)));
     }
   }

@@ -50,11 +50,6 @@ Values as_duration(const Values& nanoseconds) {
   return linear({{1, rounded_to(nanoseconds, 1, Rounding::nearest)}}, Family::duration);
 }
 
-double round_double(double x, Rounding rounding) {
-  if (rounding == Rounding::down) return std::floor(x);
-  return rounding == Rounding::up ? std::ceil(x) : std::round(x);
-}
-
 }  // namespace
 
 Values add(Values a, Values b, bool subtract) {

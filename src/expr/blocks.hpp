@@ -2,6 +2,7 @@
 // There is a kind of block for each domain, and all have the same few operations.
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,18 @@ struct RowBlock {
 
 // Every ordered type has the two infinities.
 enum State : uint8_t { kFinite, kMissing, kLowest, kHighest };
+
+inline State state_of(double value) {
+  if (std::isfinite(value)) return kFinite;
+  if (std::isnan(value)) return kMissing;
+  return value < 0 ? kLowest : kHighest;
+}
+
+// The double that stands for a state other than kFinite.
+inline double double_of(State state) {
+  if (state == kMissing) return NAN;
+  return state == kLowest ? -INFINITY : INFINITY;
+}
 
 // Whole numbers of ticks, in an array that is wide enough for all of them. Values that are not finite are 0.
 struct ExactBlock {

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "base/error.hpp"
+#include "base/floor_division.hpp"
 #include "base/quote.hpp"
 #include "base/time_text.hpp"
 #include "expr/arithmetic.hpp"
@@ -21,9 +22,6 @@ constexpr int64_t kNanosecondsInDay = kSecondsInDay * kNanosecondsInSecond;
 constexpr size_t kMostSecondBits = 60;
 constexpr size_t kMostMonthBits = 36;
 
-int64_t floor_div(int64_t value, int64_t divisor) { return value / divisor - (value % divisor < 0 ? 1 : 0); }
-int64_t floor_mod(int64_t value, int64_t divisor) { return value - floor_div(value, divisor) * divisor; }
-
 struct Date {
   int64_t months;  // since January of the year 0
   unsigned day;
@@ -31,19 +29,19 @@ struct Date {
 
 Date date_at(int64_t days) {
   const std::chrono::year_month_day date{
-      std::chrono::sys_days(std::chrono::days(floor_mod(days, kDaysInEra)))};
-  const int64_t year = int{date.year()} + floor_div(days, kDaysInEra) * kYearsInEra;
+      std::chrono::sys_days(std::chrono::days(floor_remainder(days, kDaysInEra)))};
+  const int64_t year = int{date.year()} + floor_divide(days, kDaysInEra) * kYearsInEra;
   return {year * 12 + unsigned{date.month()} - 1, unsigned{date.day()}};
 }
 
 // A day past the end of its month is the month's last.
 int64_t days_at(const Date& date) {
-  const int64_t year = floor_div(date.months, 12);
-  const auto month = std::chrono::year(static_cast<int>(floor_mod(year, kYearsInEra))) /
-                     std::chrono::month(static_cast<unsigned>(floor_mod(date.months, 12)) + 1);
+  const int64_t year = floor_divide(date.months, 12);
+  const auto month = std::chrono::year(static_cast<int>(floor_remainder(year, kYearsInEra))) /
+                     std::chrono::month(static_cast<unsigned>(floor_remainder(date.months, 12)) + 1);
   const std::chrono::day day = std::min(std::chrono::day(date.day), (month / std::chrono::last).day());
   return std::chrono::sys_days(month / day).time_since_epoch().count() +
-         floor_div(year, kYearsInEra) * kDaysInEra;
+         floor_divide(year, kYearsInEra) * kDaysInEra;
 }
 
 // Converts between seconds since 1970 in UTC and on a wall clock.
@@ -108,18 +106,18 @@ Values shape_in(Family family, int64_t unit, const Values& source) {
 
 // `wall` is in seconds since 1970 on the wall clock.
 int64_t part_of(int64_t wall, DatePart part) {
-  const int64_t days = floor_div(wall, kSecondsInDay);
+  const int64_t days = floor_divide(wall, kSecondsInDay);
   switch (part) {
     case DatePart::year:
-      return floor_div(date_at(days).months, 12);
+      return floor_divide(date_at(days).months, 12);
     case DatePart::month:
-      return floor_mod(date_at(days).months, 12) + 1;
+      return floor_remainder(date_at(days).months, 12) + 1;
     case DatePart::day:
       return date_at(days).day;
     case DatePart::hour:
-      return floor_mod(wall, kSecondsInDay) / 3600;
+      return floor_remainder(wall, kSecondsInDay) / 3600;
     case DatePart::isodow:
-      return floor_mod(days + 3, 7) + 1;  // 1970 began on a Thursday
+      return floor_remainder(days + 3, 7) + 1;  // 1970 began on a Thursday
   }
   return 0;
 }
@@ -154,9 +152,9 @@ const Period& find_period(std::string_view given) {
 }
 
 int64_t first_day(const Period& period, int64_t days) {
-  if (period.days > 0) return days - floor_mod(days + 3, period.days);  // weeks start on Monday
+  if (period.days > 0) return days - floor_remainder(days + 3, period.days);  // weeks start on Monday
   const int64_t months = date_at(days).months;
-  return days_at({months - floor_mod(months, period.months), 1});
+  return days_at({months - floor_remainder(months, period.months), 1});
 }
 
 }  // namespace
@@ -181,7 +179,7 @@ Values add_months(const Values& moment, const Values& months) {
       const int64_t seconds = std::exchange(out.narrow[i], 0);
       out.states[i] = added->state(i) == kFinite ? kFinite : kMissing;
       if (added->narrow[i] == 0) continue;
-      const int64_t wall = clock.to_wall(seconds), days = floor_div(wall, kSecondsInDay);
+      const int64_t wall = clock.to_wall(seconds), days = floor_divide(wall, kSecondsInDay);
       const Date date = date_at(days);
       const int64_t more_days = days_at({date.months + added->narrow[i], date.day}) - days;
       out.narrow[i] =
@@ -196,7 +194,7 @@ Values date_of(const Values& moment) {
   const Values date = require_date(moment, "date");
   return map_seconds("date", exact_shape(Family::local_time, make_type("tdD"), kNanosecondsInDay), date,
                      [clock = WallClock(date)](int64_t seconds) {
-                       return floor_div(clock.to_wall(seconds), kSecondsInDay);
+                       return floor_divide(clock.to_wall(seconds), kSecondsInDay);
                      });
 }
 
@@ -208,7 +206,7 @@ Values time_of_day(const Values& moment) {
   const Values to_midnight =
       map_seconds("to midnight", shape_in(Family::duration, kNanosecondsInSecond, date), date,
                   [clock = WallClock(date)](int64_t seconds) {
-                    return floor_mod(clock.to_wall(seconds), kSecondsInDay) - seconds;
+                    return floor_remainder(clock.to_wall(seconds), kSecondsInDay) - seconds;
                   });
   return linear({{1, date}, {1, to_midnight}}, Family::time);
 }
@@ -234,8 +232,8 @@ Values start_of(std::string_view period_name, const Values& moment) {
                      [=](int64_t seconds) {
                        const int64_t wall = clock.to_wall(seconds);
                        if (within_day)
-                         return seconds - floor_mod(wall, period.nanoseconds / kNanosecondsInSecond);
-                       const int64_t day = first_day(period, floor_div(wall, kSecondsInDay));
+                         return seconds - floor_remainder(wall, period.nanoseconds / kNanosecondsInSecond);
+                       const int64_t day = first_day(period, floor_divide(wall, kSecondsInDay));
                        return clock.is_zoned() ? clock.from_wall(day * kSecondsInDay) : day;
                      });
 }

@@ -108,10 +108,7 @@ Values exact_column(const Column& column, Family family, TypePtr type) {
 }
 
 Values real_column(const Column& column) {
-  const size_t width = column.type().values().width;
-  Values values = ops::real_shape(width == sizeof(double)  ? kDoublePrecision
-                                  : width == sizeof(float) ? 24
-                                                           : 11);
+  Values values = ops::real_shape(float_precision(column.type().values().width));
   values.reader = Values::ReadReal([column](Inputs, const RowBlock& block, double* out) {
     if (block.is_padding) return void(std::fill_n(out, block.count, NAN));
     if (!column.type().labels) return read_floats(column, block.begin, block.count, out);

@@ -83,10 +83,7 @@ Values exact_constant(Rational value, Family family) {
 }
 
 Values real_constant(double value, int precision) {
-  const State infinity = value < 0 ? kLowest : kHighest;
-  Values values = with_state(real_shape(precision), std::isnan(value)   ? kMissing
-                                                    : std::isinf(value) ? infinity
-                                                                        : kFinite);
+  Values values = with_state(real_shape(precision), state_of(value));
   values.scalar.real = value;
   values.signature += fmt::format(" {}", value);
   values.reader = Values::ReadReal(

@@ -46,10 +46,9 @@ class Validity {
 // The least and the most ticks of an exact type.
 std::pair<BigInt, BigInt> range_of(const Type& type) {
   if (type.kind == Kind::time) return {0, kSecondsInDay * kNanosecondsInSecond / type.tick_ns - 1};
-  if (type.kind == Kind::unsigned_integer) return {0, (BigInt(1) << (8 * type.width)) - 1};
-  const BigInt limit = type.kind == Kind::decimal ? numerator(power_of_ten(type.precision))
-                                                  : BigInt(1) << (8 * type.width - 1);
-  return {type.kind == Kind::decimal ? 1 - limit : -limit, limit - 1};
+  if (type.kind != Kind::decimal) return stored_range(type);
+  const BigInt most = numerator(power_of_ten(type.precision)) - 1;
+  return {-most, most};
 }
 
 // The limit nearest to `limit` that Int holds.

@@ -87,12 +87,7 @@ void add_block(ExactBlock& out, ExactBlock& other, bool subtract, size_t count) 
 template <class Int>
 double stand_in(const Int& ticks, State state) {
   if (state == kFinite) return int{ticks > 0} - int{ticks < 0};
-  return state == kMissing ? NAN : state == kLowest ? -INFINITY : INFINITY;
-}
-
-State state_of(double value) {
-  if (std::isfinite(value)) return kFinite;
-  return std::isnan(value) ? kMissing : value < 0 ? kLowest : kHighest;
+  return double_of(state);
 }
 
 void multiply_block(ExactBlock& out, ExactBlock& other, size_t count) {
@@ -143,10 +138,7 @@ Values::ReadExact rounding_of_reals(const Rational& step, Rounding rounding) {
       out.states[i] = state_of(x);
       if (out.states[i] != kFinite) continue;
       if (whole_steps && std::abs(x) < 0x1p62 && out.width == ExactBlock::Width::narrow) {
-        const double whole = rounding == Rounding::down ? std::floor(x)
-                             : rounding == Rounding::up ? std::ceil(x)
-                                                        : std::round(x);
-        out.narrow[i] = static_cast<int64_t>(whole);
+        out.narrow[i] = static_cast<int64_t>(round_double(x, rounding));
         continue;
       }
       const Rational steps = Rational(x) / step;

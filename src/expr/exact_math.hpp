@@ -1,6 +1,8 @@
 // Arithmetic on exact values, which never wraps or rounds. It checks no types: arithmetic.hpp does.
 #pragma once
 
+#include <cmath>
+
 #include "expr/values.hpp"
 
 namespace condjoin::ops {
@@ -23,6 +25,12 @@ Values exact_product(const Values& a, const Values& b, Family family);
 Values exact_absolute(const Values& values);
 
 enum class Rounding { down, up, nearest };
+
+// To a whole number.
+inline double round_double(double x, Rounding rounding) {
+  if (rounding == Rounding::down) return std::floor(x);
+  return rounding == Rounding::up ? std::ceil(x) : std::round(x);
+}
 
 // Exact or real values as whole multiples of `step`. A tie goes away from 0.
 Values rounded_to(const Values& values, const Rational& step, Rounding rounding);

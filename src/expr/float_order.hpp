@@ -39,8 +39,8 @@ int64_t last_passing(int64_t guess, const Test& passes) {
   const bool upwards = holds(guess);
   (upwards ? low : high) = guess;
   for (uint64_t step = 1; distance(low, high) > 1; step = std::min(2 * step, uint64_t{1} << 62)) {
-    const auto reach = static_cast<int64_t>(std::min(step, distance(low, high) / 2));
-    const int64_t probe = upwards ? low + reach : high - reach;
+    const auto jump = static_cast<int64_t>(std::min(step, distance(low, high) / 2));
+    const int64_t probe = upwards ? low + jump : high - jump;
     (holds(probe) ? low : high) = probe;
   }
   return low;

@@ -10,22 +10,14 @@
 namespace condjoin::ops {
 namespace {
 
-Values meaning(Values values, Meaning::Form form, std::span<const Values> operands) {
-  if (values.is_constant()) return values;
-  values.meaning = {form};
-  for (const Values& operand : operands) values.meaning.operands.push_back(share(operand));
-  return values;
-}
-
 Values shared_length(std::vector<Values> ends, Meaning::Form form) {
   unify(ends);
   const Values last_start = extreme({ends[0], ends[2]}, Op::gt, Missing::spreads);
   const Values first_end = extreme({ends[1], ends[3]}, Op::lt, Missing::spreads);
   const Values length =
       form == Meaning::Form::overlap ? add(first_end, last_start, true) : add(last_start, first_end, true);
-  if (length.family == Family::any)
-    return meaning(extreme({length, exact_constant(0)}, Op::gt, Missing::spreads), form, ends);
-  return meaning(extreme({length, exact_constant(0, length.family)}, Op::gt, Missing::spreads), form, ends);
+  const Values zero = exact_constant(0, length.family == Family::any ? Family::number : length.family);
+  return with_meaning(extreme({length, zero}, Op::gt, Missing::spreads), form, std::move(ends));
 }
 
 // A node that applies one of the vector kernels, which need a whole block's room.
@@ -79,16 +71,16 @@ Values gap(std::vector<Values> ends) { return shared_length(std::move(ends), Mea
 
 Values distance(std::vector<Values> coordinates) {
   for (Values& coordinate : coordinates) coordinate = to_real(require_number(coordinate, "distance"));
-  return meaning(through_kernel("root", squared_distance(coordinates), square_roots), Meaning::Form::distance,
-                 coordinates);
+  return with_meaning(through_kernel("root", squared_distance(coordinates), square_roots),
+                      Meaning::Form::distance, coordinates);
 }
 
 Values haversine(const std::vector<Values>& degrees) {
   std::vector<Values> coordinates;
   append_place(degrees[0], degrees[1], coordinates);
   append_place(degrees[2], degrees[3], coordinates);
-  return meaning(through_kernel("arc", squared_distance(coordinates), metres_of_squared_chords),
-                 Meaning::Form::arc, coordinates);
+  return with_meaning(through_kernel("arc", squared_distance(coordinates), metres_of_squared_chords),
+                      Meaning::Form::arc, coordinates);
 }
 
 double metres_of_squared_chord(double squared_chord) {

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "base/error.hpp"
+#include "base/name_table.hpp"
 #include "expr/parser.hpp"
 #include "expr/tokens.hpp"
 
@@ -12,16 +13,10 @@ namespace {
 
 using Rule = Keep::Rule;
 
-constexpr std::pair<std::string_view, Rule> kRules[] = {
-    {"all", Rule::all},         {"any", Rule::any},           {"first", Rule::first},
-    {"last", Rule::last},       {"smallest", Rule::smallest}, {"largest", Rule::largest},
-    {"nearest", Rule::nearest}, {"random", Rule::random}};
-
-Rule rule_named(std::string_view name) {
-  std::vector<std::string> names;
-  for (const auto& [known, rule] : kRules) names.emplace_back(known);
-  return kRules[choose_option("keep", name, names)].second;
-}
+constexpr Named<Rule> kRules[] = {{"all", Rule::all},           {"any", Rule::any},
+                                  {"first", Rule::first},       {"last", Rule::last},
+                                  {"smallest", Rule::smallest}, {"largest", Rule::largest},
+                                  {"nearest", Rule::nearest},   {"random", Rule::random}};
 
 bool has_direction(const Expr& argument) {
   return argument.is_call(syntax::kAscending) || argument.is_call(syntax::kDescending);
@@ -51,7 +46,7 @@ std::vector<std::string> Keep::columns(Side side) const {
 Keep parse_keep(std::string_view text, const Parameters& parameters) {
   std::string_view name = text.substr(0, text.find('('));
   while (name.ends_with(' ')) name.remove_suffix(1);
-  Keep keep{rule_named(name)};
+  Keep keep{choose_named("keep", name, kRules)};
   const bool ranks = keep.rule == Rule::nearest || keep.ranks_by_value();
   const bool has_arguments = text.find('(') != std::string_view::npos;
   if (!ranks && has_arguments) fail_syntax(text, name.size(), "This keep takes no column.");

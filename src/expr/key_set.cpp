@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "arrow/read.hpp"
 #include "base/error.hpp"
 #include "expr/evaluate.hpp"
 #include "expr/logic.hpp"
@@ -34,10 +35,6 @@ Column plain_values(const Column& values) {
   return plain.may_have_nulls() ? take_where(plain, ColumnTest(plain, make_full_set()).run()) : plain;
 }
 
-bool is_word_integer(const Type& type) {
-  return (type.kind == Kind::signed_integer || type.kind == Kind::unsigned_integer) && type.width <= 8;
-}
-
 // Whether equal values of the two types have equal bits, once integers are widened, and but for floats' zeros
 // and NaNs.
 bool match_by_bits(const Type& own, const Type& type) {
@@ -47,10 +44,8 @@ bool match_by_bits(const Type& own, const Type& type) {
 }
 
 CellTestPtr make_typed_word_set(const Column& values) {
-  const Chunk& first = values.chunks().front();
-  if (const void* stored = first.buffers[1];
-      values.type().width == 8 && values.chunks().size() == 1 && reinterpret_cast<uintptr_t>(stored) % 8 == 0)
-    return make_word_set(values.type(), {static_cast<const uint64_t*>(stored) + first.offset, values.size()});
+  if (const uint64_t* words = words_in_place(values))
+    return make_word_set(values.type(), {words, values.size()});
   Buffer<uint64_t> words(values.size());  // its slack takes the padding of the last block
   for (size_t begin = 0; begin < values.size(); begin += kMaskRows) {
     const size_t count = std::min(kMaskRows, values.size() - begin);

@@ -25,10 +25,8 @@ void add_sample(const Column& column, Texts& sample) {
   std::vector<Row> rows(std::min(kSampleSize - sample.size(), column.size()));
   if (rows.empty()) return;
   for (size_t i = 0; i < rows.size(); ++i) rows[i] = i * column.size() / rows.size();
-  std::vector<std::string_view> cells(rows.size());
   const Column text = to_text(take(column, rows));
-  read_text(text, 0, rows.size(), cells.data());
-  for (const std::string_view cell : cells) {
+  for (const std::string_view cell : text_cells(text)) {
     if (cell.data()) sample.emplace_back(cell);
   }
 }

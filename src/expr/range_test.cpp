@@ -57,9 +57,7 @@ CellTestPtr make_integer_range(const Values& values, Op op, const Rational& cons
   const Type& type = values.column->type().values();
   if (type.layout != Layout::fixed || type.width > sizeof(Int128)) return nullptr;
   if (op == Op::ne) return negated(make_integer_range(values, Op::eq, constant));
-  const bool is_unsigned = type.kind == Kind::unsigned_integer;
-  BigInt most = (BigInt(1) << (8 * type.width - (is_unsigned ? 0 : 1))) - 1;
-  BigInt least = is_unsigned ? BigInt(0) : -most - 1;
+  auto [least, most] = stored_range(type);
   bool inexact = false;
   const BigInt below = floor_of((constant - values.constant) / values.unit, inexact);
   const BigInt above = inexact ? below + 1 : below;

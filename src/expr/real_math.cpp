@@ -10,13 +10,6 @@
 namespace condjoin::ops {
 namespace {
 
-Values meaning(Values values, Meaning::Form form, std::initializer_list<Values> operands) {
-  if (values.is_constant()) return values;
-  values.meaning = {form};
-  for (const Values& operand : operands) values.meaning.operands.push_back(share(operand));
-  return values;
-}
-
 double rounded(const NearestDouble& nearest, Rounding rounding) {
   if (rounding == Rounding::down && nearest.excess > 0) return std::nextafter(nearest.value, -INFINITY);
   if (rounding == Rounding::up && nearest.excess < 0) return std::nextafter(nearest.value, INFINITY);
@@ -40,7 +33,7 @@ void convert_block(const ExactBlock& block, size_t count, const Affine& map, Rou
   if (block.all_finite) return;
   for (size_t i = 0; i < count; ++i) {
     const State state = block.state(i);
-    if (state != kFinite) out[i] = state == kMissing ? NAN : state == kLowest ? -INFINITY : INFINITY;
+    if (state != kFinite) out[i] = double_of(state);
   }
 }
 
@@ -56,7 +49,7 @@ Values to_real(const Values& values, Rounding rounding) {
         convert_block(*ticks, block.count, map, rounding, out);
       });
   result = node(std::move(result), fmt::format("real {}", static_cast<int>(rounding)), {values});
-  return rounding == Rounding::nearest ? meaning(std::move(result), Meaning::Form::as_real, {values})
+  return rounding == Rounding::nearest ? with_meaning(std::move(result), Meaning::Form::as_real, {values})
                                        : result;
 }
 
@@ -70,28 +63,29 @@ Values to_real_like(const Values& values, int precision) {
 
 Values real_sum(const Values& a, const Values& b, bool subtract) {
   const int precision = std::max(a.precision, b.precision);
-  if (!subtract) return meaning(map_real("+", a, b, precision, std::plus()), Meaning::Form::sum, {a, b});
-  return meaning(map_real("-", a, b, precision, std::minus()), Meaning::Form::sum, {a, real_negative(b)});
+  if (!subtract) return with_meaning(map_real("+", a, b, precision, std::plus()), Meaning::Form::sum, {a, b});
+  return with_meaning(map_real("-", a, b, precision, std::minus()), Meaning::Form::sum,
+                      {a, real_negative(b)});
 }
 
 Values real_product(const Values& a, const Values& b) {
-  return meaning(map_real("*", a, b, std::max(a.precision, b.precision), std::multiplies()),
-                 Meaning::Form::product, {a, b});
+  return with_meaning(map_real("*", a, b, std::max(a.precision, b.precision), std::multiplies()),
+                      Meaning::Form::product, {a, b});
 }
 
 Values real_quotient(const Values& a, const Values& b) {
-  return meaning(map_real("/", a, b, kDoublePrecision, std::divides()), Meaning::Form::quotient, {a, b});
+  return with_meaning(map_real("/", a, b, kDoublePrecision, std::divides()), Meaning::Form::quotient, {a, b});
 }
 
 Values real_negative(const Values& values) {
   if (values.meaning.form == Meaning::Form::negative) return *values.meaning.operands[0];
-  return meaning(map_real("negative", values, values.precision, std::negate()), Meaning::Form::negative,
-                 {values});
+  return with_meaning(map_real("negative", values, values.precision, std::negate()), Meaning::Form::negative,
+                      {values});
 }
 
 Values real_absolute(const Values& values) {
-  return meaning(map_real("abs", values, values.precision, [](double x) { return std::abs(x); }),
-                 Meaning::Form::absolute, {values});
+  return with_meaning(map_real("abs", values, values.precision, [](double x) { return std::abs(x); }),
+                      Meaning::Form::absolute, {values});
 }
 
 }  // namespace condjoin::ops

@@ -7,9 +7,6 @@
 namespace condjoin {
 namespace {
 
-constexpr int kDecimal128Digits = 38;
-constexpr int kDecimal256Digits = 76;
-
 bool is_multiple(const Rational& value, const Rational& unit) { return denominator(value / unit) == 1; }
 
 TypePtr number_type(const Rational& grain, std::span<const Values> sources) {
@@ -28,7 +25,7 @@ TypePtr number_type(const Rational& grain, std::span<const Values> sources) {
   const int digits = has_wide_decimal ? kDecimal256Digits : kDecimal128Digits;
   int scale = 0;
   while (scale < digits && !is_multiple(grain, power_of_ten(-scale))) ++scale;
-  return make_type(fmt::format("d:{},{}{}", digits, scale, has_wide_decimal ? ",256" : ""));
+  return make_type(decimal_format(digits, scale));
 }
 
 // Arrow's letter for the coarsest of milli-, micro- and nanoseconds that holds the values and the sources.

@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include "base/characters.hpp"
 #include "expr/logic.hpp"
 
 namespace condjoin::ops {
@@ -17,8 +18,6 @@ Character first_character(std::string_view text) {
   const auto bytes = utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &code);
   return bytes > 0 ? Character{code, static_cast<size_t>(bytes)} : Character{-1, 1};
 }
-
-bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 bool is_ascii(std::string_view text) {
   char seen = 0;

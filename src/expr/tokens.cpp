@@ -24,8 +24,6 @@ constexpr DurationUnit kUnits[] = {{"y", 0, 12},
                                    {"us", 1'000},
                                    {"ns", 1}};
 
-bool continues_character(char c) { return (c & 0xC0) == 0x80; }
-
 class Tokenizer {
  public:
   explicit Tokenizer(std::string_view text) : text_(text) {}

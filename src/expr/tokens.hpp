@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/characters.hpp"
+
 namespace condjoin {
 
 // The unit of a duration is a fixed length or a number of calendar months.
@@ -18,7 +20,6 @@ struct DurationUnit {
 // Null if `name`, in lower case, is no unit.
 const DurationUnit* find_unit(std::string_view name);
 
-inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_name_character(char c) {
   return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (c & 0x80) != 0;
 }

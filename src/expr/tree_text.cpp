@@ -1,6 +1,7 @@
 // Prints a tree, with only the parentheses that its shape needs.
 #include <algorithm>
 
+#include "base/characters.hpp"
 #include "base/error.hpp"
 #include "expr/tokens.hpp"
 #include "expr/tree.hpp"
@@ -33,14 +34,14 @@ std::string joined(std::span<const Expr> parts, std::string_view separator, int 
   return text;
 }
 
-std::string quoted(std::string_view text, char quote) {
-  std::string result(1, quote);
-  for (const char c : text) result.append(c == quote ? 2 : 1, c);
-  return result + quote;
+std::string in_quotes(std::string_view text, char quote) {
+  std::string result;
+  append_quoted(text, quote, result);
+  return result;
 }
 
 std::string text_of(const Literal& literal) {
-  if (literal.form == Literal::Form::text) return quoted(literal.text, '\'');
+  if (literal.form == Literal::Form::text) return in_quotes(literal.text, '\'');
   if (literal.form == Literal::Form::null) return "null";
   if (literal.form == Literal::Form::boolean) return literal.text == "1" ? "true" : "false";
   return (literal.negative ? "-" : "") + literal.text + literal.unit;
@@ -48,7 +49,7 @@ std::string text_of(const Literal& literal) {
 
 std::string text_of(const ColumnRef& column) {
   const bool plain = !column.name.empty() && std::ranges::all_of(column.name, is_name_character);
-  return (column.side == Side::left ? "l." : "r.") + (plain ? column.name : quoted(column.name, '"'));
+  return (column.side == Side::left ? "l." : "r.") + (plain ? column.name : in_quotes(column.name, '"'));
 }
 
 Printed print_test(const Expr& expr, std::string_view words) {

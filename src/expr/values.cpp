@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "expr/cell_test.hpp"
 #include "expr/constants.hpp"
+#include "expr/typing.hpp"
 #include "kernels/mask_kernels.hpp"
 
 namespace condjoin {
@@ -80,6 +81,12 @@ Rational unit_of(const Type& type) {
   return type.tick_ns ? Rational(type.tick_ns) : power_of_ten(-type.scale);
 }
 
+std::pair<BigInt, BigInt> stored_range(const Type& type) {
+  const BigInt count = BigInt(1) << (8 * type.width);
+  const BigInt least = type.kind == Kind::unsigned_integer ? BigInt(0) : -count / 2;
+  return {least, least + count - 1};
+}
+
 Rational grain_of(const Values& values) {
   if (values.family == Family::any) return 0;
   if (values.is_constant()) return abs(values.constant);
@@ -88,7 +95,7 @@ Rational grain_of(const Values& values) {
 
 double round_to_precision(double value, int precision) {
   if (precision == kDoublePrecision || !std::isfinite(value) || value == 0) return value;
-  if (precision == 24) return static_cast<float>(value);
+  if (precision == float_precision(sizeof(float))) return static_cast<float>(value);
   // A float16 has 10 bits after its first, no exponent below -14, and no value above 65504.
   const int last_place = std::max(std::ilogb(value), -14) - 10;
   const double rounded = std::ldexp(std::nearbyint(std::ldexp(value, -last_place)), last_place);
@@ -116,9 +123,18 @@ Values node(Values result, std::string_view name, std::vector<Values> inputs) {
   return result.is_constant() ? first_value(result) : result;
 }
 
+Values with_meaning(Values values, Meaning::Form form, std::vector<Values> operands) {
+  if (values.is_constant()) return values;
+  values.meaning = {form};
+  for (Values& operand : operands) values.meaning.operands.push_back(share(std::move(operand)));
+  return values;
+}
+
 Values exact_shape(Family family, TypePtr type, Rational unit) {
-  const bool is_moment = family == Family::time || family == Family::local_time || family == Family::instant;
-  return {.family = family, .type = std::move(type), .unit = std::move(unit), .moments = is_moment ? 1 : 0};
+  return {.family = family,
+          .type = std::move(type),
+          .unit = std::move(unit),
+          .moments = is_moment(family) ? 1 : 0};
 }
 
 Values real_shape(int precision) {

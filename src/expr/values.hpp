@@ -129,18 +129,23 @@ auto with_block_type(Domain domain, const Use& use) {
 // The value of one tick of an exact type.
 Rational unit_of(const Type& type);
 
+// The least and the most ticks that the bytes of an exact type can hold.
+std::pair<BigInt, BigInt> stored_range(const Type& type);
 // The largest number of which every value of an exact node is a whole multiple; 0 if it is never above 0.
 Rational grain_of(const Values& values);
 
 // Rounds to a float16, float32 or float64, given as 11, 24 or 53 bits.
 double round_to_precision(double value, int precision);
-inline constexpr int kDoublePrecision = 53;
+inline constexpr int kDoublePrecision = float_precision(sizeof(double));
 
 namespace ops {
 
 // Completes a node that has its type and reader. `name` tells it from others with the same inputs. If these
 // are all constants, the result is the constant that it computes.
 Values node(Values result, std::string_view name, std::vector<Values> inputs);
+
+// `values`, known to be that form of the operands. A constant needs no meaning, and gets none.
+Values with_meaning(Values values, Meaning::Form form, std::vector<Values> operands);
 
 // Nodes without inputs or reader yet.
 Values exact_shape(Family family, TypePtr type, Rational unit = 1);

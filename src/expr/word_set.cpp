@@ -2,6 +2,7 @@
 
 #include "arrow/read.hpp"
 #include "base/parallel.hpp"
+#include "base/time_text.hpp"
 #include "kernels/bit_filter.hpp"
 #include "kernels/integer_table.hpp"
 #include "kernels/mask_kernels.hpp"
@@ -98,16 +99,10 @@ Buffer<uint64_t> parse_words(const Type& type, const Column& identifiers) {
   return words;
 }
 
-// The bits after the exponent in an IEEE float of `width` bytes.
-size_t mantissa_bits(size_t width) {
-  if (width == sizeof(double)) return 52;
-  return width == sizeof(float) ? 23 : 10;
-}
-
 // Masks for floats as read_words gives them: sign-extended to 64 bits.
 struct FloatBits {
   explicit FloatBits(size_t width)
-      : magnitude(low_bits(8 * width - 1)), infinity(magnitude & ~low_bits(mantissa_bits(width))) {}
+      : magnitude(low_bits(8 * width - 1)), infinity(magnitude & ~low_bits(float_precision(width) - 1)) {}
   bool is_nan(uint64_t bits) const { return (bits & magnitude) > infinity; }
 
   uint64_t magnitude, infinity;
@@ -130,7 +125,7 @@ std::shared_ptr<const WordTest> make_word_set(const Type& type, std::span<const 
 CellTestPtr make_text_form_set(const Type& type, const Column& identifiers) {
   const Buffer<uint64_t> members = parse_words(type, identifiers);
   if (type.kind == Kind::time) {
-    const uint64_t second = 1'000'000'000 / type.tick_ns;
+    const uint64_t second = kNanosecondsInSecond / type.tick_ns;
     return make_canonical_set(members, [second](uint64_t ticks) { return ticks - ticks % second; });
   }
   if (type.kind == Kind::floating) {

@@ -19,13 +19,6 @@ constexpr size_t kBoxesPerInterruptCheck = 64;
 // The best rank of a row that has no match yet.
 constexpr uint32_t kNoRank = UINT32_MAX;
 
-// Clears the lowest run of neighbouring set bits: 0110'1100 becomes 0110'0000. Adding the lowest set bit
-// carries through that run, and leaves the higher runs as they are.
-HWY_INLINE uint64_t WithoutLowestRun(uint64_t bits) {
-  const uint64_t lowest_bit = bits & -bits;
-  return bits & (bits + lowest_bit);
-}
-
 template <class Key>
 class TreeSearch {
  public:
@@ -78,7 +71,7 @@ class TreeSearch {
       pieces_.grow(waiting_ + kFanOut, waiting_);
       Piece* next = &pieces_[waiting_];
       // Neighbouring nodes make one run.
-      for (; inside != 0; inside = WithoutLowestRun(inside)) {
+      for (; inside != 0; inside = without_lowest_run(inside)) {
         const size_t node = std::countr_zero(inside), count = std::countr_one(inside >> node);
         *next++ = Piece::run(row_, (first + node) << shift_of(level), count << shift_of(level));
       }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/characters.hpp"
 #include "io/cell_spelling.hpp"
 
 namespace condjoin {
@@ -27,24 +28,6 @@ constexpr std::string_view kCurrencyCodes[] = {
 
 bool is_among(std::string_view word, std::span<const std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
-}
-
-bool take_front(std::string_view& rest, char wanted) {
-  if (!rest.starts_with(wanted)) return false;
-  rest.remove_prefix(1);
-  return true;
-}
-
-bool take_back(std::string_view& rest, char wanted) {
-  if (!rest.ends_with(wanted)) return false;
-  rest.remove_suffix(1);
-  return true;
-}
-
-std::string_view take_digits(std::string_view& rest) {
-  const std::string_view digits(rest.begin(), std::ranges::find_if_not(rest, absl::ascii_isdigit));
-  rest.remove_prefix(digits.size());
-  return digits;
 }
 
 // Copies `cell` into `buffer`, which is large enough.

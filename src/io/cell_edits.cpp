@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "arrow/read.hpp"
+#include "base/characters.hpp"
 #include "base/error.hpp"
 #include "base/quote.hpp"
 #include "io/cell_spelling.hpp"
@@ -50,7 +51,7 @@ bool has_missing_words(const Column& text) {
     bool found = false;
     void add_cell(std::string_view cell) {
       // No such word begins with a digit, and most keys do.
-      if (cell.empty() || cell[0] < '0' || cell[0] > '9') found |= means_missing(cell);
+      if (cell.empty() || !is_digit(cell[0])) found |= means_missing(cell);
     }
     void merge(const Finding& later) { found |= later.found; }
   };
@@ -62,8 +63,7 @@ bool has_missing_words(const Column& text) {
 Column without_missing_words(const Column& text) { return null_where(text, text, means_missing); }
 
 void FillDown::refuse_to_repeat_errors(const Column& cells, std::span<const Row> sources) {
-  std::vector<std::string_view> texts(cells.size());
-  read_text(cells, 0, texts.size(), texts.data());
+  const std::vector<std::string_view> texts = text_cells(cells);
   for (Row row = 0; row < sources.size(); ++row) {
     const std::string_view repeated = texts[sources[row]];
     if (sources[row] == row || !repeated.data() || !repeated.empty()) continue;

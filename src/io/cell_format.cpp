@@ -6,7 +6,6 @@
 namespace condjoin {
 namespace {
 
-constexpr int kDigitsOfFloat64 = 15;
 constexpr int kDigitsOfMicroseconds = 6;
 
 // A choice between two readings, and the words for it.
@@ -131,7 +130,7 @@ bool needs_decimal(const Digits& digits) {
 }
 
 TypePtr decimal_type(int scale) {
-  return make_type(fmt::format("d:{},{}", kMostExactDigits, std::min(scale, kMostExactDigits)));
+  return make_type(decimal_format(kMostExactDigits, std::min(scale, kMostExactDigits)));
 }
 
 CellFormat choose_format(CellType wanted, const ColumnProfile& profile, const FileSpelling& spelling,

@@ -1,9 +1,9 @@
 #include "io/cell_spelling.hpp"
 
-#include <absl/strings/ascii.h>
 #include <algorithm>
 
 #include "base/address.hpp"
+#include "base/characters.hpp"
 
 namespace condjoin {
 namespace {
@@ -12,9 +12,7 @@ constexpr std::string_view kNoBreakSpace = "\u00a0";
 
 // `words` are in lower case, and the cell in any.
 bool is_one_of(std::string_view cell, std::initializer_list<std::string_view> words) {
-  const auto same = [](char lower, char any) { return lower == absl::ascii_tolower(any); };
-  return std::ranges::any_of(words,
-                             [&](std::string_view word) { return std::ranges::equal(word, cell, same); });
+  return std::ranges::any_of(words, [&](std::string_view word) { return equals_in_any_case(cell, word); });
 }
 
 }  // namespace

@@ -26,7 +26,6 @@ void weigh(Evidence& evidence, std::string_view cell, bool has_first, bool has_s
 
 Digits digits_of(const NumberText& number, bool has_written_exponent) {
   constexpr int64_t kMoreThanAnyType = 1000;
-  constexpr int kDigitsAlwaysInInt64 = 18;
   const auto clamped = [=](int64_t count) {
     return static_cast<int>(std::clamp<int64_t>(count, 0, kMoreThanAnyType));
   };
@@ -34,7 +33,7 @@ Digits digits_of(const NumberText& number, bool has_written_exponent) {
                 .fraction = clamped(-number.power()),
                 .has_exponent = has_written_exponent};
   if (!has_written_exponent) digits.written_whole = digits.whole;
-  if (digits.whole > kDigitsAlwaysInInt64) {
+  if (digits.whole > kDigitsOfInt64) {
     const std::optional<Int128> value = number.scaled(0);
     digits.beyond_int64 = !value || *value > INT64_MAX || *value < INT64_MIN;
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <new>
 
+#include "base/characters.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/quote.hpp"
@@ -22,40 +23,14 @@ constexpr size_t kPiecesAtOnce = 16;
 constexpr size_t kMaxDepth = 500;
 constexpr std::string_view kSpaces = " \t\r\n";
 
-// Removes the first line from `text`, with its LF, CR or CRLF, and returns it without.
-std::string_view take_line(std::string_view& text) {
-  // Looking for the LF in stretches keeps a file that has none from being searched again for each line.
-  constexpr size_t kStretch = 4096;
-  size_t end = 0;
-  for (size_t found = kStretch; found == kStretch; end += found) {
-    std::string_view stretch = text.substr(end, kStretch);
-    stretch = stretch.substr(0, stretch.find('\n'));
-    found = std::min(stretch.size(), stretch.find('\r'));
-  }
-  const std::string_view line = text.substr(0, end);
-  text.remove_prefix(end);
-  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
-  return line;
-}
-
 // The grammar of RFC 8259. simdjson checks it only while converting, which fails for 1e999.
 bool is_json_number(std::string_view text) {
-  const auto skip_one_of = [&](std::string_view choices) {
-    const bool found = !text.empty() && choices.find(text[0]) != std::string_view::npos;
-    if (found) text.remove_prefix(1);
-    return found;
-  };
-  const auto skip_digits = [&] {
-    const size_t size = text.size();
-    while (!text.empty() && text[0] >= '0' && text[0] <= '9') text.remove_prefix(1);
-    return text.size() < size;
-  };
-  skip_one_of("-");
-  if (!skip_one_of("0") && !skip_digits()) return false;
-  if (skip_one_of(".") && !skip_digits()) return false;
-  if (skip_one_of("eE")) {
-    skip_one_of("+-");
-    if (!skip_digits()) return false;
+  take_front(text, '-');
+  if (!take_front(text, '0') && take_digits(text).empty()) return false;
+  if (take_front(text, '.') && take_digits(text).empty()) return false;
+  if (take_front(text, 'e') || take_front(text, 'E')) {
+    if (!take_front(text, '+')) take_front(text, '-');
+    if (take_digits(text).empty()) return false;
   }
   return text.empty();
 }

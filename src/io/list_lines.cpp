@@ -9,9 +9,8 @@ Column list_lines(std::string_view text) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   std::vector<std::string_view> lines;
   while (!text.empty()) {
-    const std::string_view line(text.begin(), std::ranges::find_if(text, is_line_end));
+    const std::string_view line = take_line(text);
     if (!trim_spaces(line).empty()) lines.push_back(line);
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
   }
   return make_text_column("", make_type("U"), lines);
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "arrow/metadata.hpp"
 #include "arrow/read.hpp"
@@ -19,11 +18,7 @@ namespace {
 using Rewrite = Column (*)(const Column&);
 
 // Gathering gives a nested column children that hold its own items and no others.
-Column copy_of(const Column& column) {
-  std::vector<Row> rows(column.size());
-  std::iota(rows.begin(), rows.end(), 0);
-  return take(column, rows);
-}
+Column copy_of(const Column& column) { return take(column, every_row(column.size())); }
 
 Chunk in_one_chunk(const Column& column) {
   return column.chunks().size() == 1 ? column.chunks()[0] : only_chunk(copy_of(column));
@@ -52,9 +47,7 @@ Column without_views(const Column& column) {
     return column.with_data(stored_as(column.type(), compact.type()), compact.chunks());
   }
   const TypePtr type = stored_as(column.type(), Type::parse("Z"));
-  std::vector<std::string_view> cells(column.size());
-  read_text(column, 0, cells.size(), cells.data());
-  return column.with_data(type, make_text_column("", type, cells).chunks());
+  return column.with_data(type, make_text_column("", type, text_cells(column)).chunks());
 }
 
 // A join leaves whatever is quickest under the nulls that it pads with, such as another row's value.

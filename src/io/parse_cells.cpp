@@ -109,9 +109,7 @@ Column parse_each(const Column& text, const TypePtr& type, OnUnparsable on_unpar
   for (const Outcome& outcome : outcomes) {
     has_nulls |= outcome.has_nulls;
     if (outcome.first_unparsable == SIZE_MAX || on_unparsable == OnUnparsable::give_null) continue;
-    std::string_view cell;
-    read_text(text, outcome.first_unparsable, 1, &cell);
-    throw UnparsableCell{std::string(cell)};
+    throw UnparsableCell{std::string(text_cell(text, outcome.first_unparsable))};
   }
   Chunk chunk{.length = text.size(), .fresh = true};
   chunk.adopt(has_nulls ? std::move(validity) : Buffer<uint64_t>());

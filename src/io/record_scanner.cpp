@@ -43,6 +43,21 @@ std::vector<size_t> find_record_ends(std::string_view text, Dialect dialect, siz
   return ends;
 }
 
+std::string_view take_line(std::string_view& text) {
+  // Looking for the LF in stretches keeps a file that has none from being searched again for each line.
+  constexpr size_t kStretch = 4096;
+  size_t end = 0;
+  for (size_t found = kStretch; found == kStretch; end += found) {
+    std::string_view stretch = text.substr(end, kStretch);
+    stretch = stretch.substr(0, stretch.find('\n'));
+    found = std::min(stretch.size(), stretch.find('\r'));
+  }
+  const std::string_view line = text.substr(0, end);
+  text.remove_prefix(end);
+  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
+  return line;
+}
+
 void check_utf8(std::string_view text) {
   namespace utf = boost::locale::utf;
   for (const char* at = text.begin(); at != text.end();) {

@@ -32,6 +32,9 @@ struct MalformedText {
 
 inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
+// Removes the first line from `text`, with its LF, CR or CRLF, and returns it without.
+std::string_view take_line(std::string_view& text);
+
 // The ends of whole records in `text`, at least `spacing` bytes apart.
 std::vector<size_t> find_record_ends(std::string_view text, Dialect dialect, size_t spacing);
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
+#include <cmath>
 
 #include "base/time_text.hpp"
 #include "io/text_column_builder.hpp"
@@ -31,16 +31,13 @@ bool has_whole_milliseconds(std::string_view text) {
          text.find_first_of("123456789", point + 1 + kFractionDigits) == text.npos;
 }
 
-// Of "250:00:00.5" or "PT1.5S".
+// Of a time of day or a duration, without its sign. It is infinite for one that is too long to read.
 double days_of(std::string_view text) {
-  if (text.starts_with("PT")) text.remove_prefix(2);
-  double seconds = 0;
-  for (const char* at = text.begin();; ++at) {
-    double part = 0;
-    at = std::from_chars(at, text.end(), part).ptr;
-    seconds = seconds * 60 + part;
-    if (at == text.end() || *at != ':') return seconds / kSecondsInDay;
-  }
+  const std::optional<Duration> duration = read_duration(text);
+  if (!duration) return INFINITY;
+  const Seconds& length = duration->length;
+  const double fraction = static_cast<double>(length.nanoseconds()) / kNanosecondsInSecond;
+  return (static_cast<double>(length.whole) + fraction) / kSecondsInDay;
 }
 
 // The sheet's type for a value that is spelled as `text`, or `text` if a spreadsheet would change the value.
@@ -93,8 +90,7 @@ Stored stored_as(const Type& type) {
 
 template <class TypeOf>
 Column pair_with_types(const Column& text, const TypeOf& type_of) {
-  std::vector<std::string_view> cells(text.size());
-  read_text(text, 0, cells.size(), cells.data());
+  const std::vector<std::string_view> cells = text_cells(text);
   Buffer<SheetType> types(cells.size(), SheetType::text);
   TextColumnBuilder spellings;
   for (size_t i = 0; i < cells.size(); ++i) {

@@ -1,15 +1,16 @@
 #include "io/sheet_survey.hpp"
 
+#include <absl/strings/ascii.h>
 #include <expat.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cstring>
 #include <exception>
 #include <memory>
 #include <new>
 
+#include "base/column_letters.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 
@@ -207,13 +208,11 @@ class XlsxSheet {
 
   // `reference` is such as "B2", or empty.
   void move_to(std::string_view reference) {
+    // More than any sheet has, so that the budget sees a cell that lies too far out.
     constexpr size_t kMostLetters = 6;
-    size_t letters = 0, column = 0;
-    for (; letters < std::min(reference.size(), kMostLetters) &&
-           std::isalpha(static_cast<unsigned char>(reference[letters]));
-         ++letters)
-      column = column * 26 + (std::toupper(static_cast<unsigned char>(reference[letters])) - 'A' + 1);
-    columns_ = letters > 0 ? column : columns_ + 1;
+    const size_t letters = std::min<size_t>(
+        std::ranges::find_if_not(reference, absl::ascii_isalpha) - reference.begin(), kMostLetters);
+    columns_ = position_of_letters(reference.substr(0, letters), kMostLetters).value_or(columns_) + 1;
     rows_ = count_in(reference.substr(letters), rows_);
   }
 

@@ -6,28 +6,23 @@
 #include <charconv>
 #include <limits>
 
+#include "base/characters.hpp"
+#include "base/column_letters.hpp"
+#include "base/number_text.hpp"
+
 namespace condjoin {
 namespace {
-
-// The digits of a number before its exponent, without the zeros at either end.
-std::string significant_digits(std::string_view number) {
-  std::string digits;
-  for (const char c : number.substr(0, number.find_first_of("eE"))) {
-    if (c >= '0' && c <= '9' && (c != '0' || !digits.empty())) digits += c;
-  }
-  digits.resize(digits.find_last_not_of('0') + 1);
-  return digits;
-}
 
 // Whether the nearest float64 gives the same digits back, when it is written with as many.
 bool fits_float(std::string_view number) {
   double value = 0;
   if (std::from_chars(number.begin(), number.end(), value).ec != std::errc()) return false;
-  if (number.size() <= std::numeric_limits<double>::digits10) return true;
-  const std::string digits = significant_digits(number);
-  if (digits.size() > std::numeric_limits<double>::max_digits10) return false;
-  return digits == significant_digits(fmt::to_string(value)) ||
-         digits == significant_digits(fmt::format("{:.{}e}", value, digits.size() - 1));
+  if (number.size() <= kDigitsOfFloat64) return true;
+  const ExactNumber written(number);
+  const size_t digits = written.digits().size();
+  if (digits > std::numeric_limits<double>::max_digits10) return false;
+  return written == ExactNumber(fmt::to_string(value)) ||
+         written == ExactNumber(fmt::format("{:.{}e}", value, digits - 1));
 }
 
 Stored type_of_number(std::string_view number) {
@@ -51,18 +46,14 @@ Stored type_by_spelling(std::string_view text) {
   if (text.empty()) return Stored::string;
   if (text[0] == '[' || text[0] == '{') return Stored::nested;
   if (text == "true" || text == "false") return Stored::boolean;
-  if ((text[0] != '-' && (text[0] < '0' || text[0] > '9')) || text == "-Infinity") return Stored::string;
+  if ((text[0] != '-' && !is_digit(text[0])) || text == "-Infinity") return Stored::string;
   if (text.size() >= kDateSize && text[4] == '-' && text[7] == '-')
     return text.size() == kDateSize ? Stored::date : Stored::timestamp;
   return text.find(':') == std::string_view::npos ? type_of_number(text) : Stored::time;
 }
 
 std::string BrokenCell::describe() const {
-  // Column letters count in base 26 without a zero: A to Z, then AA.
-  std::string letters;
-  for (size_t rest = column + 1; rest > 0; rest = (rest - 1) / 26)
-    letters.insert(letters.begin(), static_cast<char>('A' + (rest - 1) % 26));
-  return fmt::format("{}{} is {}", letters, row + 1,
+  return fmt::format("{}{} is {}", letters_of_position(column), row + 1,
                      error.empty() ? "a formula with no stored value" : "the error " + error);
 }
 
@@ -101,13 +92,13 @@ std::vector<BrokenCell> StoredColumn::broken_cells(size_t first_row) const {
 void StoredTypes::add(const StoredCells& cells, size_t column, size_t first_row) {
   if (column >= cells.columns.size()) return;
   const StoredColumn& stored = cells.columns[column];
-  parts_.push_back(
+  columns_.push_back(
       {&stored, first_row, stored.has(Stored::string, first_row) && !stored.has_values(first_row)});
 }
 
 bool StoredTypes::has(Stored type) const {
-  return std::ranges::any_of(parts_,
-                             [&](const Part& part) { return part.column->has(type, part.first_row); });
+  return std::ranges::any_of(columns_,
+                             [&](const FileColumn& each) { return each.column->has(type, each.first_row); });
 }
 
 bool StoredTypes::has_only(std::initializer_list<Stored> types) const {
@@ -132,8 +123,8 @@ TypePtr StoredTypes::common_type() const {
 }
 
 Stored StoredTypes::of(std::string_view cell) const {
-  for (const Part& part : parts_) {
-    if (part.has_only_strings || part.column->has_string(cell, part.first_row)) return Stored::string;
+  for (const FileColumn& each : columns_) {
+    if (each.has_only_strings || each.column->has_string(cell, each.first_row)) return Stored::string;
   }
   const Stored type = type_by_spelling(cell);
   return type == Stored::time && has(Stored::duration) ? Stored::duration : type;
@@ -141,8 +132,8 @@ Stored StoredTypes::of(std::string_view cell) const {
 
 std::vector<BrokenCell> StoredTypes::broken_cells() const {
   std::vector<BrokenCell> cells;
-  for (const Part& part : parts_)
-    std::ranges::move(part.column->broken_cells(part.first_row), std::back_inserter(cells));
+  for (const FileColumn& each : columns_)
+    std::ranges::move(each.column->broken_cells(each.first_row), std::back_inserter(cells));
   return cells;
 }
 

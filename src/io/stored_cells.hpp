@@ -75,9 +75,6 @@ struct StoredCells {
   std::string sheet;              // its name, if the workbook has several
 
   const std::vector<std::string>& names() const { return keys; }
-  bool has_strings(size_t column, size_t first_row) const {
-    return column < columns.size() && columns[column].has(Stored::string, first_row);
-  }
 };
 
 // The types of the cells in a column of a result. An outer join fills one from several files.
@@ -86,9 +83,10 @@ class StoredTypes {
   // Adds a column of `cells`, which must outlive this, from `first_row` on.
   void add(const StoredCells& cells, size_t column, size_t first_row);
   void add(const StoredTypes& other) {
-    parts_.insert(parts_.end(), other.parts_.begin(), other.parts_.end());
+    columns_.insert(columns_.end(), other.columns_.begin(), other.columns_.end());
   }
 
+  bool has(Stored type) const;
   // The one Arrow type that holds every cell, or null if that is text.
   TypePtr common_type() const;
   // A text that was stored both as a string and as a value counts as a string.
@@ -97,16 +95,15 @@ class StoredTypes {
   std::vector<BrokenCell> broken_cells() const;
 
  private:
-  struct Part {
+  struct FileColumn {
     const StoredColumn* column;
     size_t first_row;
     bool has_only_strings;
   };
 
-  bool has(Stored type) const;
   bool has_only(std::initializer_list<Stored> types) const;
 
-  std::vector<Part> parts_;
+  std::vector<FileColumn> columns_;
 };
 
 }  // namespace condjoin

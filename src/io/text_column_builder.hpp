@@ -47,10 +47,8 @@ class TextColumnBuilder {
 // A string column with write(cell, out) of each cell of the string column `text`. Nulls stay null.
 template <class Write>
 Column respell_cells(const Column& text, const Write& write) {
-  std::vector<std::string_view> cells(text.size());
-  read_text(text, 0, cells.size(), cells.data());
   TextColumnBuilder respelled;
-  for (const std::string_view cell : cells) {
+  for (const std::string_view cell : text_cells(text)) {
     if (cell.data()) {
       write(cell, respelled.text());
       respelled.end_cell();

@@ -1,6 +1,7 @@
 #include "io/text_writer.hpp"
 
 #include "arrow/read.hpp"
+#include "base/characters.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/quote.hpp"
@@ -108,15 +109,6 @@ bool append_unquoted(const CellGrid grid, char delimiter, TextBlock& block) {
 
 char delimiter_of(TextStyle style) { return style == TextStyle::csv ? ',' : '\t'; }
 
-void append_in_quotes(std::string_view cell, std::string& out) {
-  out += '"';
-  for (const char c : cell) {
-    if (c == '"') out += c;
-    out += c;
-  }
-  out += '"';
-}
-
 bool has_separator(std::string_view cell, char delimiter) {
   return std::ranges::any_of(cell, [&](char c) { return c == delimiter || is_line_end(c); });
 }
@@ -139,7 +131,7 @@ bool needs_quotes(std::string_view cell, TextStyle style) {
 
 void append_cell(std::string_view cell, TextStyle style, std::string& out) {
   if (needs_quotes(cell, style)) {
-    append_in_quotes(cell, out);
+    append_quoted(cell, '"', out);
   } else {
     out += cell;
   }

@@ -7,6 +7,7 @@
 #include "arrow/metadata.hpp"
 #include "arrow/read.hpp"
 #include "base/error.hpp"
+#include "base/floor_division.hpp"
 #include "base/quote.hpp"
 #include "base/time_text.hpp"
 #include "io/text_column_builder.hpp"
@@ -24,10 +25,7 @@ void append_fraction(uint64_t nanoseconds, std::string& out) {
 
 bool is_nested(const Type& type) { return !type.children.empty() || type.layout == Layout::structure; }
 
-bool is_json_literal(const Type& type) {
-  return type.kind == Kind::boolean || type.kind == Kind::signed_integer ||
-         type.kind == Kind::unsigned_integer || type.kind == Kind::floating || type.kind == Kind::decimal;
-}
+bool is_json_literal(const Type& type) { return type.kind == Kind::boolean || is_number(type.kind); }
 
 // Whether the text form of every value of this type tells it from all others.
 bool has_exact_text_form(const Type& type) {
@@ -58,13 +56,13 @@ class CellWriter {
 
   bool is_null(const Chunk& chunk, size_t i) const {
     if (type_.values().kind == Kind::null || !chunk.is_valid(i)) return true;
-    return type_.labels && children_[0].is_null(*chunk.labels, label_of(chunk, i));
+    return type_.labels && children_[0].is_null(*chunk.labels, label_at(type_, chunk, i));
   }
 
   // The cell must not be null.
   void append_text(const Chunk& chunk, size_t i, std::string& out) const {
     if (type_.labels) {
-      children_[0].append_text(*chunk.labels, label_of(chunk, i), out);
+      children_[0].append_text(*chunk.labels, label_at(type_, chunk, i), out);
     } else if (type_.kind == Kind::time) {
       append_time(chunk, i, out);
     } else if (utc_form_) {
@@ -88,7 +86,7 @@ class CellWriter {
     if (is_null(chunk, i)) {
       out += "null";
     } else if (type_.labels) {
-      children_[0].append_json(*chunk.labels, label_of(chunk, i), out);
+      children_[0].append_json(*chunk.labels, label_at(type_, chunk, i), out);
     } else if (type_.kind == Kind::string) {
       append_json_string(bytes_at(type_, chunk, i), out);
     } else {
@@ -102,11 +100,6 @@ class CellWriter {
   }
 
  private:
-  size_t label_of(const Chunk& chunk, size_t i) const {
-    return visit_integer_storage(
-        type_, [&]<class Index>(Index) { return static_cast<size_t>(chunk.value<Index>(i)); });
-  }
-
   int64_t ticks_per_second() const { return kNanosecondsInSecond / type_.tick_ns; }
 
   void append_binary(std::string_view bytes, std::string& out) const {
@@ -131,7 +124,7 @@ class CellWriter {
     const size_t point = out.rfind('.');
     const int local_second = (out[point - 2] - '0') * 10 + (out[point - 1] - '0');
     const int64_t per_minute = 60 * ticks_per_second();
-    const int64_t ticks_in_minute = (chunk.value<int64_t>(i) % per_minute + per_minute) % per_minute;
+    const int64_t ticks_in_minute = floor_remainder(chunk.value<int64_t>(i), per_minute);
     if (local_second == ticks_in_minute / ticks_per_second()) return;
     out.resize(start);
     utc_form_->append(chunk, i, out);
@@ -175,9 +168,9 @@ class CellWriter {
   std::vector<CellWriter> children_;  // or the labels' writer
 };
 
-enum class Spelling { text, json };
+enum class Notation { text, json };
 
-Column write_cells(const Column& column, Spelling spelling) {
+Column write_cells(const Column& column, Notation notation) {
   const CellWriter writer(column.type(), column.name);
   TextColumnBuilder cells;
   for (const Chunk& chunk : column.chunks()) {
@@ -186,7 +179,7 @@ Column write_cells(const Column& column, Spelling spelling) {
         cells.add_null();
         continue;
       }
-      if (spelling == Spelling::json) {
+      if (notation == Notation::json) {
         writer.append_json(chunk, i, cells.text());
       } else {
         writer.append_text(chunk, i, cells.text());
@@ -219,10 +212,10 @@ void append_json_string(std::string_view text, std::string& out) {
 }
 
 Column written_text(const Column& column) {
-  return has_exact_text_form(column.type()) ? to_text(column) : write_cells(column, Spelling::text);
+  return has_exact_text_form(column.type()) ? to_text(column) : write_cells(column, Notation::text);
 }
 
-Column written_json(const Column& column) { return write_cells(column, Spelling::json); }
+Column written_json(const Column& column) { return write_cells(column, Notation::json); }
 
 Column written_json(const Column& text, const StoredTypes& stored) {
   return respell_cells(text, [&](std::string_view cell, std::string& out) {

@@ -9,12 +9,6 @@
 namespace condjoin {
 namespace {
 
-std::vector<std::string_view> cells_of(const Column& text) {
-  std::vector<std::string_view> cells(text.size());
-  read_text(text, 0, cells.size(), cells.data());
-  return cells;
-}
-
 std::vector<BrokenCell> broken_cells_in(const SourceReader& reader, size_t column) {
   const std::optional<StoredTypes> stored = reader.stored_types(column);
   return stored ? stored->broken_cells() : std::vector<BrokenCell>();
@@ -26,7 +20,7 @@ class FirstMarkStep final : public Step {
   explicit FirstMarkStep(std::string& first) : first_(first) {}
 
   void push(const Batch& batch) override {
-    for (const std::string_view mark : cells_of(batch.table.columns.back())) {
+    for (const std::string_view mark : text_cells(batch.table.columns.back())) {
       if (first_.empty()) first_ = mark;
     }
   }
@@ -50,7 +44,7 @@ Table BrokenCells::to_nulls(Table batch) {
   for (auto& [position, broken] : by_column_) {
     Column& column = batch.columns[position];
     const bool is_marked = std::ranges::count(marked_columns_, position) > 0;
-    std::vector<std::string_view> cells = cells_of(column);
+    std::vector<std::string_view> cells = text_cells(column);
     for (size_t row = 0; row < cells.size() && broken.seen < broken.cells.size(); ++row) {
       if (!cells[row].data() || !cells[row].empty()) continue;
       if (is_marked && marks[row].empty()) marks[row] = broken.cells[broken.seen].describe();

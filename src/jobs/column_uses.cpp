@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "expr/functions.hpp"
+
 namespace condjoin {
 namespace {
 
@@ -52,8 +54,8 @@ Use use_demanded_by(const Expr& value) {
 }  // namespace
 
 bool is_text_function(const Expr& node) {
-  return gives_text(node) || is_call_of(node, {syntax::kLike, "length", "starts_with", "ends_with",
-                                               "contains", "regexp_matches", "ip", "cidr", "prefix_length"});
+  const ScalarFunction* function = node.is_call() ? find_scalar_function(node.name()) : nullptr;
+  return function && function->takes == ScalarFunction::Takes::text;
 }
 
 size_t ColumnUses::new_group() {

@@ -82,15 +82,6 @@ std::optional<size_t> ConfigReader::as_count(const YamlNode& value, std::string_
   return {};
 }
 
-std::optional<size_t> ConfigReader::as_choice(const YamlNode& value, std::string_view what,
-                                              const Words& choices) {
-  std::optional<size_t> chosen;
-  if (const auto word = as_text(value, what)) {
-    attempt(value.line, [&] { chosen = choose_option(what, *word, owned(choices)); });
-  }
-  return chosen;
-}
-
 std::optional<std::string> ConfigReader::text(const YamlNode& map, std::string_view key) {
   const YamlNode* value = map.find(key);
   return value ? as_text(*value, key) : std::nullopt;
@@ -99,11 +90,6 @@ std::optional<std::string> ConfigReader::text(const YamlNode& map, std::string_v
 std::optional<size_t> ConfigReader::count(const YamlNode& map, std::string_view key) {
   const YamlNode* value = map.find(key);
   return value ? as_count(*value, key) : std::nullopt;
-}
-
-std::optional<size_t> ConfigReader::choice(const YamlNode& map, std::string_view key, const Words& choices) {
-  const YamlNode* value = map.find(key);
-  return value ? as_choice(*value, key, choices) : std::nullopt;
 }
 
 std::optional<bool> ConfigReader::flag(const YamlNode& map, std::string_view key) {

@@ -5,6 +5,7 @@
 #include <set>
 #include <span>
 
+#include "base/name_table.hpp"
 #include "condjoin/error.hpp"
 #include "jobs/job.hpp"
 #include "jobs/yaml_tree.hpp"
@@ -47,14 +48,20 @@ class ConfigReader {
   std::optional<std::string> text(const YamlNode& map, std::string_view key);
   std::optional<bool> flag(const YamlNode& map, std::string_view key);
   std::optional<size_t> count(const YamlNode& map, std::string_view key);
-  std::optional<size_t> choice(const YamlNode& map, std::string_view key, const Words& choices);
   // One name, or a list of them.
   std::optional<std::vector<std::string>> names(const YamlNode& map, std::string_view key);
   std::span<const YamlNodePtr> list(const YamlNode& map, std::string_view key);
 
   std::optional<std::string> as_text(const YamlNode& value, std::string_view what);
   std::optional<size_t> as_count(const YamlNode& value, std::string_view what);
-  std::optional<size_t> as_choice(const YamlNode& value, std::string_view what, const Words& choices);
+  // What `word` stands for. Nothing if it is null, or if it is none of the `choices`, which is reported.
+  template <class T, size_t kCount>
+  std::optional<T> choice(const YamlNode* word, std::string_view what, const Named<T> (&choices)[kCount]) {
+    std::optional<T> chosen;
+    if (const std::optional<std::string> name = word ? as_text(*word, what) : std::nullopt)
+      attempt(word->line, [&] { chosen = choose_named(what, *name, choices); });
+    return chosen;
+  }
   void report_wrong(const YamlNode& value, std::string_view what, std::string_view expected);
 
   // Those of the section that is being read.

@@ -3,7 +3,7 @@
 #include <new>
 #include <utility>
 
-#include "base/context.hpp"
+#include "base/machine.hpp"
 #include "io/parse_cells.hpp"
 
 namespace condjoin {
@@ -27,7 +27,7 @@ void HeldRows::add(Table batch) {
   rows_ += batch.rows;
   check_row_limit(rows_);
   batches_.push_back(std::move(batch));
-  if (rows_ >= kLeastRowsToCheck && Context().available_memory() < kSpareBytes + rows_ * kIndexBytesPerRow)
+  if (rows_ >= kLeastRowsToCheck && available_memory() < kSpareBytes + rows_ * kIndexBytesPerRow)
     throw std::bad_alloc();
 }
 

@@ -31,6 +31,11 @@ std::string Source::label() const {
   return more_paths.empty() ? first : fmt::format("{} and {} more", first, more_paths.size());
 }
 
+Context JoinSpec::context_in(Context job) const {
+  if (threads > 0) job.threads = threads;
+  return job;
+}
+
 std::vector<std::string> JoinSpec::columns(Side side) const {
   std::vector<std::string> names = key_columns(side);
   if (const ColumnNames carried = carried_columns(side)) append(names, *carried);

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "base/context.hpp"
 #include "compat/entry.hpp"
 #include "io/genome_layout.hpp"
 #include "io/parse_cells.hpp"
@@ -89,6 +90,8 @@ struct JoinSpec : JoinRequest {
   Selection with;
   size_t threads = 0;
 
+  // The context of its job, with the join's own threads.
+  Context context_in(Context job) const;
   // The columns of one side that the join reads or names.
   std::vector<std::string> columns(Side side) const;
 };

@@ -1,7 +1,5 @@
 #include "jobs/join_step.hpp"
 
-#include <numeric>
-
 #include "arrow/read.hpp"
 #include "base/context.hpp"
 #include "base/error.hpp"
@@ -34,17 +32,14 @@ JoinSpec with_exact_names(JoinSpec join, const Table& left, const Source& left_s
 Table in_one_chunk(const Table& table) {
   if (table.rows > kRowsWorthCopying || table.columns.empty() || table.columns[0].chunks().size() == 1)
     return table;
-  std::vector<Row> rows(table.rows);
-  std::iota(rows.begin(), rows.end(), 0);
-  return take(table, rows);
+  return take(table, every_row(table.rows));
 }
 
 // The text of `first`, or of `second` where that is null.
 Column either_text(const Column& first, const Column& second) {
   const Column a = written_text(first), b = written_text(second);
-  std::vector<std::string_view> cells(a.size()), others(a.size());
-  read_text(a, 0, cells.size(), cells.data());
-  read_text(b, 0, others.size(), others.data());
+  std::vector<std::string_view> cells = text_cells(a);
+  const std::vector<std::string_view> others = text_cells(b);
   for (size_t i = 0; i < cells.size(); ++i) cells[i] = cells[i].data() ? cells[i] : others[i];
   return make_text_column(first.name, make_type("U"), cells);
 }
@@ -63,8 +58,13 @@ bool folds_in_several_dimensions(const JoinPlan& plan) {
 
 class JoinStep final : public Step {
  public:
-  JoinStep(Sources& sources, const Section& section, JoinSpec join, const Loaded& right)
-      : sources_(sources), section_(section), join_(std::move(join)), loaded_(right) {}
+  JoinStep(Sources& sources, const Section& section, JoinSpec join, const Loaded& right,
+           const Context& context)
+      : sources_(sources),
+        section_(section),
+        join_(std::move(join)),
+        loaded_(right),
+        context_(join_.context_in(context)) {}
 
   void push(const Batch& batch) override {
     const bool explains = section_.output.format == OutputFormat::plan;
@@ -72,8 +72,7 @@ class JoinStep final : public Step {
     if (!typing_) bind(batch.table);
     Input left{typing_->keys(Side::left, batch.table), carried_from(batch.table, join_, Side::left)};
     if (!stream_) {
-      const JoinOperator join(join_, right_, {.threads = join_.threads},
-                              std::make_shared<PreparedRight>(true));
+      const JoinOperator join(join_, right_, context_, std::make_shared<PreparedRight>(true));
       if (explains) {
         plan_ = fmt::format("For the first {} left rows:\n{}", with_commas(left.rows()),
                             explain(join, left, false));
@@ -193,6 +192,7 @@ class JoinStep final : public Step {
   const Section& section_;
   JoinSpec join_;
   const Loaded& loaded_;
+  Context context_;
   std::unique_ptr<KeyTyping> typing_;
   Input right_;
   std::vector<Shared> shared_;
@@ -220,8 +220,9 @@ std::unique_ptr<KeyTyping> bind_join(const Sources& sources, const Section& sect
   return typing;
 }
 
-StepPtr make_join_step(Sources& sources, const Section& section, const JoinSpec& join, const Loaded& right) {
-  return std::make_unique<JoinStep>(sources, section, join, right);
+StepPtr make_join_step(Sources& sources, const Section& section, const JoinSpec& join, const Loaded& right,
+                       const Context& context) {
+  return std::make_unique<JoinStep>(sources, section, join, right, context);
 }
 
 }  // namespace condjoin

@@ -9,16 +9,13 @@ namespace {
 
 // Fractions that fit this many digits at one scale are read as exact decimals.
 constexpr int kDigitsOfPlainFraction = 18;
-constexpr int kDigitsOfInt64 = 19;
 
 // The type in which the engine gets the key.
 const Type& type_of(const Key& key) { return key.format ? *key.format->type : key.column.type().values(); }
 
 bool is_moment(const Type& type) { return type.kind == Kind::date || type.kind == Kind::timestamp; }
 bool is_clock(const Type& type) { return type.kind == Kind::time || type.kind == Kind::duration; }
-bool is_number(const Type& type) {
-  return type.kind == Kind::signed_integer || type.kind == Kind::decimal || type.kind == Kind::floating;
-}
+bool is_number(const Type& type) { return condjoin::is_number(type.kind); }
 
 bool has_infinity(const Key& key) { return key.profile.infinities > 0; }
 // What stands in for `inf` compares like it, but would show in a sum.
@@ -71,7 +68,7 @@ void open_number_ends(std::span<const Parsed> numbers) {
   const auto needs_end = [](const Parsed& number) {
     return takes_open_end(number.key) && number.format.type->kind != Kind::floating;
   };
-  int most_scale = 0, most_whole = kDigitsOfInt64;
+  int most_scale = 0, most_whole = kDigitsOfInt64 + 1;
   for (const Parsed& number : numbers) {
     if (needs_end(number)) most_scale = std::max(most_scale, number.format.type->scale);
     if (number.format.type->kind != Kind::floating) most_whole = std::max(most_whole, number.digits().whole);
@@ -161,16 +158,16 @@ void fit_clocks(std::span<Key> group, const Company& company, const Constants& c
 
 // Beside integers, which stand for IPv4 addresses, an IPv6 cell is refused.
 void fit_addresses(std::span<Key> group, const Constants& constants) {
+  constexpr int kDigitsOfIpv6 = 39;
   bool has_ipv6 = constants.has_ipv6, has_integers = false;
   for (const Key& key : group) {
     const bool is_address = key.format && key.format->is_address;
-    const Kind kind = type_of(key).kind;
     has_ipv6 |= is_address && key.profile.has_ipv6;
-    has_integers |= !is_address && (kind == Kind::signed_integer || kind == Kind::unsigned_integer);
+    has_integers |= !is_address && is_integer(type_of(key).kind);
   }
   if (!has_ipv6 || has_integers) return;
   for (Key& key : group) {
-    if (key.format && key.format->is_address) key.format->type = make_type("d:39,0,256");
+    if (key.format && key.format->is_address) key.format->type = make_type(decimal_format(kDigitsOfIpv6, 0));
   }
 }
 

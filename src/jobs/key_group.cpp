@@ -11,14 +11,10 @@ namespace condjoin {
 namespace {
 
 std::optional<CellKind> kind_of_values(const Type& type) {
+  if (is_number(type.values().kind)) return CellKind::number;
   switch (type.values().kind) {
     case Kind::boolean:
       return CellKind::boolean;
-    case Kind::signed_integer:
-    case Kind::unsigned_integer:
-    case Kind::floating:
-    case Kind::decimal:
-      return CellKind::number;
     case Kind::date:
     case Kind::timestamp:
       return CellKind::moment;

@@ -16,7 +16,6 @@ namespace {
 
 // The same for all spellings of a value. It only serves a warning, so it settles doubt by guessing.
 std::optional<std::string> value_identity(std::string_view cell) {
-  constexpr size_t kDigitsOfFloat64 = 15;
   cell = trim_spaces(cell);
   if (const auto written = WrittenMoment::read(cell); written && !written->may_be_code) {
     for (const DayOrder order : {DayOrder::day_first, DayOrder::month_first}) {
@@ -34,12 +33,6 @@ std::optional<std::string> value_identity(std::string_view cell) {
     return fmt::format("{}", *exact);
   // Adding zero turns -0 into 0.
   return fmt::format("{}", parse_number(amount->text()).value_or(0) + 0.0);
-}
-
-std::string cell_at(const Column& text, size_t row) {
-  std::string_view cell;
-  read_text(text, row, 1, &cell);
-  return std::string(cell);
 }
 
 // The id in `table` of each cell.
@@ -135,8 +128,9 @@ std::optional<Warning> NearMatchWatch::check(const Column& left) {
   const uint32_t* const found = std::ranges::find_if(near, [](uint32_t id) { return id != kAbsentId; });
   if (found == near.end()) return std::nullopt;
 
-  const std::string cell = cell_at(unmatched, found - near.begin());
-  const std::string twin = cell_at(right_, std::ranges::find(folded_ids_, *found) - folded_ids_.begin());
+  const std::string_view cell = text_cell(unmatched, found - near.begin());
+  const std::string_view twin =
+      text_cell(right_, std::ranges::find(folded_ids_, *found) - folded_ids_.begin());
   if (lowercase(trim_spaces(cell)) != lowercase(trim_spaces(twin))) {
     return Warning{
         "keys-nearly-match",

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "base/characters.hpp"
 #include "base/error.hpp"
 
 namespace condjoin {
@@ -13,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool has_scheme(std::string_view path, std::string_view scheme) {
-  return lowercase(path.substr(0, scheme.size())) == scheme;
+  return equals_in_any_case(path.substr(0, scheme.size()), scheme);
 }
 
 // Such as .DS_Store, _SUCCESS and _temporary. files/listing.py leaves out the same.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/column_letters.hpp"
 #include "base/error.hpp"
 #include "io/layout.hpp"
 #include "jobs/source_reader.hpp"

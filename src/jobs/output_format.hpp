@@ -4,6 +4,8 @@
 #include <optional>
 #include <string_view>
 
+#include "base/name_table.hpp"
+
 namespace condjoin {
 
 enum class OutputFormat {
@@ -19,9 +21,15 @@ enum class OutputFormat {
   vcf,
 };
 
+inline constexpr Named<OutputFormat> kOutputFormats[] = {
+    {"csv", OutputFormat::csv},      {"tsv", OutputFormat::tsv},       {"parquet", OutputFormat::parquet},
+    {"arrow", OutputFormat::arrow},  {"ndjson", OutputFormat::ndjson}, {"xlsx", OutputFormat::xlsx},
+    {"bed", OutputFormat::features}, {"gtf", OutputFormat::features},  {"gff", OutputFormat::features},
+    {"vcf", OutputFormat::vcf},      {"table", OutputFormat::table},   {"plan", OutputFormat::plan}};
+
 // As `format` spells it.
 std::string_view format_name(OutputFormat format);
-std::optional<OutputFormat> format_by_name(std::string_view name);
+
 // `extension` is in lower case, without its dot.
 std::optional<OutputFormat> format_by_extension(std::string_view extension);
 

@@ -103,13 +103,6 @@ class JobParser {
     job_.sections.push_back(std::move(section));
   }
 
-  std::optional<OutputFormat> parse_format(const YamlNode& map) {
-    const Words names{"csv", "tsv", "parquet", "arrow", "ndjson", "xlsx",
-                      "bed", "gtf", "gff",     "vcf",   "table",  "plan"};
-    const std::optional<size_t> chosen = config_.choice(map, "format", names);
-    return chosen ? format_by_name(std::data(names)[*chosen]) : std::nullopt;
-  }
-
   // A section without a name has only its number, which every job has, so the job file's name is added.
   std::string default_output(const YamlNode& map, const Section& section,
                              std::optional<OutputFormat> format) {
@@ -125,7 +118,7 @@ class JobParser {
   }
 
   void parse_output(const YamlNode& map, Section& section) {
-    std::optional<OutputFormat> format = parse_format(map);
+    std::optional<OutputFormat> format = config_.choice(map.find("format"), "format", kOutputFormats);
     const std::optional<std::string> given = config_.text(map, "output");
     const size_t line = output_lines_.emplace_back(given ? map.find("output")->line : map.line);
     const std::string path = given ? *given : default_output(map, section, format);

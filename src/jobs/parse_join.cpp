@@ -5,6 +5,7 @@
 #include "jobs/job_parameters.hpp"
 #include "jobs/parse_source.hpp"
 
+#include "base/column_letters.hpp"
 #include "plan/option_table.hpp"
 
 namespace condjoin {
@@ -69,7 +70,8 @@ void parse_aggregation(ConfigReader& config, const YamlNode& map, const YamlNode
       join.aggregates.push_back(parse_one_aggregate(member.key, *member.value, join.conditions.parameters));
     });
   }
-  join.options.how = config.choice(map, "how", {"left", "inner"}) == 1 ? How::inner : How::left;
+  constexpr Named<How> kHows[] = {{"left", How::left}, {"inner", How::inner}};
+  join.options.how = config.choice(map.find("how"), "how", kHows).value_or(How::left);
   join.options.left_columns = ColumnSelection(config.names(map, "columns"));
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/name_table.hpp"
 #include "base/quote.hpp"
 #include "expr/parser.hpp"
 #include "io/cell_spelling.hpp"
@@ -13,13 +14,6 @@ namespace condjoin {
 namespace {
 
 using Form = YamlNode::Form;
-
-// A word of a job or of a file's name, and what it stands for.
-template <class T>
-struct Named {
-  std::string_view name;
-  T value;
-};
 
 constexpr Named<SourceKind> kKinds[] = {{"text", SourceKind::text},
                                         {"excel", SourceKind::excel},
@@ -47,25 +41,6 @@ constexpr Named<CellType> kCellTypes[] = {
     {"float", CellType::real},          {"decimal", CellType::decimal}, {"date", CellType::date},
     {"timestamp", CellType::timestamp}, {"time", CellType::time},       {"duration", CellType::duration},
     {"boolean", CellType::boolean},     {"string", CellType::text},     {"int", CellType::integer}};
-
-template <class T, size_t kCount>
-std::optional<T> find_named(const Named<T> (&table)[kCount], std::string_view name) {
-  const auto* found = std::ranges::find(table, name, &Named<T>::name);
-  return found == std::end(table) ? std::nullopt : std::optional(found->value);
-}
-
-// What `word` stands for among the `choices`.
-// Nothing if it is null, or if it is none of them, which is reported.
-template <class T, size_t kCount>
-std::optional<T> choose(ConfigReader& config, const YamlNode* word, std::string_view what,
-                        const Named<T> (&choices)[kCount]) {
-  if (!word) return std::nullopt;
-  Words names;
-  names.reserve(kCount);
-  for (const Named<T>& choice : choices) names.push_back(choice.name);
-  const std::optional<size_t> position = config.as_choice(*word, what, names);
-  return position ? std::optional(choices[*position].value) : std::nullopt;
-}
 
 // Reads one path or a list of them, and gives the file whose ending tells the format.
 std::string parse_paths(ConfigReader& config, const YamlNode& location, Source& source) {
@@ -106,7 +81,7 @@ std::optional<char> parse_delimiter(ConfigReader& config, const YamlNode& map) {
 // Options that do not apply to the source's kind are dropped, since a template may set them for others.
 void parse_layout(ConfigReader& config, const YamlNode& map, Source& source, std::string_view extension) {
   const auto delimiter = parse_delimiter(config, map);
-  const auto quoting = choose(config, map.find("quote"), "quote", kQuotings);
+  const auto quoting = config.choice(map.find("quote"), "quote", kQuotings);
   const auto sheet = config.text(map, "sheet");
   const auto header = config.flag(map, "header");
   const auto skip = config.count(map, "skip");
@@ -126,15 +101,15 @@ void parse_layout(ConfigReader& config, const YamlNode& map, Source& source, std
     }
   }
   source.encoding = lowercase(config.text(map, "encoding").value_or(source.encoding));
-  if (const auto compression = choose(config, map.find("compression"), "compression", kCompressions))
+  if (const auto compression = config.choice(map.find("compression"), "compression", kCompressions))
     source.compression = *compression;
 }
 
 void parse_spelling(ConfigReader& config, const YamlNode& map, Source& source) {
   // The hundred years from `first_year` all have four digits.
   constexpr size_t kEarliestFirstYear = 1000, kLatestFirstYear = 9900;
-  source.decimal = choose(config, map.find("decimal"), "decimal", kDecimalMarks);
-  source.dates = choose(config, map.find("dates"), "dates", kDayOrders);
+  source.decimal = config.choice(map.find("decimal"), "decimal", kDecimalMarks);
+  source.dates = config.choice(map.find("dates"), "dates", kDayOrders);
   if (const std::optional<size_t> year = config.count(map, "first_year")) {
     if (*year < kEarliestFirstYear || *year > kLatestFirstYear)
       config.report_wrong(*map.find("first_year"), "first_year", "a year of four digits, such as 1930");
@@ -272,7 +247,7 @@ Selection parse_any_selection(ConfigReader& config, const YamlNode& node, bool i
   source.compression = compression;
   source.usual_delimiter =
       extension == "tsv" || extension == "tab" || genome_format_of(extension) ? '\t' : ',';
-  source.kind = choose(config, node.find("kind"), "kind", kKinds)
+  source.kind = config.choice(node.find("kind"), "kind", kKinds)
                     .value_or(find_named(kKindsByExtension, extension).value_or(SourceKind::text));
   if (is_list && is_plain_list(node, source, extension)) source.kind = SourceKind::lines;
   source.sha256 = lowercase(config.text(node, "sha256").value_or(""));
@@ -294,6 +269,11 @@ Selection parse_any_selection(ConfigReader& config, const YamlNode& node, bool i
 
 }  // namespace
 
+std::string_view kind_name(SourceKind kind) {
+  // No job can ask for this one by name.
+  return kind == SourceKind::lines ? "lines" : name_in(kKinds, kind);
+}
+
 FileEnding ending_of(std::string_view path) {
   std::filesystem::path name = lowercase(path);
   // pandas' manual uses this name for a plain Parquet file whose pages are compressed.
@@ -312,7 +292,7 @@ void parse_types(ConfigReader& config, const YamlNode& map, ColumnTypes& into) {
   if (!types) return;
   if (types->form != Form::map) config.report_wrong(*types, "types", "a map such as {zip: text}");
   for (const YamlNode::Member& member : types->members) {
-    if (const auto type = choose(config, member.value.get(), "A type", kCellTypes)) into[member.key] = *type;
+    if (const auto type = config.choice(member.value.get(), "A type", kCellTypes)) into[member.key] = *type;
   }
 }
 

@@ -15,6 +15,9 @@ void parse_types(ConfigReader& config, const YamlNode& map, ColumnTypes& into);
 // Copies a section's `types` into those of its sources that have a `where`, which is typed by them too.
 void share_types_with_where(Section& section);
 
+// As `kind` spells it.
+std::string_view kind_name(SourceKind kind);
+
 struct FileEnding {
   std::string extension;    // in lower case, without the dot or the compression's
   std::string compression;  // as in Source

@@ -1,6 +1,7 @@
 // The steps that keep some rows or columns.
 #include <numeric>
 
+#include "base/column_letters.hpp"
 #include "base/error.hpp"
 #include "compat/row_filter.hpp"
 #include "io/layout.hpp"
@@ -102,11 +103,7 @@ std::vector<Entry> entries_of(const Selection& selection, std::span<const Loaded
 }
 
 Column identifiers_of(const Entry& entry, const LoadedList& list) {
-  if (list.keys) return list.keys->values();
-  std::vector<std::string_view> members;
-  members.reserve(entry.comparator.size());
-  for (const Spelled& member : entry.comparator) members.emplace_back(member.text);
-  return make_text_column("", make_type("U"), members);
+  return list.keys ? list.keys->values() : comparator_texts(entry);
 }
 
 // `reindex`: the entries of compat/row_filter.hpp.

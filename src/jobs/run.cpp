@@ -8,7 +8,7 @@
 #include "jobs/default_sheet.hpp"
 #include "jobs/read_step.hpp"
 #include "jobs/sieve.hpp"
-#include "jobs/spelling.hpp"
+#include "jobs/step_plan.hpp"
 #include "kernels/text_form.hpp"
 
 namespace condjoin {
@@ -38,7 +38,7 @@ class StepForest {
   Chain add(std::span<const PlannedStep> plan, StepPtr last, const Make& make) {
     Chain chain;
     for (const PlannedStep& planned : plan) {
-      Step*& step = known_[{chain.empty() ? nullptr : chain.back(), planned.spelling}];
+      Step*& step = known_[{chain.empty() ? nullptr : chain.back(), planned.signature}];
       if (!step) step = adopt(make(planned), chain);
       chain.push_back(step);
     }
@@ -70,7 +70,8 @@ class StepForest {
 // First loads the lists and right sides, and then streams each source through its sections.
 class Run {
  public:
-  Run(const Job& job, Storage& storage) : job_(job), storage_(storage), sources_(storage, job) {}
+  Run(const Job& job, Storage& storage, Context context)
+      : job_(job), storage_(storage), context_(std::move(context)), sources_(storage, job) {}
 
   std::vector<Report> sections(std::span<const size_t> numbers) {
     std::vector<const Selection*> needed;
@@ -164,7 +165,8 @@ class Run {
     for (const Section* section : sections) {
       const JoinSpec& join = section->joins.front();
       const Table& left = loaded_.at(identity_of(section->source)).table;
-      Sieved& sieved = sieved_.emplace(&join, Sieved{Sieve(sources_, *section, left)}).first->second;
+      Sieved& sieved =
+          sieved_.emplace(&join, Sieved{Sieve(sources_, *section, left, context_)}).first->second;
       chains.emplace_back(&sieved.right.rows, add_chain(forest, plan_selection(join.with, path_of),
                                                         make_sieve_step(sieved.sieve, sieved.right)));
     }
@@ -175,7 +177,7 @@ class Run {
   StepPtr make_join(const Section& section, const JoinSpec& join) {
     const auto found = sieved_.find(&join);
     if (found == sieved_.end())
-      return make_join_step(sources_, section, join, loaded_.at(identity_of(join.with)));
+      return make_join_step(sources_, section, join, loaded_.at(identity_of(join.with)), context_);
     const auto run_right_side = [this, &join](StepPtr last) {
       StepForest forest;
       add_chain(forest, plan_selection(join.with, path_of), std::move(last));
@@ -272,6 +274,7 @@ class Run {
 
   const Job& job_;
   Storage& storage_;
+  Context context_;
   Sources sources_;
   BrokenCellChecks broken_cells_{sources_, std::bind_front(&Run::run_marked, this)};
   std::map<std::string, Loaded> loaded_;
@@ -287,8 +290,9 @@ void Report::include(const Report& other) {
   notes.insert(notes.end(), other.notes.begin(), other.notes.end());
 }
 
-std::vector<Report> run_sections(const Job& job, std::span<const size_t> numbers, Storage& storage) {
-  Run run(job, storage);
+std::vector<Report> run_sections(const Job& job, std::span<const size_t> numbers, Storage& storage,
+                                 const Context& context) {
+  Run run(job, storage, context);
   try {
     return run.sections(numbers);
   } catch (const Error& error) {
@@ -303,7 +307,7 @@ std::vector<Report> run_sections(const Job& job, std::span<const size_t> numbers
 }
 
 std::shared_ptr<const KeySet> read_first_list(const Job& job, Storage& storage) {
-  return Run(job, storage).list(job.sections.at(0).source.reindex.at(0));
+  return Run(job, storage, {}).list(job.sections.at(0).source.reindex.at(0));
 }
 
 }  // namespace condjoin

@@ -7,7 +7,8 @@ namespace condjoin {
 
 // Runs the sections with these numbers. Those that share a source are fed from one pass over it, and steps
 // that they share from the start run once. Lists and right sides are loaded first, likewise.
-std::vector<Report> run_sections(const Job& job, std::span<const size_t> numbers, Storage& storage);
+std::vector<Report> run_sections(const Job& job, std::span<const size_t> numbers, Storage& storage,
+                                 const Context& context);
 
 // The identifiers in the comparator_file of the job's first entry. Nothing else is read.
 std::shared_ptr<const KeySet> read_first_list(const Job& job, Storage& storage);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/context.hpp"
+#include "base/machine.hpp"
 #include "jobs/join_step.hpp"
 #include "plan/skipping.hpp"
 
@@ -35,12 +36,12 @@ bool prefers_sieve(const Section& section, Storage& storage) {
   const size_t right = storage.estimated_bytes(section.joins.front().with.source);
   if (right < kLeastRightBytes) return false;
   const size_t left = storage.estimated_bytes(section.source.source);
-  const bool is_tight = right > Context().available_memory() / kAvailablePerRightByte;
+  const bool is_tight = right > available_memory() / kAvailablePerRightByte;
   return right > left * (is_tight ? 1 : kLeastSizeRatio);
 }
 
-Sieve::Sieve(Sources& sources, const Section& section, const Table& left)
-    : join_(section.joins.front()), context_{.threads = join_.threads} {
+Sieve::Sieve(Sources& sources, const Section& section, const Table& left, const Context& context)
+    : join_(section.joins.front()), context_(join_.context_in(context)) {
   const Table& right = sources.open(join_.with.source).shape();
   // Under nulls_equal, the typing looks for words such as NA without the right side's rows.
   const bool nulls_equal = std::exchange(join_.conditions.nulls_equal, true);

@@ -23,7 +23,7 @@ struct NumberedRows {
 // Tests batches of the right side of a section's first join against its whole left side.
 class Sieve {
  public:
-  Sieve(Sources& sources, const Section& section, const Table& left);
+  Sieve(Sources& sources, const Section& section, const Table& left, const Context& context);
 
   void rule_out(const SourceReader& reader, PartFlags& needed) const;
   // The rows that match some left row, or else the others.
@@ -31,6 +31,7 @@ class Sieve {
   // Whether a right row that loses to others among some rows also loses among all.
   bool picks_for_each_left_row() const;
   RowMask picked_rows(const Table& right) const;
+  const Context& context() const { return context_; }
   size_t left_rows() const { return left_keys_.rows; }
 
  private:

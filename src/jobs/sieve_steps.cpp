@@ -114,7 +114,7 @@ class SievedJoinStep final : public Step {
   const JoinSpec& spec() const { return section_.joins.front(); }
 
   Join join_with(const NumberedRows& right) {
-    Join steps{make_join_step(sources_, section_, spec(), right.rows),
+    Join steps{make_join_step(sources_, section_, spec(), right.rows, sieve_.context()),
                std::make_unique<CallStep>([this, &right](const Table& result) { pass_on(result, right); })};
     steps.join->followers.push_back(steps.relay.get());
     return steps;

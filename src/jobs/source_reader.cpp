@@ -1,5 +1,6 @@
 #include "jobs/source_reader.hpp"
 
+#include "base/column_letters.hpp"
 #include "base/error.hpp"
 #include "base/quote.hpp"
 #include "io/cell_edits.hpp"

@@ -74,7 +74,8 @@ StepPtr make_where_step(Sources& sources, const Selection& selection);
 // `lists` has an element for each entry.
 StepPtr make_reindex_step(Sources& sources, const Selection& selection, std::vector<LoadedList> lists);
 StepPtr make_select_step(const Section& section);
-StepPtr make_join_step(Sources& sources, const Section& section, const JoinSpec& join, const Loaded& right);
+StepPtr make_join_step(Sources& sources, const Section& section, const JoinSpec& join, const Loaded& right,
+                       const Context& context);
 StepPtr make_write_step(Sources& sources, Storage& storage, const Section& section, size_t number);
 StepPtr make_collect_step(const Selection& selection, Table& into);
 

@@ -1,5 +1,6 @@
 #include "jobs/text_file.hpp"
 
+#include "base/column_letters.hpp"
 #include "base/error.hpp"
 #include "base/quote.hpp"
 #include "io/genome_layout.hpp"

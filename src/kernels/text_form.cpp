@@ -8,6 +8,7 @@
 
 #include "arrow/read.hpp"
 #include "base/error.hpp"
+#include "base/floor_division.hpp"
 #include "base/number_text.hpp"
 #include "base/parallel.hpp"
 #include "base/time_text.hpp"
@@ -19,8 +20,6 @@ namespace {
 constexpr absl::CivilSecond kEpoch(1970, 1, 1);
 
 using Wide = boost::multiprecision::uint256_t;
-
-int64_t floor_div(int64_t a, int64_t b) { return a / b - (a % b < 0); }
 
 // Appends the digits of an integer of any width, without its sign, and returns whether it is negative.
 bool append_magnitude(const Type& type, const void* value, std::string& out) {
@@ -129,10 +128,6 @@ int offset_seconds(const absl::TimeZone& zone, int64_t seconds) {
 // Seconds are written with milliseconds.
 int fraction_digits(const Type& type) { return type.tick_ns == 1 ? 9 : type.tick_ns == 1000 ? 6 : 3; }
 
-bool is_plain_integer(const Type& type) {
-  return (type.kind == Kind::signed_integer || type.kind == Kind::unsigned_integer) && type.width <= 8;
-}
-
 bool is_plain_date(const Type& type) { return type.kind == Kind::date && type.width == 4; }
 
 }  // namespace
@@ -181,7 +176,7 @@ void TextForm::append(const Chunk& chunk, size_t i, std::string& out) const {
 
 void TextForm::append_temporal(int64_t ticks, std::string& out) const {
   const int64_t per_second = std::max<int64_t>(1, kNanosecondsInSecond / type_.tick_ns);
-  const int64_t seconds = is_plain_date(type_) ? ticks * kSecondsInDay : floor_div(ticks, per_second);
+  const int64_t seconds = is_plain_date(type_) ? ticks * kSecondsInDay : floor_divide(ticks, per_second);
   const int offset = type_.zone.empty() ? 0 : offset_seconds(zone_, seconds);
   const absl::CivilSecond time = kEpoch + seconds + offset;
   const auto to = std::back_inserter(out);
@@ -193,8 +188,7 @@ void TextForm::append_temporal(int64_t ticks, std::string& out) const {
   }
   fmt::format_to(to, FMT_COMPILE("{:02}:{:02}:{:02}"), time.hour(), time.minute(), time.second());
   if (type_.kind == Kind::time) return;
-  fmt::format_to(to, FMT_COMPILE(".{:0{}}"), (ticks % per_second + per_second) % per_second,
-                 fraction_digits(type_));
+  fmt::format_to(to, FMT_COMPILE(".{:0{}}"), floor_remainder(ticks, per_second), fraction_digits(type_));
   if (type_.zone.empty()) return;
   const int minutes = (std::abs(offset) + 30) / 60;
   fmt::format_to(to, FMT_COMPILE("{}{:02}:{:02}"), offset < 0 ? '-' : '+', minutes / 60, minutes % 60);
@@ -236,7 +230,7 @@ bool TextForm::guess(std::string_view text, void* value) const {
 }
 
 bool TextForm::parse(std::string_view text, void* value) const {
-  if (is_plain_integer(type_))
+  if (is_word_integer(type_))
     return visit_integer_storage(type_, [&]<class T>(T) { return parse_integer<T>(text, value); });
   if (!guess(text, value)) return false;
   std::string form;
@@ -258,7 +252,7 @@ Buffer<char> parse_text_forms(const Type& type, const Column& texts) {
       for (const std::string_view cell : std::span(cells, end - begin)) next += parse(cell, next) ? width : 0;
       part_bytes[begin / kPartRows] = next - first;
     };
-    if (!is_plain_integer(type))
+    if (!is_word_integer(type))
       return parse_all([&](std::string_view cell, void* value) { return form.parse(cell, value); });
     visit_integer_storage(type, [&]<class T>(T) {
       parse_all([](std::string_view cell, void* value) { return parse_integer<T>(cell, value); });

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "keys/axis.hpp"
+#include "keys/key_kernels.hpp"
 #include "keys/right_keys.hpp"
 
 namespace condjoin {
@@ -10,9 +11,6 @@ namespace {
 
 // Of a side's operands, this many are tried: the cuts grow as their square.
 constexpr size_t kTriedOperands = 4;
-
-bool bounds_above(const Comparison& comparison) { return comparison.op == Op::lt || comparison.op == Op::le; }
-bool bounds_below(const Comparison& comparison) { return comparison.op == Op::gt || comparison.op == Op::ge; }
 
 // The conditions, turned so that the owner is on the right.
 Conditions turned(const Conditions& conditions, Side owner) {
@@ -35,8 +33,7 @@ std::vector<BoundedOperand> bounded_operands(const Conditions& conditions, Side 
     if (comparison.only_side || !is_ordering(comparison.op)) continue;
     BoundedOperand& operand = by_signature[signature_of(*comparison.subject)];
     operand.bounds.push_back(i);
-    operand.above |= bounds_above(comparison);
-    operand.below |= bounds_below(comparison);
+    (bounds_from_above(comparison.op) ? operand.above : operand.below) = true;
   }
   std::vector<BoundedOperand> operands;
   operands.reserve(by_signature.size());
@@ -91,10 +88,10 @@ Ranges find_ranges(const Conditions& conditions, std::span<const uint32_t> bound
         high = kMissingKey;  // which is the least key, so later bounds keep it
         return;
       }
-      if (bounds_below(comparison)) low = std::max(low, below);
+      if (!bounds_from_above(comparison.op)) low = std::max(low, below);
       // A strict bound that is exactly at a key leaves that key out.
       const bool excludes_key = comparison.op == Op::lt && below == above;
-      if (bounds_above(comparison)) high = std::min(high, below - (excludes_key ? 1 : 0));
+      if (bounds_from_above(comparison.op)) high = std::min(high, below - (excludes_key ? 1 : 0));
     });
   }
   return ranges;
@@ -119,8 +116,8 @@ std::vector<Cut> possible_cuts(const Conditions& conditions, const Table& left, 
   return cuts;
 }
 
-Reaches find_reaches(const Conditions& conditions, const Cut& cut, const Table& left, const Table& right,
-                     Side side, const Table& rows) {
+Footprints find_footprints(const Conditions& conditions, const Cut& cut, const Table& left,
+                           const Table& right, Side side, const Table& rows) {
   const bool of_owner = side == cut.owner;
   const Table &marks = cut.owner == Side::left ? left : right,
               &other = cut.owner == Side::left ? right : left;
@@ -143,10 +140,11 @@ Reaches find_reaches(const Conditions& conditions, const Cut& cut, const Table& 
   return {std::move(first.low), std::move(last.high), std::move(first.marks), std::move(last.marks)};
 }
 
-Stripes::Stripes(const Reaches& reaches, bool of_owner, std::span<const Split> splits) : reaches_(&reaches) {
+Stripes::Stripes(const Footprints& footprints, bool of_owner, std::span<const Split> splits)
+    : footprints_(&footprints) {
   for (const Split& split : splits) {
-    from_.push_back(reaches.from_mark[of_owner ? split.start : split.end]);
-    to_.push_back(reaches.to_mark[of_owner ? split.end : split.start]);
+    from_.push_back(footprints.from_mark[of_owner ? split.start : split.end]);
+    to_.push_back(footprints.to_mark[of_owner ? split.end : split.start]);
   }
   std::ranges::sort(from_);
   std::ranges::sort(to_);

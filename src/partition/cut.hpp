@@ -3,7 +3,7 @@
 // One side, the owner, has a `start` operand that the other side bounds from above, and an `end` operand that
 // it bounds from below; for a point they are the same. Each has its own ascending split values, which make a
 // value a stripe number. Every row then reaches from a first stripe to a last, and two rows can match only if
-// their reaches meet. That holds for any splits, so a poor sample costs balance but never a match.
+// those footprints meet. That holds for any splits, so a poor sample costs balance but never a match.
 #pragma once
 
 #include "arrow/column.hpp"
@@ -24,7 +24,7 @@ std::vector<Cut> possible_cuts(const Conditions& conditions, const Table& left, 
 
 // Positions among the values of some of the owner's rows, the marks. A row's first stripe is the number of
 // splits whose `from_mark` is at most its `from`, and its last stripe likewise by `to`.
-struct Reaches {
+struct Footprints {
   Buffer<uint64_t> from, to;            // by row
   Buffer<uint64_t> from_mark, to_mark;  // by mark
 
@@ -33,8 +33,8 @@ struct Reaches {
 };
 
 // `left` and `right` have the columns of their sides, and the owner's has the marks as its rows.
-Reaches find_reaches(const Conditions& conditions, const Cut& cut, const Table& left, const Table& right,
-                     Side side, const Table& rows);
+Footprints find_footprints(const Conditions& conditions, const Cut& cut, const Table& left,
+                           const Table& right, Side side, const Table& rows);
 
 // The marks between two stripes, in each of the owner's operands.
 struct Split {
@@ -44,18 +44,18 @@ struct Split {
 // The stripes of a run of splits.
 class Stripes {
  public:
-  // `reaches` must outlive this object.
-  Stripes(const Reaches& reaches, bool of_owner, std::span<const Split> splits);
+  // `footprints` must outlive this object.
+  Stripes(const Footprints& footprints, bool of_owner, std::span<const Split> splits);
 
   // The first and the last stripe that a row reaches.
   std::pair<size_t, size_t> of(size_t row) const {
-    const size_t first = std::ranges::upper_bound(from_, reaches_->from[row]) - from_.begin();
-    const size_t last = std::ranges::upper_bound(to_, reaches_->to[row]) - to_.begin();
+    const size_t first = std::ranges::upper_bound(from_, footprints_->from[row]) - from_.begin();
+    const size_t last = std::ranges::upper_bound(to_, footprints_->to[row]) - to_.begin();
     return {first, std::max(first, last)};
   }
 
  private:
-  const Reaches* reaches_;
+  const Footprints* footprints_;
   std::vector<uint64_t> from_, to_;
 };
 

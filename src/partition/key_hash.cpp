@@ -8,6 +8,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/floor_division.hpp"
 #include "expr/values.hpp"
 #include "keys/right_keys.hpp"
 #include "keys/row_test.hpp"
@@ -44,13 +45,13 @@ uint64_t residue(const Rational& value) {
 }
 
 uint64_t code_of(double value) {
-  if (!std::isfinite(value)) return code_of(std::isnan(value) ? kMissing : value < 0 ? kLowest : kHighest);
+  if (!std::isfinite(value)) return code_of(state_of(value));
   constexpr int kMantissaBits = std::numeric_limits<double>::digits;
   constexpr auto kMantissaScale = static_cast<double>(int64_t{1} << kMantissaBits);
   int exponent = 0;
   const auto mantissa = static_cast<int64_t>(std::frexp(value, &exponent) * kMantissaScale);
   // Powers of two repeat every 61, so a negative exponent becomes one from 0 to 60.
-  const int shift = ((exponent - kMantissaBits) % kPrimeBits + kPrimeBits) % kPrimeBits;
+  const int64_t shift = floor_remainder(exponent - kMantissaBits, kPrimeBits);
   return multiply(residue(mantissa), uint64_t{1} << shift);
 }
 

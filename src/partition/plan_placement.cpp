@@ -77,8 +77,9 @@ struct Trial {
 
 Trial try_cut(const Conditions& conditions, const Cut& cut, const Sample& left, const Sample& right,
               std::span<const Key> heavy) {
-  const Reaches of_left = find_reaches(conditions, cut, left.keys, right.keys, Side::left, left.keys),
-                of_right = find_reaches(conditions, cut, left.keys, right.keys, Side::right, right.keys);
+  const Footprints of_left = find_footprints(conditions, cut, left.keys, right.keys, Side::left, left.keys),
+                   of_right =
+                       find_footprints(conditions, cut, left.keys, right.keys, Side::right, right.keys);
   Trial trial{cut};
   for (const Key& key : heavy) {
     const KeySample on_left{key.left, of_left, left.weights}, on_right{key.right, of_right, right.weights};

@@ -17,9 +17,9 @@ class Router {
         of_owner_(side == placement.cut.owner),
         first_number_(partition * (size_t{kNoRow} + 1)),
         hashes_(hash_keys(conditions, side, rows, side == Side::left ? placement.right : placement.left)),
-        reaches_(find_reaches(conditions, placement.cut, placement.left, placement.right, side, rows)) {
+        footprints_(find_footprints(conditions, placement.cut, placement.left, placement.right, side, rows)) {
     for (const Region& region : placement.regions) {
-      stripes_.emplace_back(reaches_, of_owner_, region.splits);
+      stripes_.emplace_back(footprints_, of_owner_, region.splits);
       std::vector<size_t>& starts = first_tiles_.emplace_back(1, 0);
       for (const Grid& grid : region.grids) starts.push_back(starts.back() + grid.tiles());
     }
@@ -32,7 +32,7 @@ class Router {
     for (size_t row = 0; row < hashes_.size(); ++row) {
       if (row % kLightGrain == 0) check_interrupt();
       const uint64_t hash = hashes_[row];
-      if (hash == kNoHash || !reaches_.can_match(row)) continue;
+      if (hash == kNoHash || !footprints_.can_match(row)) continue;
       const auto region = std::ranges::lower_bound(regions, hash, {}, &Region::hash);
       if (region != regions.end() && region->hash == hash) {
         spread(region - regions.begin(), row, send);
@@ -66,7 +66,7 @@ class Router {
   bool of_owner_;
   size_t first_number_;  // with a row's position, a number that no row of another partition has
   Buffer<uint64_t> hashes_;
-  Reaches reaches_;
+  Footprints footprints_;
   // By region: its stripes, and where each stripe's tiles start in Region::shards.
   std::vector<Stripes> stripes_;
   std::vector<std::vector<size_t>> first_tiles_;

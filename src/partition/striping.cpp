@@ -13,19 +13,19 @@ constexpr size_t kEndNeighbours = 4;
 // The owner's rows in order of start, each with the weight of both sides' rows at its place.
 class Quantiles {
  public:
-  Quantiles(const KeySample& owner, const KeySample& other) : reaches_(owner.reaches) {
-    if (reaches_.from_mark.empty()) return;
+  Quantiles(const KeySample& owner, const KeySample& other) : footprints_(owner.footprints) {
+    if (footprints_.from_mark.empty()) return;
     std::ranges::copy_if(owner.rows, std::back_inserter(rows_),
-                         [&](Row row) { return reaches_.can_match(row); });
+                         [&](Row row) { return footprints_.can_match(row); });
     if (rows_.empty()) return;
-    const auto start_of = [&](Row row) { return reaches_.from[row]; };
+    const auto start_of = [&](Row row) { return footprints_.from[row]; };
     std::ranges::stable_sort(rows_, {}, start_of);
     for (const Row row : rows_) weights_.push_back(owner.weights[row]);
     for (const Row row : other.rows) {
-      if (!other.reaches.can_match(row)) continue;
-      // A row counts at the top of its reach, or at the bottom if nothing bounds it above.
-      const uint64_t to = other.reaches.to[row];
-      const uint64_t place = to == UINT64_MAX ? other.reaches.from[row] : to;
+      if (!other.footprints.can_match(row)) continue;
+      // A row counts at the top of its footprint, or at the bottom if nothing bounds it above.
+      const uint64_t to = other.footprints.to[row];
+      const uint64_t place = to == UINT64_MAX ? other.footprints.from[row] : to;
       const size_t after = std::ranges::upper_bound(rows_, place, {}, start_of) - rows_.begin();
       weights_[std::max<size_t>(after, 1) - 1] += other.weights[row];
     }
@@ -40,26 +40,26 @@ class Quantiles {
       const size_t at = std::ranges::upper_bound(weights_, weight) - weights_.begin();
       if (at == rows_.size()) break;
       const Row previous = splits.empty() ? rows_[0] : splits.back().start;
-      if (reaches_.from[rows_[at]] == reaches_.from[previous]) continue;
+      if (footprints_.from[rows_[at]] == footprints_.from[previous]) continue;
       const auto neighbours = std::span(rows_).subspan(at, std::min(kEndNeighbours, rows_.size() - at));
       splits.push_back(
-          {rows_[at], std::ranges::min(neighbours, {}, [&](Row row) { return reaches_.to[row]; })});
+          {rows_[at], std::ranges::min(neighbours, {}, [&](Row row) { return footprints_.to[row]; })});
     }
     return splits;
   }
 
  private:
-  const Reaches& reaches_;
+  const Footprints& footprints_;
   std::vector<Row> rows_;
   std::vector<double> weights_;  // running totals
 };
 
 // The weight of the rows that reach each stripe, as the running sum of a difference array.
 std::vector<double> reaching(const KeySample& sample, bool of_owner, std::span<const Split> splits) {
-  const Stripes stripes(sample.reaches, of_owner, splits);
+  const Stripes stripes(sample.footprints, of_owner, splits);
   std::vector<double> changes(splits.size() + 2);
   for (const Row row : sample.rows) {
-    if (!sample.reaches.can_match(row)) continue;
+    if (!sample.footprints.can_match(row)) continue;
     const auto [first, last] = stripes.of(row);
     changes[first] += sample.weights[row];
     changes[last + 1] -= sample.weights[row];

@@ -5,10 +5,10 @@
 
 namespace condjoin {
 
-// One side's sampled rows of a key, with the reaches and weights of its whole sample.
+// One side's sampled rows of a key, with the footprints and weights of its whole sample.
 struct KeySample {
   std::span<const Row> rows;
-  const Reaches& reaches;
+  const Footprints& footprints;
   std::span<const double> weights;
 };
 
@@ -20,7 +20,7 @@ struct Striping {
   double cost = 0;
 };
 
-// The cheapest striping found with at most `tiles` tiles. The marks of the reaches are the owner's sample.
+// The cheapest striping found with at most `tiles` tiles. The marks of the footprints are the owner's sample.
 Striping choose_striping(const KeySample& owner, const KeySample& other, size_t tiles);
 
 }  // namespace condjoin

@@ -2,7 +2,7 @@
 
 #include "fuzz_text.hpp"
 #include "jobs/parse_job.hpp"
-#include "jobs/spelling.hpp"
+#include "jobs/step_plan.hpp"
 
 namespace condjoin {
 namespace {

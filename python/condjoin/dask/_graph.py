@@ -122,8 +122,8 @@ class Graph(Tasks):
         keeps_unmatched = [request.keeps_unmatched(side) for side in (LEFT, RIGHT)]
         checks = []  # tasks that raise or pass; the result's tasks depend on them
         for side in filter(request.allows_one_match, (LEFT, RIGHT)):
-            tallies = self._send_home(side, Recipe.tally, meetings, side)
-            checks.append(self.add(any, [self.add(validate, side, inbox) for _, inbox in tallies]))
+            match_counts = self._send_home(side, Recipe.report_counts, meetings, side)
+            checks.append(self.add(any, [self.add(validate, side, inbox) for _, inbox in match_counts]))
         if max_rows is not None and lists_pairs:
             precision = "at least " if any(keeps_unmatched) else ""
             checks.append(self.add(limit, self._counts(), max_rows, precision))

@@ -53,9 +53,9 @@ def limit(sizes: Sequence[int], max_rows: int, precision: str) -> None:
         )
 
 
-def validate(side: int, tallies: Inbox) -> None:
-    if tallies:
-        _core.require_one_match(side, *map(np.concatenate, zip(*tallies, strict=True)))
+def validate(side: int, match_counts: Inbox) -> None:
+    if match_counts:
+        _core.require_one_match(side, *map(np.concatenate, zip(*match_counts, strict=True)))
 
 
 def _ids(frame: Any, side: int) -> Any:
@@ -212,7 +212,7 @@ class Recipe:
         frame, _, index = self._meet(left, right)
         return index.count(frame)
 
-    def tally(self, left: Any, right: Any, side: int, starts: Any) -> Outbox:
+    def report_counts(self, left: Any, right: Any, side: int, starts: Any) -> Outbox:
         """Tells each row's input partition how many matches the row has here."""
         *frames, index = self._meet(left, right)
         counts = index._operator(index._make_request({}), None).count(

@@ -54,8 +54,8 @@ class ArrowFrame(Frame):
     def copied(self) -> Frame:
         return ArrowFrame(self.table.copied(), self.whose)
 
-    def where(self, selection: _core.Selection, threads: int) -> Any:
-        rows = super().where(selection, threads)
+    def where(self, rows_kept: _core.KeptRows, threads: int) -> Any:
+        rows = super().where(rows_kept, threads)
         return rows.replace_schema_metadata(self._metadata) if self._metadata else rows
 
     def keys(self, names: Iterable[str]) -> _core.Table:

@@ -61,10 +61,10 @@ class Frame(ABC):
     def copied(self) -> Frame:
         """A frame that no later change reaches, even to a NumPy array whose memory the table shares."""
 
-    def where(self, selection: _core.Selection, threads: int) -> Any:
+    def where(self, rows_kept: _core.KeptRows, threads: int) -> Any:
         """The selected rows of every column, as a table of this frame's library."""
         payload = self.payload(self.select(None), 0, self, keep_index=True)
-        return self.build(selection.take(payload, threads), [self])
+        return self.build(rows_kept.take(payload, threads), [self])
 
     @abstractmethod
     def keys(self, names: Iterable[str]) -> _core.Table:

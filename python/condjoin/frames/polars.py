@@ -122,11 +122,11 @@ class PolarsFrame(Frame):
             self.frame.to_series(position)
         )
 
-    def where(self, selection: _core.Selection, threads: int) -> Any:
+    def where(self, rows_kept: _core.KeptRows, threads: int) -> Any:
         # Categories would be renumbered again on their way back, so polars applies the mask itself.
         if any(isinstance(dtype, (pl.Categorical, pl.Enum)) for dtype in self._dtypes):
-            return self.frame.filter(pl.DataFrame(selection.kept).to_series())
-        return super().where(selection, threads)
+            return self.frame.filter(pl.DataFrame(rows_kept.kept).to_series())
+        return super().where(rows_kept, threads)
 
     def build(self, result: _core.Table, sides: Sequence[Frame]) -> Any:
         for at, (name, formats) in enumerate(zip(result.names, result.formats_within, strict=True)):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 from condjoin.cli import display
+from condjoin.testing import forced
 
 
 @pytest.fixture(autouse=True)
@@ -82,6 +83,12 @@ def test_check_and_explain_write_nothing(put, cli):
     assert result.err == "Ignored Tablassert's knowledge-graph keys: provenance, url.\n"
     assert "l.x >= r.lo" in cli(f"join {ON} --explain -o out.csv").out
     assert sorted(os.listdir()) == before
+
+
+@pytest.mark.parametrize("strategy", ["scan", "tree"])
+def test_a_forced_strategy_reaches_the_joins_of_a_job(strategy, cli):
+    with forced(strategy):
+        assert f"strategy: {strategy}" in cli(f"join {ON} --explain").out
 
 
 def test_output_keeps_the_permissions_of_the_file_that_it_replaces(put, cli):

@@ -1,4 +1,4 @@
-#include "jobs/spelling.hpp"
+#include "jobs/step_plan.hpp"
 
 #include <fmt/format.h>
 #include <xxhash.h>
@@ -34,7 +34,7 @@ std::string_view name_and_version(Operator value) {
   return "";
 }
 
-// A choice is spelled as a number. These numbers are part of the keys of cached results, so they are fixed
+// A choice is written as a number. These numbers are part of the keys of cached results, so they are fixed
 // here and do not follow the order of any enum. A new choice takes a number that has never been used.
 int number_of(SourceKind value) {
   switch (value) {
@@ -151,42 +151,42 @@ int number_of(OutputFormat value) {
 int number_of(DecimalMark mark) { return mark == DecimalMark::point ? 0 : 1; }
 int number_of(DayOrder order) { return order == DayOrder::day_first ? 0 : 1; }
 
-// Values carry their lengths, so no two lists of options have the same spelling.
-class Spelling {
+// Values carry their lengths, so no two lists of options have the same signature.
+class StepSignature {
  public:
-  explicit Spelling(Operator op) : text_(name_and_version(op)) {}
+  explicit StepSignature(Operator op) : text_(name_and_version(op)) {}
 
   template <class T>
-  Spelling& add(std::string_view key, const T& value) {
+  StepSignature& add(std::string_view key, const T& value) {
     if constexpr (std::is_enum_v<T>) {
       return add(key, number_of(value));
     } else {
-      const std::string spelled = fmt::to_string(value);
-      text_ += fmt::format(" {}={}:{}", key, spelled.size(), spelled);
+      const std::string written = fmt::to_string(value);
+      text_ += fmt::format(" {}={}:{}", key, written.size(), written);
       return *this;
     }
   }
   template <class T>
-  Spelling& add(std::string_view key, const std::optional<T>& value) {
+  StepSignature& add(std::string_view key, const std::optional<T>& value) {
     return value ? add(key, *value) : *this;
   }
   template <class T>
-  Spelling& add(std::string_view key, const std::vector<T>& values) {
+  StepSignature& add(std::string_view key, const std::vector<T>& values) {
     add(key, values.size());
     for (const T& value : values) add("", value);
     return *this;
   }
-  Spelling& add(std::string_view key, const JobParameters& parameters) {
+  StepSignature& add(std::string_view key, const JobParameters& parameters) {
     for (const auto& [name, value] : parameters) add(key, name).add("as", value.form).add("is", value.texts);
     return *this;
   }
-  Spelling& add(std::string_view key, const ColumnTypes& types) {
+  StepSignature& add(std::string_view key, const ColumnTypes& types) {
     for (const auto& [name, type] : types) add(key, name).add("as", type);
     return *this;
   }
   // An option that has its `usual` value is left out.
   template <class T, class Usual>
-  Spelling& add(std::string_view key, const T& value, const Usual& usual) {
+  StepSignature& add(std::string_view key, const T& value, const Usual& usual) {
     return value == usual ? *this : add(key, value);
   }
   std::string text() const { return text_; }
@@ -195,8 +195,8 @@ class Spelling {
   std::string text_;
 };
 
-std::string spell_read(const Source& source, const NameFile& name_file) {
-  return Spelling(Operator::read)
+std::string signature_of_read(const Source& source, const NameFile& name_file) {
+  return StepSignature(Operator::read)
       .add("file", name_file(source))
       .add("kind", source.kind)
       .add("compression", source.compression, "")
@@ -221,36 +221,36 @@ std::string spell_read(const Source& source, const NameFile& name_file) {
       .text();
 }
 
-std::string spell_reindex(const Selection& selection, const NameFile& name_file) {
-  Spelling spelling(Operator::reindex);
+std::string signature_of_reindex(const Selection& selection, const NameFile& name_file) {
+  StepSignature signature(Operator::reindex);
   for (const auto& [entry, list, list_column] : selection.reindex) {
-    spelling.add("comparison", entry.comparison).add("column", entry.column).add("name", entry.name);
-    spelling.add("regex", entry.regex, false);
-    for (const Spelled& value : entry.comparator) spelling.add("", value.text);
-    if (list) spelling.add("list", digest_of(plan_selection(*list, name_file)));
-    if (list_column) spelling.add("list_column", list_column->column).add("list_name", list_column->name);
+    signature.add("comparison", entry.comparison).add("column", entry.column).add("name", entry.name);
+    signature.add("regex", entry.regex, false);
+    for (const Spelled& value : entry.comparator) signature.add("", value.text);
+    if (list) signature.add("list", digest_of(plan_selection(*list, name_file)));
+    if (list_column) signature.add("list_column", list_column->column).add("list_name", list_column->name);
   }
-  return spelling.text();
+  return signature.text();
 }
 
-Spelling spell_with_types(Operator op, const Section& section) {
-  Spelling spelling(op);
-  spelling.add("type", section.types).add("left_type", section.source.types);
+StepSignature signature_with_types(Operator op, const Section& section) {
+  StepSignature signature(op);
+  signature.add("type", section.types).add("left_type", section.source.types);
   for (size_t i = 0; i < section.joins.size(); ++i)
-    spelling.add(fmt::format("type{}", i), section.joins[i].with.types);
-  return spelling;
+    signature.add(fmt::format("type{}", i), section.joins[i].with.types);
+  return signature;
 }
 
-std::string spell_join(const JoinSpec& join, const Section& section, const NameFile& name_file) {
-  Spelling spelling = spell_with_types(Operator::join, section);
-  spelling.add("with", digest_of(plan_selection(join.with, name_file)));
-  spelling.add("parameter", section.parameters);
-  for (const Expr& condition : join.conditions.on) spelling.add("on", condition.text());
-  for (const auto& [left, right] : join.conditions.by) spelling.add("by", left).add("and", right);
+std::string signature_of_join(const JoinSpec& join, const Section& section, const NameFile& name_file) {
+  StepSignature signature = signature_with_types(Operator::join, section);
+  signature.add("with", digest_of(plan_selection(join.with, name_file)));
+  signature.add("parameter", section.parameters);
+  for (const Expr& condition : join.conditions.on) signature.add("on", condition.text());
+  for (const auto& [left, right] : join.conditions.by) signature.add("by", left).add("and", right);
   for (const Aggregate& aggregate : join.aggregates)
-    spelling.add("aggregate", aggregate.name).add("of", aggregate.text());
-  for (const auto& [name, value] : changed_options(join.options)) spelling.add(name, value);
-  return spelling.add("explain", section.output.format == OutputFormat::plan, false)
+    signature.add("aggregate", aggregate.name).add("of", aggregate.text());
+  for (const auto& [name, value] : changed_options(join.options)) signature.add(name, value);
+  return signature.add("explain", section.output.format == OutputFormat::plan, false)
       .add("nulls_equal", join.conditions.nulls_equal, false)
       .text();
 }
@@ -295,29 +295,33 @@ std::string Digest::hex() const {
 
 std::vector<PlannedStep> plan_selection(const Selection& selection, const NameFile& name_file) {
   std::vector<PlannedStep> steps;
-  const auto add = [&](Operator op, std::string spelling) {
-    steps.push_back({op, std::move(spelling), &selection});
+  const auto add = [&](Operator op, std::string signature) {
+    steps.push_back({op, std::move(signature), &selection});
   };
-  add(Operator::read, spell_read(selection.source, name_file));
+  add(Operator::read, signature_of_read(selection.source, name_file));
   if (selection.is_sliced()) {
-    add(Operator::slice,
-        Spelling(Operator::slice).add("start", selection.start).add("stop", selection.stop, SIZE_MAX).text());
+    add(Operator::slice, StepSignature(Operator::slice)
+                             .add("start", selection.start)
+                             .add("stop", selection.stop, SIZE_MAX)
+                             .text());
   }
   if (!selection.rows.empty())
-    add(Operator::rows, Spelling(Operator::rows).add("rows", selection.rows).text());
-  if (!selection.source.where.empty()) add(Operator::where, Spelling(Operator::where).text());
-  if (!selection.reindex.empty()) add(Operator::reindex, spell_reindex(selection, name_file));
+    add(Operator::rows, StepSignature(Operator::rows).add("rows", selection.rows).text());
+  if (!selection.source.where.empty()) add(Operator::where, StepSignature(Operator::where).text());
+  if (!selection.reindex.empty()) add(Operator::reindex, signature_of_reindex(selection, name_file));
   return steps;
 }
 
 std::vector<PlannedStep> plan_section(const Section& section, const NameFile& name_file) {
   std::vector<PlannedStep> steps = plan_selection(section.source, name_file);
-  const auto add = [&](Operator op, std::string spelling, const JoinSpec* join = nullptr) {
-    steps.push_back({op, std::move(spelling), nullptr, join, &section});
+  const auto add = [&](Operator op, std::string signature, const JoinSpec* join = nullptr) {
+    steps.push_back({op, std::move(signature), nullptr, join, &section});
   };
-  for (const JoinSpec& join : section.joins) add(Operator::join, spell_join(join, section, name_file), &join);
-  if (section.select) add(Operator::select, Spelling(Operator::select).add("columns", section.select).text());
-  add(Operator::write, spell_with_types(Operator::write, section)
+  for (const JoinSpec& join : section.joins)
+    add(Operator::join, signature_of_join(join, section, name_file), &join);
+  if (section.select)
+    add(Operator::select, StepSignature(Operator::select).add("columns", section.select).text());
+  add(Operator::write, signature_with_types(Operator::write, section)
                            .add("format", section.output.format)
                            .add("compression", section.output.compression, "")
                            .text());
@@ -326,7 +330,7 @@ std::vector<PlannedStep> plan_section(const Section& section, const NameFile& na
 
 std::string digest_of(std::span<const PlannedStep> steps) {
   Digest digest;
-  for (const PlannedStep& step : steps) digest.update(step.spelling + "\n");
+  for (const PlannedStep& step : steps) digest.update(step.signature + "\n");
   return digest.hex();
 }
 

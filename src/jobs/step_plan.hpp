@@ -1,5 +1,5 @@
-// A section as a list of steps, each spelled in one canonical way. Steps with equal spellings run once for
-// all sections, and the digest of a section's spellings is its key in the run cache.
+// A section as a list of steps, each with a signature. Steps with equal signatures run once for
+// all sections, and the digest of a section's signatures is its key in the run cache.
 #pragma once
 
 #include <functional>
@@ -21,15 +21,15 @@ class Digest {
   std::shared_ptr<XXH3_state_s> state_;
 };
 
-// What stands for a source's file in a spelling: its path, or the digest of its bytes.
+// What stands for a source's file in a signature: its path, or the digest of its bytes.
 using NameFile = std::function<std::string(const Source&)>;
 
 struct PlannedStep {
   enum class Operator { read, slice, rows, where, reindex, join, select, write };
   Operator op;
   // The operator's name and version, and those of its options that are not at their defaults. So equal
-  // spellings give equal results, and a new operator or option changes no existing spelling.
-  std::string spelling;
+  // signatures give equal results, and a new operator or option changes no existing signature.
+  std::string signature;
   const Selection* selection = nullptr;
   const JoinSpec* join = nullptr;
   const Section* section = nullptr;

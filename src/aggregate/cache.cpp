@@ -4,7 +4,8 @@ namespace condjoin {
 namespace {
 
 auto make_cache(bool reused) {
-  return std::make_shared<std::unique_ptr<AggregateCache>>(std::make_unique<AggregateCache>(reused));
+  const Retention retention = reused ? Retention::recent : Retention::while_held;
+  return std::make_shared<std::unique_ptr<AggregateCache>>(std::make_unique<AggregateCache>(retention));
 }
 
 }  // namespace

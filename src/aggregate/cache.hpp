@@ -58,8 +58,9 @@ class AggregateCache {
  public:
   // If `reused`, many left tables will come, so what is built is kept. Otherwise a thing lives only while it
   // is in use.
-  explicit AggregateCache(bool reused)
-      : stored_parts(retention(reused)), reused_(reused), built_(retention(reused)) {}
+  explicit AggregateCache(bool reused) : AggregateCache(reused ? Retention::keep : Retention::while_held) {}
+  explicit AggregateCache(Retention retention)
+      : stored_parts(retention), reused_(retention != Retention::while_held), built_(retention) {}
 
   bool reused() const { return reused_; }
 
@@ -77,7 +78,8 @@ class AggregateCache {
     return get_named<T>(column.name, column, facts...);
   }
 
-  // The cache for columns that are named by the text of an expression, and not as in the table.
+  // The cache for columns that are named by the text of an expression, and not as in the table. There
+  // is no end to those, since each constant makes another, so it keeps only the recent ones.
   AggregateCache& for_expressions();
   // One of its own for the expressions of `owner`, which lasts as long as that does.
   AggregateCache& for_expressions_of(const std::shared_ptr<const void>& owner);
@@ -93,8 +95,6 @@ class AggregateCache {
   }
 
  private:
-  static Retention retention(bool reused) { return reused ? Retention::keep : Retention::while_held; }
-
   struct Key {
     std::type_index kind;
     std::string name;

@@ -9,6 +9,7 @@
 // Each call takes one process-wide lock for a few instructions, so keep calls out of loops over rows.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -16,8 +17,12 @@
 
 namespace condjoin {
 
-// Whether a built value stays, or is only remembered while somebody else holds it.
-enum class Retention { keep, while_held };
+// How long a built value stays.
+enum class Retention {
+  keep,
+  recent,      // as `keep`, except that a OnceMap drops those that have not been asked for in a long while
+  while_held,  // it is only remembered while somebody else holds it
+};
 
 namespace once_detail {
 
@@ -77,13 +82,16 @@ class Once {
     return remembered_.lock();
   }
 
+  // Whether somebody else holds the value. Call it under once_detail::mutex().
+  bool is_held() const { return remembered_.use_count() > (kept_ ? 1 : 0); }
+
  private:
   void end_build(const std::shared_ptr<const T>& value) {
     const std::lock_guard lock(once_detail::mutex());
     builder_.release();
     if (!remembered_.expired()) return;
     remembered_ = value;
-    if (retention_ == Retention::keep) kept_ = value;
+    if (retention_ != Retention::while_held) kept_ = value;
   }
 
   Retention retention_ = Retention::keep;
@@ -92,32 +100,64 @@ class Once {
   std::shared_ptr<const T> kept_;
 };
 
-// A Once for each key. Keys are ordered by < or <=>, and are never removed.
+// A Once for each key. Keys are ordered by < or <=>.
 template <class Key, class T>
 class OnceMap {
  public:
+  // Under Retention::recent, a new key leaves at most this many values that nobody is using.
+  static constexpr size_t kMostIdle = 64;
+
   explicit OnceMap(Retention retention = Retention::keep) : retention_(retention) {}
 
   template <class Make>
   std::shared_ptr<const T> get(const Key& key, const Make& make) {
-    std::unique_lock lock(once_detail::mutex());
-    Once<T>& once = entries_.try_emplace(key, retention_).first->second;
-    lock.unlock();
-    return once.get(make);
+    return once_for(key)->get(make);
   }
 
   std::shared_ptr<const T> peek(const Key& key) const {
     std::unique_lock lock(once_detail::mutex());
     const auto found = entries_.find(key);
     if (found == entries_.end()) return nullptr;
-    const Once<T>& once = found->second;
+    const std::shared_ptr<const Once<T>> once = found->second.once;
     lock.unlock();
-    return once.peek();
+    return once->peek();
   }
 
  private:
+  struct Entry {
+    std::shared_ptr<Once<T>> once;
+    uint64_t last_use = 0;
+  };
+  using Entries = std::map<Key, Entry>;
+
+  std::shared_ptr<Once<T>> once_for(const Key& key) {
+    Entries dropped;  // freed after the lock is released
+    const std::lock_guard lock(once_detail::mutex());
+    auto found = entries_.find(key);
+    if (found == entries_.end()) {
+      if (retention_ == Retention::recent) dropped = extract_stale();
+      found = entries_.emplace(key, Entry{std::make_shared<Once<T>>(retention_)}).first;
+    }
+    found->second.last_use = ++uses_;
+    return found->second.once;
+  }
+
+  // The idle entries beyond the kMostIdle that were used last.
+  Entries extract_stale() {
+    std::map<uint64_t, typename Entries::iterator> idle;  // by last use
+    for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
+      const auto& [once, last_use] = entry->second;
+      if (once.use_count() == 1 && !once->is_held()) idle.emplace(last_use, entry);
+    }
+    Entries stale;
+    for (; idle.size() > kMostIdle; idle.erase(idle.begin()))
+      stale.insert(entries_.extract(idle.begin()->second));
+    return stale;
+  }
+
   Retention retention_;
-  std::map<Key, Once<T>> entries_;
+  Entries entries_;
+  uint64_t uses_ = 0;
 };
 
 }  // namespace condjoin

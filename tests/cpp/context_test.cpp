@@ -111,5 +111,18 @@ TEST(OnceMap, ForgetsAValueThatNobodyHoldsOnlyIfAskedTo) {
   EXPECT_EQ(*remembered.get(0, makes(3)), 3);
 }
 
+TEST(OnceMap, DropsTheValuesThatAreNeitherRecentNorHeld) {
+  constexpr int kHeld = 0, kOftenUsed = 1, kUsedOnce = 2, kKeys = 3 * OnceMap<int, int>::kMostIdle;
+  OnceMap<int, int> recent(Retention::recent);
+  const auto held = recent.get(kHeld, makes(kHeld));
+  for (int key = kUsedOnce; key < kKeys; ++key) {
+    EXPECT_EQ(*recent.get(kOftenUsed, makes(key)), kUsedOnce);
+    recent.get(key, makes(key));
+  }
+  EXPECT_EQ(recent.peek(kHeld), held);
+  EXPECT_EQ(recent.peek(kUsedOnce), nullptr);
+  EXPECT_NE(recent.peek(kKeys - 2), nullptr);
+}
+
 }  // namespace
 }  // namespace condjoin

@@ -1,6 +1,10 @@
 #include "aggregate/order_statistics.hpp"
 
+#include <numeric>
+
 #include "aggregate/wavelet_matrix.hpp"
+#include "base/number_text.hpp"
+#include "kernels/dictionary.hpp"
 #include "kernels/sort_rows.hpp"
 #include "keys/ranking.hpp"
 
@@ -68,9 +72,15 @@ struct RepeatMatrix {
   WaveletMatrix matrix;
 };
 
+// A quantile is arithmetic on the values, so the order of a categorical's labels plays no part in it.
+Column in_order_of_value(const Column& column) {
+  return column.type().is_ordered_dictionary() && !column.type().is_text() ? decode_dictionary(column)
+                                                                           : column;
+}
+
 // The key of a missing value is `values.largest`.
 struct Ordered : Prepared {
-  explicit Ordered(const Column& column) : values(column, false) {}
+  explicit Ordered(const Column& column) : values(in_order_of_value(column), false) {}
   ValueKeys values;
   PerOwner<RowOrder, RankMatrix> ranks;
   PerOwner<RowOrder, RepeatMatrix> repeats;
@@ -207,17 +217,67 @@ class DistinctCount final : public OrderStatistic<int64_t> {
   std::shared_ptr<const RepeatMatrix> repeats_;
 };
 
-double interpolated(double low, double high, double share) {
-  if (share == 0) return low;
-  return std::isinf(low) || std::isinf(high) ? low + high : std::lerp(low, high, share);
-}
+// Among some values in order, a quantile lies `share` of the way from number `below` to the next.
+template <class Share>
+struct Place {
+  uint32_t below;
+  Share share;
+};
 
-int64_t interpolated(int64_t low, int64_t high, double share) {
-  // The share is a whole number of 2^-62, or so small that the rest does not matter.
-  constexpr int64_t kOne = int64_t{1} << 62;
-  const Int128 step = (Int128{high} - low) * static_cast<int64_t>(share * kOne);
-  return static_cast<int64_t>((Int128{low} * kOne + step) / kOne);
-}
+// A quantile's fraction, in the arithmetic of the values.
+template <class T>
+class Fraction;
+
+template <>
+class Fraction<double> {
+ public:
+  explicit Fraction(double value) : value_(value) {}
+
+  Place<double> place_among(size_t count) const {
+    const double place = value_ * static_cast<double>(count - 1);
+    const auto below = static_cast<uint32_t>(place);
+    return {below, place - below};
+  }
+
+  static double between(double low, double high, double share) {
+    if (share == 0) return low;
+    return std::isinf(low) || std::isinf(high) ? low + high : std::lerp(low, high, share);
+  }
+
+ private:
+  double value_;
+};
+
+// Ticks are rounded towards zero, so the fraction is the decimal that was written and not the nearest double:
+// the double of 0.3, which is a little less, would give 2 between 0 and 10.
+template <>
+class Fraction<int64_t> {
+ public:
+  explicit Fraction(double value) {
+    const std::optional<Int128> written =
+        NumberText::read(fmt::to_string(value)).value().scaled(kDigitsOfInt64);
+    const int64_t units = written ? static_cast<int64_t>(*written) : std::llround(value * kUnitsInOne);
+    // In lowest terms the numbers are small, and divide more quickly.
+    const int64_t common = std::gcd(units, kUnitsInOne);
+    top_ = units / common;
+    bottom_ = kUnitsInOne / common;
+  }
+
+  // The share is over the fraction's own denominator.
+  Place<int64_t> place_among(size_t count) const {
+    const Int128 place = Int128{top_} * (count - 1), below = place / bottom_;
+    return {static_cast<uint32_t>(below), static_cast<int64_t>(place - below * bottom_)};
+  }
+
+  int64_t between(int64_t low, int64_t high, int64_t share) const {
+    return static_cast<int64_t>((Int128{low} * bottom_ + (Int128{high} - low) * share) / bottom_);
+  }
+
+ private:
+  static constexpr int64_t kUnitsInOne = 1'000'000'000'000'000'000;  // 10^kDigitsOfInt64
+
+  int64_t top_, bottom_;
+};
 
 // The monoid only says in what type the values are read.
 template <class Monoid, class T = typename Monoid::Value>
@@ -230,23 +290,12 @@ class Quantile final : public OrderStatistic<T> {
  private:
   using typename OrderStatistic<T>::Match;
 
-  // Among some values in order, the quantile lies `share` of the way from number `below` to the next.
-  struct Place {
-    uint32_t below;
-    double share;
-  };
-  Place place_among(size_t count) const {
-    const double place = fraction_ * static_cast<double>(count - 1);
-    const auto below = static_cast<uint32_t>(place);
-    return {below, place - below};
-  }
-
   T answer(std::span<Match> matches) const override {
-    const auto [below, share] = place_among(matches.size());
+    const auto [below, share] = fraction_.place_among(matches.size());
     const auto low = matches.begin() + below;
     std::ranges::nth_element(matches, low, {}, &Match::key);
     const auto high = share == 0 ? low : std::ranges::min_element(low + 1, matches.end(), {}, &Match::key);
-    return interpolated(input_->values[low->row], input_->values[high->row], share);
+    return fraction_.between(input_->values[low->row], input_->values[high->row], share);
   }
 
   void build_matrix() override {
@@ -276,19 +325,20 @@ class Quantile final : public OrderStatistic<T> {
   }
 
   void answer_runs(const MatchBlock& block, const uint32_t* counts, T* values) const override {
-    Place places[kBlockRows];
-    for (size_t i = 0; i < block.rows(); ++i) places[i] = place_among(std::max<uint32_t>(counts[i], 1));
+    Place<T> places[kBlockRows];
+    for (size_t i = 0; i < block.rows(); ++i)
+      places[i] = fraction_.place_among(std::max<uint32_t>(counts[i], 1));
     std::fill_n(values, block.rows(), T{});
     find(
         block, [&](size_t i) { return std::pair(counts[i] > 0, places[i].below); },
         [&](size_t i, T low) { values[i] = low; });
     find(
         block, [&](size_t i) { return std::pair(places[i].share > 0, places[i].below + 1); },
-        [&](size_t i, T high) { values[i] = interpolated(values[i], high, places[i].share); });
+        [&](size_t i, T high) { values[i] = fraction_.between(values[i], high, places[i].share); });
   }
 
   std::shared_ptr<const FoldInput<Monoid>> input_;
-  double fraction_;
+  Fraction<T> fraction_;
   std::shared_ptr<const RankMatrix> ranks_;
 };
 

@@ -141,6 +141,14 @@ def one_row(aggregate, **columns):
         ("median(v)", [1, 2], 1.5, pa.float64()),
         ("median(v)", [Decimal("0.25"), Decimal("0.50")], 0.375, pa.float64()),
         ("median(v)", pa.array([-1, -2], pa.duration("s")), timedelta(seconds=-1), pa.duration("s")),
+        ("median(v)", pd.Categorical([1, 2, 3], [3, 1, 2], ordered=True), 2.0, pa.float64()),
+        ("quantile(v, 0.3)", pa.array([0, 10], pa.duration("s")), timedelta(seconds=3), pa.duration("s")),
+        (
+            "quantile(v, 0.29)",
+            pa.array(range(101), pa.duration("s")),
+            timedelta(seconds=29),
+            pa.duration("s"),
+        ),
         ("count(distinct v)", [0.0, -0.0, np.nan, None], 1, pa.int64()),
         ("count(distinct v)", pa.array(["a", "b", "a"]).dictionary_encode(), 2, pa.int64()),
         ("list(v)", [1.0, np.nan, None], [1.0], pa.large_list(pa.float64())),
@@ -159,6 +167,19 @@ def test_edge_values_and_types(aggregate, values, result, kind):
 @pytest.mark.parametrize("name", ["unit price", "p-value", "2020", "Amount ($)", "Sales (USD)", "order"])
 def test_a_lone_column_needs_no_quotes(name):
     assert one_row(f"sum({name})", **{name: [1, 2]}).to_pylist() == [3]
+
+
+def test_an_index_keeps_the_summaries_of_recent_expressions_only():
+    values = np.arange(2000)
+    index, left = cj.Index(pa.table({"v": values}), "r.v < l.x"), pa.table({"x": values + 1})
+
+    def held_after(factors):
+        for factor in factors:
+            sums = index.join_agg(left, {"a": f"sum(r.v * {factor})"})["a"]
+            assert np.array_equal(sums, values.cumsum() * factor)
+        return cj._core.held_bytes()
+
+    assert held_after(range(100)) >= held_after([*range(100, 200), 1])
 
 
 def test_covered_measures_times():

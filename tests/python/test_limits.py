@@ -92,6 +92,17 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap():
     """)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+def test_lists_that_outgrow_memory_are_refused_while_they_grow():
+    run_in_new_process("""
+        rows = pa.table({"x": np.arange(100_000), "s": ["text"] * 100_000})
+        for aggregate in ("list(r.x)", "string_agg(r.s)"):
+            with cap(400), pytest.raises(MemoryError, match="Aggregate 'all' has taken") as caught:
+                cj.join_agg(rows, rows, "l.x > r.x", {"all": aggregate}, threads=1)
+            assert caught.value.code == "result-too-large"
+    """)
+
+
 SIDE = 93_000
 PAIRS = SIDE * (SIDE - 1) // 2
 

@@ -1,6 +1,6 @@
 #include "api/parameter_values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

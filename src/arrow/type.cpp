@@ -1,6 +1,6 @@
 #include "arrow/type.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>

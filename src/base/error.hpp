@@ -1,7 +1,7 @@
 // Throwing coded errors, and the pieces that their messages are made of.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 #include <string>

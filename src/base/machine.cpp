@@ -1,15 +1,18 @@
 #include "base/machine.hpp"
 
+#include <arpa/inet.h>
 #include <hwy/targets.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cerrno>
 #include <charconv>
 #include <cstring>
 #include <filesystem>
@@ -157,6 +160,24 @@ const char* instruction_set() {
   // Highway gives better targets lower bits.
   const auto targets = static_cast<uint64_t>(hwy::SupportedTargets() & HWY_TARGETS);
   return hwy::TargetName(int64_t{1} << std::countr_zero(targets));
+}
+
+std::error_code read_refusal(const std::string& path) {
+  if (access(path.c_str(), R_OK) == 0) return {};
+  return {errno, std::generic_category()};
+}
+
+std::optional<std::string> existing_file_identity(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return fmt::format("{}:{}", status.st_dev, status.st_ino);
+}
+
+bool read_address_bytes(std::string_view text, std::span<uint8_t> bytes) {
+  char terminated[INET6_ADDRSTRLEN];
+  if (text.size() >= sizeof(terminated) || text.find('\0') != std::string_view::npos) return false;
+  terminated[text.copy(terminated, text.size())] = '\0';
+  return inet_pton(bytes.size() == sizeof(in6_addr) ? AF_INET6 : AF_INET, terminated, bytes.data()) == 1;
 }
 
 }  // namespace condjoin

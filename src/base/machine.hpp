@@ -1,8 +1,15 @@
 // Everything that depends on the operating system or the processor: the cores and memory that this process
-// may use, with container and resource limits counted; forks; pages of memory; and instruction sets.
+// may use, with container and resource limits counted; forks; pages of memory; instruction sets; and the
+// few questions about files and addresses that standard C++ cannot ask.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
 
 namespace condjoin {
 
@@ -38,5 +45,15 @@ void use_baseline_instructions(bool baseline);
 
 // The name of the instruction set that vector kernels use, such as "AVX2".
 const char* instruction_set();
+
+// Why the file cannot be read, or no error. It is not opened, since opening a pipe may wait.
+std::error_code read_refusal(const std::string& path);
+
+// A text that is the same for every path to one file, or nothing if there is no such file.
+std::optional<std::string> existing_file_identity(const std::string& path);
+
+// Reads an IPv4 address into 4 bytes or an IPv6 address into 16, highest first. Returns whether `text` is
+// one.
+bool read_address_bytes(std::string_view text, std::span<uint8_t> bytes);
 
 }  // namespace condjoin

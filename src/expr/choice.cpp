@@ -1,6 +1,6 @@
 #include "expr/choice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "expr/cell_test.hpp"
 #include "expr/exact_math.hpp"

@@ -1,6 +1,6 @@
 #include "expr/logic.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "expr/range_test.hpp"
 #include "expr/real_math.hpp"

@@ -1,6 +1,6 @@
 #include "expr/result_type.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/time_text.hpp"
 

@@ -1,12 +1,10 @@
 #include "jobs/location.hpp"
 
-#include <unistd.h>
-
-#include <cerrno>
 #include <filesystem>
 
 #include "base/characters.hpp"
 #include "base/error.hpp"
+#include "base/machine.hpp"
 
 namespace condjoin {
 namespace {
@@ -56,8 +54,8 @@ std::string without_secrets(std::string_view path) {
 std::string sample_file(const std::string& path, std::error_code& cause) {
   if (is_web_url(path) || is_bucket_url(path)) return without_secrets(path);
   if (std::error_code ignored; fs::is_directory(path, ignored)) return any_file_under(path, cause);
-  if (access(path.c_str(), R_OK) == 0) return path;
-  const std::error_code refusal(errno, std::generic_category());
+  const std::error_code refusal = read_refusal(path);
+  if (!refusal) return path;
   const size_t wildcard = path.find_first_of("*?[");
   if (wildcard == std::string::npos) {
     cause = refusal;

@@ -1,11 +1,10 @@
 // Turns a job's tree into sections, and checks that their outputs replace no input and no other output.
 #include "jobs/parse_job.hpp"
 
-#include <sys/stat.h>
-
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/machine.hpp"
 #include "base/quote.hpp"
 #include "jobs/job_parameters.hpp"
 #include "jobs/location.hpp"
@@ -19,8 +18,7 @@ namespace fs = std::filesystem;
 
 // The same for every path to one file, whether or not it exists yet.
 std::string file_identity(const std::string& path) {
-  if (struct stat status{}; stat(path.c_str(), &status) == 0)
-    return fmt::format("{}:{}", status.st_dev, status.st_ino);
+  if (const std::optional<std::string> identity = existing_file_identity(path)) return *identity;
   std::error_code ignored;
   const fs::path resolved = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
   return resolved.empty() ? path : resolved.string();

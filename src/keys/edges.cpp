@@ -1,6 +1,6 @@
 #include "keys/edges.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,4 @@
 // Cells between Python's file libraries and the engine.
-#include <Python.h>
-#include <datetime.h>
 #include <fmt/format.h>
 #include <nanobind/stl/map.h>
 
@@ -37,37 +35,37 @@ std::string spell_number(double number) {
 
 // As the format [h]:mm:ss shows a timedelta.
 std::string spell_duration(nb::handle span) {
-  const bool is_negative = PyDateTime_DELTA_GET_DAYS(span.ptr()) < 0;
+  const bool is_negative = nb::cast<int>(span.attr("days")) < 0;
   const nb::object size = is_negative ? -span : nb::borrow(span);
-  const int64_t hours = int64_t{PyDateTime_DELTA_GET_DAYS(size.ptr())} * 24;
-  const int seconds = PyDateTime_DELTA_GET_SECONDS(size.ptr());
-  const int microseconds = PyDateTime_DELTA_GET_MICROSECONDS(size.ptr());
+  const int64_t hours = nb::cast<int64_t>(size.attr("days")) * 24;
+  const int seconds = nb::cast<int>(size.attr("seconds"));
+  const int microseconds = nb::cast<int>(size.attr("microseconds"));
   return fmt::format("{}{}:{:02}:{:02}{}", is_negative ? "-" : "", hours + seconds / 3600, seconds / 60 % 60,
                      seconds % 60, microseconds > 0 ? fmt::format(".{:06}", microseconds) : "");
 }
 
-// `value` is what python-calamine gives for a cell.
+// `value` is what python-calamine gives for a cell. Python's stable ABI has no checks for dates, times and
+// durations, so they are known by their attributes.
 void set_cell(SheetText& sheet, size_t column, nb::handle value) {
   if (PyUnicode_Check(value.ptr())) {
     if (auto text = nb::cast<std::string>(value); !text.empty())
       sheet.set(column, std::move(text), Stored::string);
   } else if (PyBool_Check(value.ptr())) {
     sheet.set(column, nb::cast<bool>(value) ? "true" : "false", Stored::boolean);
-  } else if (PyDelta_Check(value.ptr())) {
-    sheet.set(column, spell_duration(value), Stored::duration);
   } else if (PyFloat_Check(value.ptr())) {
     const std::string text = spell_number(nb::cast<double>(value));
     sheet.set(column, text, type_by_spelling(text));
-  } else if (PyLong_Check(value.ptr()) || PyDate_Check(value.ptr()) || PyTime_Check(value.ptr())) {
+  } else if (PyLong_Check(value.ptr()) || nb::hasattr(value, "isoformat")) {
     const std::string text = nb::str(value).c_str();
     sheet.set(column, text, type_by_spelling(text));
+  } else if (nb::hasattr(value, "days")) {
+    sheet.set(column, spell_duration(value), Stored::duration);
   } else {
     sheet.set_error(column, nb::cast<std::string>(value.attr("value")));
   }
 }
 
 void add_row(SheetText& sheet, size_t first_column, const nb::list& row) {
-  if (!PyDateTimeAPI) PyDateTime_IMPORT;
   for (size_t i = 0; i < row.size(); ++i) set_cell(sheet, first_column + i, row[i]);
   sheet.end_row();
 }

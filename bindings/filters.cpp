@@ -30,16 +30,18 @@ std::string_view utf8_of(nb::handle text) {
 
 // A list of nothing but strings, or nothing but int64 values, needs no Arrow library. None is left out.
 std::optional<Table> read_plain_list(const nb::list& values) {
-  const std::span<PyObject*> items(PySequence_Fast_ITEMS(values.ptr()), values.size());
-  check_row_limit(items.size());
-  const auto first = std::ranges::find_if(items, [](PyObject* item) { return item != Py_None; });
-  const bool integers = first != items.end() && PyLong_CheckExact(*first);
-  Buffer<int64_t> numbers(integers ? items.size() : 0);
-  Buffer<std::string_view> texts(integers ? 0 : items.size());
+  const size_t size = values.size();
+  check_row_limit(size);
+  const auto item_at = [&](size_t i) { return NB_LIST_GET_ITEM(values.ptr(), static_cast<Py_ssize_t>(i)); };
+  size_t first = 0;
+  while (first < size && item_at(first) == Py_None) ++first;
+  const bool integers = first < size && PyLong_CheckExact(item_at(first));
+  Buffer<int64_t> numbers(integers ? size : 0);
+  Buffer<std::string_view> texts(integers ? 0 : size);
   size_t count = 0;
-  for (size_t i = 0; i < items.size(); ++i) {
-    __builtin_prefetch(items[std::min(i + kItemsAhead, items.size() - 1)]);
-    PyObject* item = items[i];
+  for (size_t i = 0; i < size; ++i) {
+    __builtin_prefetch(item_at(std::min(i + kItemsAhead, size - 1)));
+    PyObject* item = item_at(i);
     if (item == Py_None) continue;
     if (integers ? !PyLong_CheckExact(item) : !PyUnicode_Check(item)) return std::nullopt;
     int overflow = 0;

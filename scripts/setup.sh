@@ -2,8 +2,8 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-# The Debian packages that the build needs, from the message that CMake gives when one is missing.
-build_packages() { sed -n 's/.*apt install \(.*\)\\n"/\1/p' cmake/Dependencies.cmake; }
+# The packages that follow COMMAND in the install lines that CMake gives when it cannot get a library.
+packages_for() { sed -n "s/^ *\" *$1 \([^\\\"]*\).*/\1/p" cmake/Dependencies.cmake; }
 
 # Installs whichever are missing of the libraries that the build needs and of the Debian packages named.
 install_system_packages() {
@@ -12,7 +12,7 @@ install_system_packages() {
     echo "There is no apt-get here, so install the libraries yourself: see docs/install.md." >&2
     return
   fi
-  for package in $(build_packages) "$@"; do
+  for package in $(packages_for "apt install") "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
@@ -63,4 +63,20 @@ build_extension() {
   activate_venv
   install_checkout "$1" "$(grep -om1 'nanobind[^"]*' pyproject.toml)"
   build build _core_stub -DCONDJOIN_PYTHON=ON -DPython_EXECUTABLE="$VIRTUAL_ENV/bin/python"
+}
+
+# build_wheel FOLDER ENVIRONMENT [CMAKE_VARIABLE=VALUE...] builds a wheel for the environment's Python, and the C++ tests.
+# The objects stay in FOLDER/build, so the next call builds only what changed.
+build_wheel() {
+  local defines=("${@:3}" CONDJOIN_TESTS=ON)
+  use_fast_build_tools
+  uv pip install --quiet --python "$2" nanobind scikit-build-core
+  uv build --wheel --python "$2" --no-build-isolation --clear --out-dir "$1/dist" -C build-dir="$1/build" \
+    -C install.strip=false "${defines[@]/#/--config-setting=cmake.define.}"
+}
+
+# install_wheel FOLDER ENVIRONMENT [EXTRA] installs the wheel that build_wheel last built there.
+install_wheel() {
+  uv pip install --quiet --python "$2" --reinstall-package condjoin "$(echo "$1"/dist/*.whl)${3:+[$3]}"
+  echo "== $(basename "$1"/dist/*.whl) on $("$2/bin/python" --version)"
 }

@@ -1,4 +1,7 @@
-"""Checks a condjoin installed with nothing but its requirements. --bundled is for a repaired wheel."""
+"""Checks a condjoin installed with nothing but its requirements.
+
+--bundled is for a build that must hold every library that it needs, and their licences.
+"""
 
 import importlib.util
 import subprocess
@@ -27,7 +30,7 @@ ON_EVERY_LINUX = (
 assert Path(cj.__file__).is_relative_to(sys.prefix)
 assert not any(importlib.util.find_spec(name) for name in ("pandas", "polars"))
 installed = {file.name: file for file in files("condjoin")}
-assert {"_core.pyi", "py.typed", "LICENSE"} <= installed.keys()
+assert {"_core.pyi", "py.typed", "LICENSE", "LICENSE.bundled"} <= installed.keys()
 
 joined = cj.join(pa.table({"x": [5, 15, 40]}), pa.table({"lo": [0, 4], "hi": [9, 20]}), ON)
 assert joined.to_pydict() == {"x": [5, 5, 15], "lo": [0, 4, 4], "hi": [9, 20, 20]}
@@ -43,7 +46,8 @@ with tempfile.TemporaryDirectory() as folder:
     assert entry.startswith("column-missing") and "No column has this name" in entry
 
 if "--bundled" in sys.argv:
-    assert "Apache License" in installed["LICENSE.bundled"].read_text()
+    licences = "".join(file.read_text() for name, file in installed.items() if name.startswith("LICENSE"))
+    assert all(holder in licences for holder in ("Wenzel Jakob", "Yann Collet", "Apache License"))
 if "--bundled" in sys.argv and sys.platform == "darwin":
     for line in subprocess.check_output(["otool", "-L", cj._core.__file__], text=True).splitlines()[1:]:
         assert line.strip().startswith(("@loader_path/", *ON_EVERY_MAC)), line

@@ -2,6 +2,12 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# Runs a command, after saying what it is and how long the script has run.
+step() {
+  echo "== [$((SECONDS / 60)) min] $*"
+  "$@"
+}
+
 # The packages that follow COMMAND in the install lines that CMake gives when it cannot get a library.
 packages_for() { sed -n "s/^ *\" *$1 \([^\\\"]*\).*/\1/p" cmake/Dependencies.cmake; }
 

@@ -1,6 +1,7 @@
 #include "jobs/step_plan.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <xxhash.h>
 
 #include "base/quote.hpp"

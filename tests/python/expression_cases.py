@@ -11,15 +11,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import pyarrow as pa
+from oracle import OPERATORS
 
-COMPARISONS = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 INTEGERS = (-3, -1, 0, 0, 1, 2, 3, 4, 5, 8)
 FLOATS = (-2.0, -0.5, 0.0, 0.25, 1.0, 1.5, 2.0, 3.0, 4.0, 5.0)
@@ -86,7 +79,7 @@ def divide(a, b):
 
 def compare(a, sign, b):
     a, b = (as_float(x) if x.is_fraction and other.is_float else x for x, other in ((a, b), (b, a)))
-    return call(f"({{}} {sign} {{}})", COMPARISONS[sign], a, b)
+    return call(f"({{}} {sign} {{}})", OPERATORS[sign], a, b)
 
 
 def connect(word, *parts):
@@ -281,8 +274,8 @@ class Expressions:
             )
             return call(template, function, self.text(sides), self.text(sides))
         if form == 6:
-            return compare(self.text(sides), self.pick(list(COMPARISONS)), self.text(sides))
-        return compare(a, self.pick(list(COMPARISONS)), b if self.chance(0.7) else self.constant())
+            return compare(self.text(sides), self.pick(list(OPERATORS)), self.text(sides))
+        return compare(a, self.pick(list(OPERATORS)), b if self.chance(0.7) else self.constant())
 
     def wildcard(self):
         names = self.pick(("ijk", "st"))

@@ -48,7 +48,7 @@ add_folder(partition USES exec)
 add_folder(compat USES exec)
 add_folder(io USES kernels LIBRARIES ${Expat_LINK} ${simdjson_LINK})
 add_folder(jobs USES compat io LIBRARIES ${LibYAML_LINK})
-if(NOT SKBUILD)
+if(CONDJOIN_TESTS OR NOT SKBUILD)
   # Every object goes into the shared library, whether or not anything there calls it.
   add_folder(api TYPE OBJECT USES exec)
 endif()

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-if sys.version_info < (3, 11):
-    pytest.skip("Tablassert needs Python 3.11", allow_module_level=True)
+if not (3, 11) <= sys.version_info < (3, 15):
+    pytest.skip("Tablassert has wheels for Python 3.11 to 3.14", allow_module_level=True)
 lib, ingests = import_module("tablassert.lib"), import_module("tablassert.ingests")
 pytestmark = pytest.mark.filterwarnings("ignore")
 

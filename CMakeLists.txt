@@ -21,6 +21,10 @@ if(CONDJOIN_SANITIZE)
   add_compile_options(-fsanitize=${CONDJOIN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CONDJOIN_SANITIZE})
 endif()
+if(CONDJOIN_SANITIZE STREQUAL thread)
+  # Races do not depend on the instruction set, and the kernels' copies are much of the build's time.
+  add_compile_definitions(HWY_COMPILE_ONLY_STATIC)
+endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Folders.cmake)

@@ -34,7 +34,7 @@ jobs:
         with:
           persist-credentials: false
       # pyproject.toml says what is built, and how each wheel is tested.
-      - uses: pypa/cibuildwheel@v3.2.1
+      - uses: pypa/cibuildwheel@v4.4.0
       - uses: actions/upload-artifact@v4
         with:
           name: wheels-${{ matrix.os }}

@@ -117,6 +117,9 @@ def main(folder):
     engine = importlib.import_module(f"benchmarks.engines.{job['module']}")
     tables = [pa.ipc.open_stream(pa.OSFile(str(folder / side))).read_all() for side in ("left", "right")]
 
+    if tables[0].equals(tables[1]):  # a self-join, for which a user has one table
+        tables[1] = tables[0]
+
     def formulations(tables):
         return engine.formulations(job["query"], *tables, **job["settings"])
 

@@ -90,7 +90,8 @@ def formulations(query, left, right, variants):
     else:
         build, outputs = (_filter, None) if isinstance(query, Filter) else (_join, query.outputs(left, right))
     for name, variant in variants.items():
-        frames = (convert(table, variant.get("interface")) for table in (left, right))
+        frames = [convert(left, variant.get("interface"))]
+        frames.append(frames[0] if right is left else convert(right, variant.get("interface")))
         call = build(query, outputs, *frames, threads=variant.get("threads"))
         yield name, _forcing(variant["strategy"], call) if "strategy" in variant else call
 

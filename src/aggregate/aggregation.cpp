@@ -1,10 +1,14 @@
 #include "aggregate/aggregation.hpp"
 
+#include <numeric>
+
 #include "aggregate/pair_visit.hpp"
 #include "aggregate/right_values.hpp"
 #include "base/trace.hpp"
 #include "expr/binder.hpp"
 #include "expr/evaluate.hpp"
+#include "kernels/in_place.hpp"
+#include "kernels/sort_rows.hpp"
 
 namespace condjoin {
 namespace {
@@ -204,6 +208,23 @@ Table Aggregation::finish(const Table& left_payload) {
                                          : results[0]);
     table.columns.back().name = aggregate.name;
   }
+  return table;
+}
+
+Table Aggregation::finish(const Table& left_payload, Buffer<Row> places) {
+  Table moved = finish({.rows = left_keys_.rows});
+  const Phase phase("gather");
+  Table table = materialize(left_payload);
+  if (moved.rows < places.size()) {
+    const Buffer<Row> kept =
+        rows_where(places.size(), [&](size_t row) { return is_matched_[places[row]] != 0; });
+    Buffer<Row> matched_before(places.size());
+    std::exclusive_scan(is_matched_.begin(), is_matched_.end(), matched_before.begin(), Row{0});
+    places = permute(matched_before.data(), permute(places.data(), kept));
+    table = take(left_payload, kept);
+  }
+  // One at a time, so that only one is held twice.
+  for (Column& column : moved.columns) table.columns.push_back(take(std::exchange(column, {}), places));
   return table;
 }
 

@@ -36,6 +36,8 @@ class Aggregation {
 
   // The left columns, and then one for each aggregate. Call it once.
   Table finish(const Table& left_payload);
+  // The same if the left rows were moved: row i of the payload was aggregated as row places[i].
+  Table finish(const Table& left_payload, Buffer<Row> places);
 
   // What a cluster saves and merges, when a left row's matches are spread over processes.
   struct States {

@@ -1,5 +1,7 @@
 #include "aggregate/fold_inputs.hpp"
 
+#include "kernels/in_place.hpp"
+
 #include <atomic>
 
 #include "arrow/read.hpp"
@@ -19,20 +21,6 @@ void for_each_exact(const Column& column, const Use& use) {
     values.read_exact(begin, count, block);
     block.visit([&](const auto* ticks) { use(begin, std::span(ticks, count), block); });
   });
-}
-
-// The column's own values, if they are one aligned array of T with no null.
-template <class T>
-const T* array_of(const Column& column) {
-  const Type& type = column.type();
-  const bool is_float = type.kind == Kind::floating;
-  const bool holds_t = !type.labels && type.layout == Layout::fixed && type.width == sizeof(T) &&
-                       type.kind != Kind::unsigned_integer && is_float == std::is_floating_point_v<T>;
-  if (!holds_t || column.may_have_nulls() || column.chunks().size() != 1 || column.size() == 0)
-    return nullptr;
-  const Chunk& chunk = column.chunks()[0];
-  if (reinterpret_cast<uintptr_t>(chunk.buffers[1]) % alignof(T) != 0) return nullptr;
-  return static_cast<const T*>(chunk.buffers[1]) + chunk.offset;
 }
 
 // Whether any float is NaN or -0.0. Threads may look at different blocks at once.
@@ -96,7 +84,8 @@ Presence::Presence(const Column& column) {
   if (!may_have_missing(column)) return;
   if (!column.type().labels && column.type().kind == Kind::floating) {
     OddFloats odd;
-    parallel_blocks(column.size(), [&, in_place = array_of<double>(column)](size_t begin, size_t count) {
+    parallel_blocks(column.size(), [&, in_place = array_in_place<double>(column, 0, column.size())](
+                                       size_t begin, size_t count) {
       double copy[kBlockRows];
       if (!in_place) read_floats(column, begin, count, copy);
       odd.look_at({in_place ? in_place + begin : copy, count});
@@ -112,7 +101,8 @@ Presence::Presence(const Column& column) {
 }
 
 const double* read_doubles(const Column& column, bool has_missing, double if_missing, Buffer<double>& copy) {
-  if (const double* floats = array_of<double>(column); floats && !has_missing) return floats;
+  if (const double* floats = array_in_place<double>(column, 0, column.size()); floats && !has_missing)
+    return floats;
   const Values values = bind_column(column, true);
   copy = Buffer<double>(column.size());
   parallel_blocks(column.size(), [&](size_t begin, size_t count) {
@@ -138,7 +128,7 @@ size_t Limbs::most_for(const Type& type) {
 }
 
 Limbs::Limbs(const Column& column) : source(column) {
-  limbs.emplace_back().values = array_of<int64_t>(column);
+  limbs.emplace_back().values = array_in_place<int64_t>(column, 0, column.size());
   if (!limbs[0].values) split(column, limbs);
   if (limbs.size() == 1 && every_sum_fits({limbs[0].values, column.size()})) small.values = limbs[0].values;
 }
@@ -150,7 +140,7 @@ bool has_plain_extremes(const Column& column) {
 }
 
 const int64_t* read_integers(const Column& column, int64_t if_missing, Buffer<int64_t>& copy) {
-  if (const int64_t* integers = array_of<int64_t>(column)) return integers;
+  if (const int64_t* integers = array_in_place<int64_t>(column, 0, column.size())) return integers;
   copy = Buffer<int64_t>(column.size());
   parallel_ranges(column.size(), kLightGrain, [&](size_t begin, size_t end) {
     column.for_each_span(

@@ -63,11 +63,4 @@ RightValues computed_values(const AggregateCall& call, const Table& right, Aggre
   return values;
 }
 
-bool has_same_memory(const Column& a, const Column& b) {
-  const auto is_same = [](const Chunk& one, const Chunk& other) {
-    return one.buffers == other.buffers && one.offset == other.offset && one.length == other.length;
-  };
-  return a.type().same_storage(b.type()) && std::ranges::equal(a.chunks(), b.chunks(), is_same);
-}
-
 }  // namespace condjoin

@@ -22,7 +22,4 @@ RightValues plain_values(const AggregateCall& call, const Table& right);
 // filter drops have no value.
 RightValues computed_values(const AggregateCall& call, const Table& right, AggregateCache& cache);
 
-// Whether two columns are the same values in the same place.
-bool has_same_memory(const Column& a, const Column& b);
-
 }  // namespace condjoin

@@ -106,13 +106,13 @@ bool RunNarrowing::narrow(size_t first_row, size_t count, uint32_t* begins, uint
     uint64_t targets[kBlockRows];
     if (is_descending ? operand.has_upper_edge : operand.has_lower_edge) {
       for (size_t i = 0; i < count; ++i) targets[i] = is_descending ? lows[i] + widths[i] + 1 : lows[i] - 1;
-      operand.placed->search->skip_up_to(count, targets, begins, ends);
+      operand.placed->search->run({count, targets, begins, ends});
     }
     if (is_descending ? operand.has_lower_edge : operand.has_upper_edge) {
       for (size_t i = 0; i < count; ++i) targets[i] = is_descending ? lows[i] : lows[i] + widths[i];
       uint32_t found[kBlockRows];
       std::copy_n(begins, count, found);
-      operand.placed->search->skip_up_to(count, targets, found, ends);
+      operand.placed->search->run({count, targets, found, ends});
       std::copy_n(found, count, ends);
     }
   }

@@ -33,8 +33,9 @@ class PositionValues {
 
   size_t parts() const { return ceil_div(order_.size, kLightGrain); }
   void build_part(size_t part) {
-    const size_t end = std::min(order_.size, (part + 1) * kLightGrain);
-    for (size_t i = part * kLightGrain; i < end; ++i) ordered_[i] = values_[order_.rows[i]];
+    const size_t begin = part * kLightGrain;
+    fetch(values_, order_.size, {&order_.rows[begin], std::min(kLightGrain, order_.size - begin)},
+          &ordered_[begin]);
   }
   void build_top() {}
 

@@ -8,6 +8,7 @@
 #include "base/machine.hpp"
 #include "base/trace.hpp"
 #include "plan/describe.hpp"
+#include "plan/left_order.hpp"
 #include "plan/pick_planner.hpp"
 #include "plan/planner.hpp"
 
@@ -31,10 +32,13 @@ RunShape run_shape(const JoinPlan& plan) {
 }
 
 Lines describe_plan(const JoinOperator& join, const Table& left) {
-  const JoinPlan plan = join.plan(left);
+  JoinPlan plan = join.plan(left);
   Lines lines = describe(plan);
-  if (!join.request().aggregates.empty())
+  if (!join.request().aggregates.empty()) {
+    if (should_order_left(plan, join.context()))
+      lines.emplace_back("left rows: ordered as the index is, and their results put back");
     append(lines, join.start_aggregation(left, Aggregation::Rows::all)->describe(run_shape(plan)));
+  }
   const double pairs = estimate_pairs(plan);
   const double rows = join.request().lists_all_pairs() ? pairs : estimate_kept(plan);
   lines.push_back(fmt::format("inputs: {} left rows, {} right rows", with_commas(left.rows),

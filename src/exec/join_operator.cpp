@@ -6,6 +6,7 @@
 #include "exec/output.hpp"
 #include "exec/size_check.hpp"
 #include "kernels/present_rows.hpp"
+#include "plan/left_order.hpp"
 #include "plan/planner.hpp"
 
 namespace condjoin {
@@ -109,7 +110,30 @@ Table JoinOperator::run_aggregates(const Input& left) const {
     names.push_back(aggregate.name);
   }
   const auto rows = request_.how == How::inner ? Aggregation::Rows::matched : Aggregation::Rows::all;
-  return fold(left.keys, rows)->finish(left.payload);
+  JoinPlan planned = plan(left.keys);
+  if (should_order_left(planned, context_)) {
+    try {
+      return aggregate_in_order(std::move(planned), left, rows);
+    } catch (const Error& error) {
+      // An error may name a left row, so it is met again with the rows in the caller's order.
+      if (error.kind() == ErrorKind::memory) throw;
+    }
+    planned = plan(left.keys);
+  }
+  return PlanRunner(std::move(planned), context_)
+      .fold([&] { return start_aggregation(left.keys, rows); })
+      ->finish(left.payload);
+}
+
+Table JoinOperator::aggregate_in_order(JoinPlan planned, const Input& left, Aggregation::Rows rows) const {
+  std::vector<std::string> names;
+  for (const Aggregate& aggregate : request_.aggregates)
+    std::ranges::copy(aggregate.columns(Side::left), std::back_inserter(names));
+  OrderedLeft ordered = order_left(std::move(planned), names);
+  const Table keys = ordered.plan.inputs.left;
+  const auto aggregation =
+      PlanRunner(std::move(ordered.plan), context_).fold([&] { return start_aggregation(keys, rows); });
+  return aggregation->finish(left.payload, std::move(ordered.places));
 }
 
 Buffer<uint32_t> JoinOperator::count(const Table& left, Side side) const {

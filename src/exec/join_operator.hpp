@@ -53,6 +53,7 @@ class JoinOperator {
  private:
   JoinInputs inputs(const Table& left) const { return {request_.conditions, left, right_.keys, prepared_}; }
   Table run_aggregates(const Input& left) const;
+  Table aggregate_in_order(JoinPlan planned, const Input& left, Aggregation::Rows rows) const;
   Table run_pairs(const Input& left) const;
 
   JoinRequest request_;

@@ -42,18 +42,18 @@ void ListPositions(std::span<const Piece> pieces, const Row* rows, Row* out) {
 // The same where each row is its position.
 void ListUnmoved(std::span<const Piece> pieces, Row* out) {
   const hn::CappedTag<uint32_t, kListLanes> tag;
-  constexpr uint32_t kOffsets[kListLanes] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
   for (const Piece piece : pieces) {
     if (piece.is_run()) {
       for (size_t i = 0; i < piece.content; i += hn::Lanes(tag))
-        hn::StoreU(hn::Add(hn::LoadU(tag, kOffsets), hn::Set(tag, piece.begin + i)), tag, out + i);
+        hn::StoreU(hn::Add(hn::LoadU(tag, kLaneNumbers.data()), hn::Set(tag, piece.begin + i)), tag, out + i);
       out += piece.content;
       continue;
     }
     const int skipped = std::countr_zero(piece.content);
     uint32_t first = piece.begin + skipped;
     for (uint64_t bits = piece.content >> skipped; bits != 0; bits >>= kListLanes, first += kListLanes)
-      out = Compress16(kOffsets, first, bits, out);
+      out = Compress16(kLaneNumbers.data(), first, bits, out);
   }
 }
 

@@ -4,6 +4,8 @@
 
 #include "expr/binder.hpp"
 #include "expr/evaluate.hpp"
+#include "kernels/fetch.hpp"
+#include "kernels/in_place.hpp"
 
 namespace condjoin {
 namespace {
@@ -13,8 +15,11 @@ using Width = ExactBlock::Width;
 // A store has one more entry than its table has rows: the value in a padded row, which kNoRow picks.
 template <class T>
 void gather(const T* stored, size_t table_rows, const Row* rows, size_t count, T* out) {
-  const auto padding = static_cast<Row>(table_rows);
-  for (size_t i = 0; i < count; ++i) out[i] = stored[std::min(rows[i], padding)];
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    fetch_padded(stored, table_rows, {rows, count}, stored[table_rows], out);
+  } else {
+    for (size_t i = 0; i < count; ++i) out[i] = stored[std::min<size_t>(rows[i], table_rows)];
+  }
 }
 
 const Row* rows_of(const RowBlock& block, bool of_left) { return of_left ? block.left : block.right; }
@@ -53,21 +58,41 @@ std::optional<Values::ReadExact> store_ticks(const Values& part, Width width) {
     out.width = width;
     if (width == Width::big) out.big.resize(block.count);
     gather(ticks->data(), size, rows, block.count, out.ticks<Int>());
-    // Only kNoRow has its top bit set.
-    Row seen = 0;
-    for (size_t i = 0; i < block.count; ++i) seen |= rows[i];
-    out.all_finite = finite && seen != kNoRow;
+    out.all_finite = finite && count_present({rows, block.count}) == block.count;
     if (!out.all_finite) gather(states->data(), size, rows, block.count, out.states);
   };
 }
 
+// A column that is one array needs no store.
+template <class T>
+const T* own_array(const Values& part) {
+  return part.column ? array_in_place<T>(*part.column, 0, part.rows) : nullptr;
+}
+
 Values::ReadExact store_exact(const Values& part) {
+  if (const auto* ticks = own_array<int64_t>(part)) {
+    return [ticks, column = *part.column, of_left = part.reads_left](Inputs, const RowBlock& block,
+                                                                     ExactBlock& out) {
+      const std::span rows(rows_of(block, of_left), block.count);
+      fetch_padded(ticks, column.size(), rows, int64_t{0}, out.narrow);
+      out.width = Width::narrow;
+      out.all_finite = count_present(rows) == rows.size();
+      for (size_t i = 0; !out.all_finite && i < rows.size(); ++i)
+        out.states[i] = rows[i] == kNoRow ? kMissing : kFinite;
+    };
+  }
   if (auto narrow = store_ticks<int64_t>(part, Width::narrow)) return std::move(*narrow);
   if (auto wide = store_ticks<Int128>(part, Width::wide)) return std::move(*wide);
   return store_ticks<BigInt>(part, Width::big).value();
 }
 
 Values::ReadReal store_real(const Values& part) {
+  if (const auto* reals = own_array<double>(part)) {
+    return [reals, column = *part.column, of_left = part.reads_left](Inputs, const RowBlock& block,
+                                                                     double* out) {
+      fetch_padded<double>(reals, column.size(), {rows_of(block, of_left), block.count}, NAN, out);
+    };
+  }
   const auto stored = std::make_shared<Buffer<double>>(part.rows + 1);
   for_each_stored_block(part.rows,
                         [&](const RowBlock& rows, size_t at) { part.read(rows, stored->data() + at); });

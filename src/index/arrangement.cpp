@@ -8,9 +8,6 @@
 namespace condjoin {
 namespace {
 
-// A counting sort writes to one cache line for each group and array. Past this many, a general sort wins.
-constexpr size_t kMostScatteredGroups = size_t{1} << 15;
-
 // A fall between neighbours is allowed only where a group starts. All falls are counted by a vector loop, and
 // those at the starts are then taken off.
 bool ascends_within_groups(KeyArray keys, std::span<const uint32_t> starts) {
@@ -27,16 +24,6 @@ bool ascends_within_groups(KeyArray keys, std::span<const uint32_t> starts) {
     if (unexplained > 0) falls = true;
   });
   return !falls;
-}
-
-// Writes to many places at once, so the lines ahead are fetched by hand.
-template <class T, class ValueOf>
-void scatter(const uint32_t* places, size_t count, T* out, const ValueOf& value_of) {
-  constexpr size_t kValuesOfLine = 64 / sizeof(T);
-  for (size_t i = 0; i < count; ++i) {
-    __builtin_prefetch(out + places[i] + kValuesOfLine, 1);
-    out[places[i]] = static_cast<T>(value_of(i));
-  }
 }
 
 struct Grouped {
@@ -96,8 +83,7 @@ std::shared_ptr<const Arrangement> Arrangement::by_row(std::shared_ptr<const Rig
     return std::make_shared<Arrangement>(right, std::move(order), std::move(keys));
   };
   if (right->groups.empty() || right->own_group_shift) return make(RowOrder::as_they_stand(right->rows), {});
-  if (right->group_count() > kMostScatteredGroups)
-    return std::make_shared<Arrangement>(right, right->sorted());
+  if (right->group_count() > kMostDealtGroups) return std::make_shared<Arrangement>(right, right->sorted());
   Grouped grouped = deal_to_groups(*right);
   return make(RowOrder(std::move(grouped.rows), true), std::move(grouped.keys));
 }

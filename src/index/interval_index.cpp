@@ -10,6 +10,7 @@
 // layers are limited, so at worst they are the whole group.
 #include "index/refine.hpp"
 #include "index/right_index.hpp"
+#include "index/run_kernels.hpp"
 #include "index/sorted_search.hpp"
 
 namespace condjoin {
@@ -17,9 +18,8 @@ namespace {
 
 constexpr size_t kMostLayers = 6;
 // The running maximum is kept only at the last position of each block of this many.
-constexpr size_t kStride = 16;
-// One step of a SortedSearch settles this many blocks.
-constexpr uint32_t kBlocksOfStep = 16;
+constexpr int kStrideBits = 4;
+constexpr size_t kStride = size_t{1} << kStrideBits;
 
 // A layer is judged by searching it at kSamples of its own rows, with about kReadsOfSample reads for each.
 constexpr size_t kLeastJudgedRows = 8 * kStride;
@@ -184,30 +184,29 @@ class LayeredIntervals final : public RightIndex {
   std::span<const Candidates> find_candidates(const Boxes& boxes, Candidates* candidates) const {
     const size_t count = boxes.count;
     // Of each box: the last key of the sorted dimension that passes, in the index's order, and the greatest
-    // reach that fails. The masks choose between a box's low edge and its high edge, low + width.
-    uint64_t last_keys[kBlockRows], too_short[kBlockRows];
-    const uint64_t ascending = descending_ ? 0 : UINT64_MAX, turned = turn_ ? UINT64_MAX : 0;
-    for (size_t i = 0; i < count; ++i)
-      last_keys[i] = boxes.low(sorted_)[i] + (boxes.width(sorted_)[i] & ascending);
-    for (size_t i = 0; i < count; ++i)
-      too_short[i] = ((boxes.low(reach_)[i] + (boxes.width(reach_)[i] & turned)) ^ turned) - 1;
+    // reach that fails.
+    uint64_t high_edges[kBlockRows], too_short[kBlockRows];
+    if (!descending_) last_keys_of_boxes(boxes, sorted_, high_edges);
+    const uint64_t* last_keys = descending_ ? boxes.low(sorted_) : high_edges;
+    if (turn_) {
+      last_keys_of_boxes(boxes, reach_, too_short);
+      step_back({too_short, count}, turn_);
+    } else {
+      keys_before_boxes(boxes, reach_, too_short);
+    }
+
     uint32_t begins[kMostLayers][kBlockRows], ends[kMostLayers][kBlockRows];
     // `limits` is where a search must stop: first as a position, and then as a block.
     uint32_t blocks[kBlockRows], limits[kBlockRows];
     for (size_t layer = 0; layer < layers(); ++layer) {
       uint32_t *begin = begins[layer], *end = ends[layer];
-      group_ranges(boxes, {&starts_[layer * groups_], groups_ + 1}, begin, limits);
+      group_ranges(boxes.row_groups(), {&starts_[layer * groups_], groups_ + 1}, begin, limits);
       std::copy_n(begin, count, end);
-      by_key_->skip_up_to(count, last_keys, end, limits);
-      // The answer is nearly always among the last few blocks, which one step searches.
-      for (size_t i = 0; i < count; ++i) {
-        const uint32_t first = begin[i] / kStride, last = end[i] / kStride;
-        const uint32_t near = std::max(last, first + kBlocksOfStep) - kBlocksOfStep;
-        blocks[i] = highest_[near] <= static_cast<Key>(too_short[i]) ? near : first;
-        limits[i] = last;
-      }
-      by_reach_->skip_up_to(count, too_short, blocks, limits);
-      for (size_t i = 0; i < count; ++i) begin[i] = std::max<uint32_t>(begin[i], blocks[i] * kStride);
+      by_key_->run({count, last_keys, end, limits});
+      blocks_of({begin, count}, kStrideBits, blocks);
+      blocks_of({end, count}, kStrideBits, limits);
+      by_reach_->run({count, too_short, blocks, limits}, Expected::at_the_end);
+      start_at_blocks({blocks, count}, kStrideBits, begin);
     }
     Candidates* next = candidates;
     for (size_t i = 0, used = layers(); i < count; ++i) {

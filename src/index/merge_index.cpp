@@ -20,45 +20,46 @@ class MergeIndex final : public RunIndex {
                              SortedSearch::ascending_in(rows_->right().group_count()));
   }
 
-  // Upper bounds go first, because a run's begin is often found just before its end.
   void find_runs(const Boxes& boxes, Runs& runs) const override {
-    runs.count = boxes.count;
-    runs.cursors.resize(2 * searches_.size());
-    group_ranges(boxes, rows_->right(), runs.begins, runs.ends);
-    const bool one_group = rows_->right().group_count() == 1;
-    uint64_t targets[kBlockRows];
-    uint32_t found[kBlockRows];
-    bool ends_are_searched = false;
-    for (size_t d = 0; d < searches_.size(); ++d) {
-      if (boxes.dimensions[d].shape == Shape::from) continue;
-      last_keys_of_boxes(boxes, d, targets);
-      if (!one_group || !searches_[d].merge(boxes, targets, runs.cursors[2 * d], found)) {
-        std::copy_n(runs.begins, runs.count, found);
-        searches_[d].skip_up_to(runs.count, targets, found, runs.ends);
-      }
-      lower_ends(runs, found);
-      ends_are_searched = true;
-    }
-    for (size_t d = 0; d < searches_.size(); ++d) {
-      if (boxes.dimensions[d].shape == Shape::up_to) continue;
-      keys_before_boxes(boxes, d, targets);
-      if (one_group && searches_[d].merge(boxes, targets, runs.cursors[2 * d + 1], found)) {
-        raise_begins(runs, found);
-        continue;
-      }
-      // An earlier merge may have moved a begin past its end.
-      lower_begins_to_ends(runs);
-      if (ends_are_searched) {
-        searches_[d].skip_nearly_to_ends(runs.count, targets, runs.begins, runs.ends);
-      } else {
-        searches_[d].skip_up_to(runs.count, targets, runs.begins, runs.ends);
-      }
-    }
+    find(boxes.dimensions, boxes.row_groups(), runs, [&](size_t d, Edge edge, uint64_t* targets) {
+      (edge == Edge::high ? last_keys_of_boxes : keys_before_boxes)(boxes, d, targets);
+    });
+  }
+
+  void find_runs(const LeftBoxes& left, size_t begin, size_t count, Runs& runs) const override {
+    uint32_t groups[kBlockRows];
+    left.find_groups(begin, count, groups);
+    find(left.dimensions(), {groups, count}, runs, [&](size_t d, Edge edge, uint64_t* targets) {
+      left.find_edges(d, edge, begin, count, targets);
+      if (edge == Edge::low) step_back({targets, count});
+    });
   }
 
  private:
-  static void lower_begins_to_ends(Runs& runs) {
-    for (size_t i = 0; i < runs.count; ++i) runs.begins[i] = std::min(runs.begins[i], runs.ends[i]);
+  // read(dimension, edge, targets) gives the last key inside each box, or the last before it. High edges go
+  // first, because a run's begin is often found just before its end.
+  template <class Read>
+  void find(std::span<const Dimension> dimensions, std::span<const uint32_t> groups, Runs& runs,
+            const Read& read) const {
+    const size_t count = runs.count = groups.size();
+    runs.cursors.resize(2 * dimensions.size());
+    group_ranges(groups, rows_->right(), runs.begins, runs.ends);
+    alignas(64) uint64_t targets[kBlockRows];
+    Expected begins_expected = Expected::anywhere;
+    for (size_t d = 0; d < dimensions.size(); ++d) {
+      if (dimensions[d].shape == Shape::from) continue;
+      read(d, Edge::high, targets);
+      alignas(64) uint32_t found[kBlockRows];
+      std::copy_n(runs.begins, count, found);
+      searches_[d].run({count, targets, found, runs.ends}, Expected::anywhere, &runs.cursors[2 * d]);
+      std::copy_n(found, count, runs.ends);
+      begins_expected = Expected::at_the_end;
+    }
+    for (size_t d = 0; d < dimensions.size(); ++d) {
+      if (dimensions[d].shape == Shape::up_to) continue;
+      read(d, Edge::low, targets);
+      searches_[d].run({count, targets, runs.begins, runs.ends}, begins_expected, &runs.cursors[2 * d + 1]);
+    }
   }
 
   ArrangementPtr rows_;

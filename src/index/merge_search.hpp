@@ -19,11 +19,20 @@ size_t first_failing(size_t begin, size_t end, const Passes& passes) {
   return begin;
 }
 
-// Sets counts[i] to the number of keys at or below targets[i], unless groups[i] is kNoGroup. It serves where
-// the keys are very few, or where the targets ascend or descend, but for a few, and lie about as densely as
-// the keys: about 1 ns a target. Otherwise it returns false. `cursor` is a guess at the first count, and
-// becomes the last.
-bool count_by_merging(KeyView keys, size_t size, std::span<const uint64_t> targets, const uint32_t* groups,
-                      uint32_t& cursor, uint32_t* counts);
+// The positions [begin, end) of some keys, which ascend there.
+struct AscendingKeys {
+  KeyView keys;
+  size_t begin, end;
+};
+
+// Fewer targets are not worth a merge.
+inline constexpr size_t kLeastMergedTargets = 32;
+
+// Sets places[i] to the first position whose key is above targets[i], or to the end. It serves where the keys
+// are very few, or where the targets ascend or descend, but for a few, and lie about as densely as the keys:
+// under 1 ns a target. Otherwise it returns false. `cursor` is a guess at the first place, and becomes the
+// last.
+bool place_by_merging(AscendingKeys among, std::span<const uint64_t> targets, uint32_t& cursor,
+                      uint32_t* places);
 
 }  // namespace condjoin

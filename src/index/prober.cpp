@@ -31,7 +31,7 @@ class IndexProber final : public Prober {
 
   void find_runs(size_t begin, size_t count, Workspace& workspace) const override {
     workspace.runs.first_row = begin;
-    run_index_->find_runs(boxes_of(begin, count, workspace), workspace.runs);
+    run_index_->find_runs(*left_, begin, count, workspace.runs);
   }
 
  private:

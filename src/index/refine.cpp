@@ -9,7 +9,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
-constexpr size_t kPrefetchAhead = 16;
+constexpr size_t kPrefetchAhead = 24;
+constexpr size_t kCandidatesAtOnce = kBlockRows;
 // A scan looks for an interrupt after about this many rows.
 constexpr size_t kLongScan = size_t{1} << 17;
 // Ranges are taken to be short if fewer than one in this many has more than 16 rows.
@@ -27,18 +28,27 @@ class Refiner {
   }
 
   // A word of matches for each 64 candidates. Each piece is written, and kept only if it has a match, which
-  // takes no branch. Most ranges have at most kUsual rows.
-  template <size_t kUsual>
+  // takes no branch. Ranges of at most kShort rows, unless that is 0, are tested first in a pass of their
+  // own, where more reads overlap.
+  template <size_t kShort>
   void all(std::span<const Candidates> candidates, Pieces& out) const {
+    uint32_t short_words[kCandidatesAtOnce];
+    if constexpr (kShort > 0) test_short<kShort>(candidates, short_words);
     const size_t first_row = out.first_row();
-    Piece* next = out.open(first_row, 0);
+    Piece* next = out.open(first_row + candidates[0].box, 0);
     const Piece* room_end = out.room_end();
     size_t tested = 0;
     for (size_t c = 0; c < candidates.size(); ++c) {
-      prefetch<kUsual>(candidates[std::min(c + kPrefetchAhead, candidates.size() - 1)]);
+      if constexpr (kShort == 0)
+        prefetch<32>(candidates[std::min(c + kPrefetchAhead, candidates.size() - 1)]);
       const auto [box, begin, end] = candidates[c];
-      const size_t row = first_row + box, most = (end - begin) / 64 + 1;
-      if (HWY_UNLIKELY(next + most > room_end)) {
+      const size_t row = first_row + box;
+      if (HWY_LIKELY(end - begin <= kShort && next < room_end)) {
+        *next = Piece::word(row, begin, short_words[c]);
+        next += short_words[c] != 0;
+        continue;
+      }
+      if (const size_t most = (end - begin) / 64 + 1; HWY_UNLIKELY(next + most > room_end)) {
         if (end - begin > kLongScan) check_interrupt();
         out.commit(next);
         next = out.open(row, most);
@@ -50,7 +60,7 @@ class Refiner {
         *next = Piece::word(row, at, inside<64>(box, at));
         next += next->content != 0;
       }
-      *next = Piece::word(row, at, inside_up_to<kUsual>(box, at, end - at));
+      *next = Piece::word(row, at, inside_up_to<32>(box, at, end - at));
       next += next->content != 0;
     }
     out.commit(next);
@@ -104,6 +114,30 @@ class Refiner {
     const uint64_t* width;
   };
 
+  // The matches among the first kShort positions of each range. Where those fill more than a cache line, the
+  // second half is moved back to the range's end, so that no line past it is read.
+  template <size_t kShort>
+  HWY_INLINE void test_short(std::span<const Candidates> candidates, uint32_t* words) const {
+    constexpr size_t kHalf = kShort / 2;
+    for (size_t c = 0; c < candidates.size(); ++c) {
+      const Candidates& soon = candidates[std::min(c + kPrefetchAhead, candidates.size() - 1)];
+      for (size_t t = 0; t < count(); ++t) {
+        __builtin_prefetch(tests_[t].keys + soon.begin);
+        __builtin_prefetch(tests_[t].keys + soon.end - 1);
+        if constexpr (kShort * sizeof(Key) > 64) __builtin_prefetch(tests_[t].keys + soon.begin + kHalf - 1);
+      }
+      const auto [box, begin, end] = candidates[c];
+      const size_t length = std::min<size_t>(end - begin, kShort);
+      if constexpr (kShort * sizeof(Key) > 64) {
+        const size_t second = std::max(length, kHalf) - kHalf;
+        words[c] = ~(outside<kHalf>(box, begin) | outside<kHalf>(box, begin + second) << second) &
+                   ((uint64_t{1} << length) - 1);
+      } else {
+        words[c] = inside<kShort>(box, begin) & ((uint64_t{1} << length) - 1);
+      }
+    }
+  }
+
   HWY_INLINE size_t count() const { return kTests ? kTests : count_; }
 
   template <size_t kUsual>
@@ -115,13 +149,18 @@ class Refiner {
     }
   }
 
-  // Bit i says whether position at + i is in the box. The bits from kCount on are set, and mean nothing.
+  // Bit i says whether position at + i is outside the box.
+  template <size_t kCount>
+  HWY_INLINE uint64_t outside(size_t box, size_t at) const {
+    uint64_t bits = 0;
+    for (size_t t = 0; t < count(); ++t)
+      bits |= Outside<kCount>(tests_[t].keys + at, tests_[t].low[box], tests_[t].width[box]);
+    return bits;
+  }
+  // The bits from kCount on are set, and mean nothing.
   template <size_t kCount>
   HWY_INLINE uint64_t inside(size_t box, size_t at) const {
-    uint64_t outside = 0;
-    for (size_t t = 0; t < count(); ++t)
-      outside |= Outside<kCount>(tests_[t].keys + at, tests_[t].low[box], tests_[t].width[box]);
-    return ~outside;
+    return ~outside<kCount>(box, at);
   }
 
   // `length` is from 1 to 64.
@@ -140,12 +179,24 @@ void RefineAs(std::span<const Candidates> candidates, const KeyColumns& keys, si
               const Boxes& boxes, Goal goal, Pieces& out) {
   const Refiner<Key, kTests> refiner(keys, settled, boxes);
   if (goal == Goal::all) {
-    // The first test is as narrow as nearly all ranges allow: fewer cache lines, and still no branch to
-    // mispredict.
-    size_t longer = 0;
-    for (const Candidates& range : candidates) longer += range.end - range.begin > 16;
-    return kRangesPerLongOne * longer < candidates.size() ? refiner.template all<16>(candidates, out)
-                                                          : refiner.template all<32>(candidates, out);
+    for (size_t done = 0; done < candidates.size(); done += kCandidatesAtOnce) {
+      const auto some = candidates.subspan(done, std::min(kCandidatesAtOnce, candidates.size() - done));
+      // The first test is as narrow as nearly all ranges allow: fewer cache lines, and still no branch to
+      // mispredict.
+      uint32_t over_16 = 0, over_32 = 0;
+      for (const Candidates& range : some) {
+        over_16 += range.end - range.begin > 16;
+        over_32 += range.end - range.begin > 32;
+      }
+      if (kRangesPerLongOne * over_16 < some.size()) {
+        refiner.template all<16>(some, out);
+      } else if (size_t{2} * over_32 < some.size()) {
+        refiner.template all<32>(some, out);
+      } else {
+        refiner.template all<0>(some, out);
+      }
+    }
+    return;
   }
   if (goal == Goal::first) return refiner.template one<Goal::first>(candidates, out);
   refiner.template one<Goal::last>(candidates, out);

@@ -41,6 +41,8 @@ class RightIndex {
 class RunIndex : public RightIndex {
  public:
   virtual void find_runs(const Boxes& boxes, Runs& out) const = 0;
+  // The same for a block of left rows, without making their boxes.
+  virtual void find_runs(const LeftBoxes& left, size_t begin, size_t count, Runs& out) const = 0;
   void probe(const Boxes& boxes, Goal goal, Pieces& out) const final;
 };
 
@@ -70,9 +72,9 @@ std::unique_ptr<RightIndex> make_interval_index(const ArrangementPtr& rows,
 std::unique_ptr<RightIndex> make_tree_index(std::shared_ptr<const RightKeys> right,
                                             std::span<const size_t> split_dimensions, const Ranking* ranking);
 
-// The positions of each box's group; empty for a row that matches nothing.
-void group_ranges(const Boxes& boxes, std::span<const uint32_t> group_starts, uint32_t* begins,
+// The positions of each group; empty for kNoGroup.
+void group_ranges(std::span<const uint32_t> groups, std::span<const uint32_t> group_starts, uint32_t* begins,
                   uint32_t* ends);
-void group_ranges(const Boxes& boxes, const RightKeys& right, uint32_t* begins, uint32_t* ends);
+void group_ranges(std::span<const uint32_t> groups, const RightKeys& right, uint32_t* begins, uint32_t* ends);
 
 }  // namespace condjoin

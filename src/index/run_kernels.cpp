@@ -1,5 +1,7 @@
 #include "index/run_kernels.hpp"
 
+#include "kernels/fetch.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "index/run_kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -22,26 +24,22 @@ bool PickFromRuns(const Runs& runs, Goal goal, const RowOrder& order, Row* HWY_R
   }
   if (goal == Goal::all && several != 0) return false;
   if (order.unmoved || order.size == 0) return true;
-  const Row* HWY_RESTRICT rows = order.rows.data();
-  for (size_t i = 0; i < count; ++i) {
-    const uint32_t empty = -uint32_t{out[i] == kNoRow};
-    out[i] = rows[out[i] & ~empty] | empty;
-  }
+  fetch_padded(order.rows.data(), order.size, {out, count}, kNoRow, out);
   return true;
 }
 
-void RaiseBegins(Runs& runs, const uint32_t* HWY_RESTRICT bounds) {
-  uint32_t* HWY_RESTRICT begins = runs.begins;
-  for (size_t i = 0, count = runs.count; i < count; ++i) begins[i] = HWY_MAX(begins[i], bounds[i]);
+void StepBack(const uint64_t* keys, size_t count, uint64_t turn, uint64_t* out) {
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) out[i] = (keys[i] ^ turn) - 1;
 }
 
-void LowerEnds(Runs& runs, const uint32_t* HWY_RESTRICT bounds) {
-  uint32_t* HWY_RESTRICT ends = runs.ends;
-  for (size_t i = 0, count = runs.count; i < count; ++i) ends[i] = HWY_MIN(ends[i], bounds[i]);
+void BlocksOf(const uint32_t* HWY_RESTRICT positions, size_t count, int bits, uint32_t* HWY_RESTRICT blocks) {
+  for (size_t i = 0; i < count; ++i) blocks[i] = positions[i] >> bits;
 }
 
-void KeysBeforeBoxes(const uint64_t* HWY_RESTRICT low, size_t count, uint64_t* HWY_RESTRICT out) {
-  for (size_t i = 0; i < count; ++i) out[i] = low[i] - 1;
+void StartAtBlocks(const uint32_t* HWY_RESTRICT blocks, size_t count, int bits,
+                   uint32_t* HWY_RESTRICT begins) {
+  for (size_t i = 0; i < count; ++i) begins[i] = HWY_MAX(begins[i], blocks[i] << bits);
 }
 
 void LastKeysOfBoxes(const uint64_t* HWY_RESTRICT low, const uint64_t* HWY_RESTRICT width, size_t count,
@@ -58,12 +56,13 @@ void RangesOfGroups(const uint32_t* HWY_RESTRICT groups, size_t count, std::span
     for (size_t i = 0; i < count; ++i) ends[i] = end & ~groups[i];
     return;
   }
+  // kNoGroup becomes the empty range from slot 0 to slot 0.
   for (size_t i = 0; i < count; ++i) {
-    // kNoGroup becomes the empty range from slot 0 to slot 0.
-    const uint32_t next = groups[i] + 1;
-    begins[i] = starts[next - (next != 0)];
-    ends[i] = starts[next];
+    ends[i] = groups[i] + 1;
+    begins[i] = ends[i] - (ends[i] != 0);
   }
+  fetch(starts.data(), starts.size(), {begins, count}, begins);
+  fetch(starts.data(), 0, {ends, count}, ends);
 }
 
 void RangesOfOwnGroups(const uint32_t* HWY_RESTRICT groups, size_t count, uint32_t shift, uint32_t rows,
@@ -82,9 +81,9 @@ HWY_AFTER_NAMESPACE();
 namespace condjoin {
 
 HWY_EXPORT(PickFromRuns);
-HWY_EXPORT(RaiseBegins);
-HWY_EXPORT(LowerEnds);
-HWY_EXPORT(KeysBeforeBoxes);
+HWY_EXPORT(StepBack);
+HWY_EXPORT(BlocksOf);
+HWY_EXPORT(StartAtBlocks);
 HWY_EXPORT(LastKeysOfBoxes);
 HWY_EXPORT(RangesOfGroups);
 HWY_EXPORT(RangesOfOwnGroups);
@@ -105,27 +104,36 @@ void accept_runs(const Runs& runs, Goal goal, Pieces& out) {
   out.commit(next);
 }
 
-void raise_begins(Runs& runs, const uint32_t* bounds) { HWY_DYNAMIC_DISPATCH(RaiseBegins)(runs, bounds); }
+void step_back(std::span<uint64_t> keys, uint64_t turn) {
+  HWY_DYNAMIC_DISPATCH(StepBack)(keys.data(), keys.size(), turn, keys.data());
+}
 
-void lower_ends(Runs& runs, const uint32_t* bounds) { HWY_DYNAMIC_DISPATCH(LowerEnds)(runs, bounds); }
+void blocks_of(std::span<const uint32_t> positions, int bits, uint32_t* blocks) {
+  HWY_DYNAMIC_DISPATCH(BlocksOf)(positions.data(), positions.size(), bits, blocks);
+}
+
+void start_at_blocks(std::span<const uint32_t> blocks, int bits, uint32_t* begins) {
+  HWY_DYNAMIC_DISPATCH(StartAtBlocks)(blocks.data(), blocks.size(), bits, begins);
+}
 
 void keys_before_boxes(const Boxes& boxes, size_t dimension, uint64_t* out) {
-  HWY_DYNAMIC_DISPATCH(KeysBeforeBoxes)(boxes.low(dimension), boxes.count, out);
+  HWY_DYNAMIC_DISPATCH(StepBack)(boxes.low(dimension), boxes.count, 0, out);
 }
 
 void last_keys_of_boxes(const Boxes& boxes, size_t dimension, uint64_t* out) {
   HWY_DYNAMIC_DISPATCH(LastKeysOfBoxes)(boxes.low(dimension), boxes.width(dimension), boxes.count, out);
 }
 
-void group_ranges(const Boxes& boxes, std::span<const uint32_t> group_starts, uint32_t* begins,
+void group_ranges(std::span<const uint32_t> groups, std::span<const uint32_t> group_starts, uint32_t* begins,
                   uint32_t* ends) {
-  HWY_DYNAMIC_DISPATCH(RangesOfGroups)(boxes.groups.data(), boxes.count, group_starts, begins, ends);
+  HWY_DYNAMIC_DISPATCH(RangesOfGroups)(groups.data(), groups.size(), group_starts, begins, ends);
 }
 
-void group_ranges(const Boxes& boxes, const RightKeys& right, uint32_t* begins, uint32_t* ends) {
-  if (!right.own_group_shift) return group_ranges(boxes, right.group_starts(), begins, ends);
+void group_ranges(std::span<const uint32_t> groups, const RightKeys& right, uint32_t* begins,
+                  uint32_t* ends) {
+  if (!right.own_group_shift) return group_ranges(groups, right.group_starts(), begins, ends);
   HWY_DYNAMIC_DISPATCH(RangesOfOwnGroups)
-  (boxes.groups.data(), boxes.count, *right.own_group_shift, right.rows, begins, ends);
+  (groups.data(), groups.size(), *right.own_group_shift, right.rows, begins, ends);
 }
 
 }  // namespace condjoin

@@ -12,9 +12,12 @@ bool pick_from_runs(const Runs& runs, Goal goal, const RowOrder& order, Row* out
 // The runs as pieces or, unless the goal is all matches, the first or last position of each.
 void accept_runs(const Runs& runs, Goal goal, Pieces& out);
 
-// Narrows each run to start no earlier than bounds[i], or to end no later.
-void raise_begins(Runs& runs, const uint32_t* bounds);
-void lower_ends(Runs& runs, const uint32_t* bounds);
+// Replaces each key by the one before key xor `turn`.
+void step_back(std::span<uint64_t> keys, uint64_t turn = 0);
+
+// For blocks of 2^bits positions: the block of each position, and how a begin moves up to a block's start.
+void blocks_of(std::span<const uint32_t> positions, int bits, uint32_t* blocks);
+void start_at_blocks(std::span<const uint32_t> blocks, int bits, uint32_t* begins);
 
 // The last key before each box in one dimension, or the last inside it.
 void keys_before_boxes(const Boxes& boxes, size_t dimension, uint64_t* out);

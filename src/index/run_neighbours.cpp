@@ -110,7 +110,7 @@ class NeighbourSearch final : public BlockSearch {
       width[i] = std::max(last, kLowestKey) - kLowestKey;
     }
     inputs_.index->find_runs(up_to_value_, below_);
-    group_ranges(up_to_value_, inputs_.rows->right(), group_begins_, group_ends_);
+    group_ranges(up_to_value_.row_groups(), inputs_.rows->right(), group_begins_, group_ends_);
     for (size_t i = 0; i < count; ++i)
       below_.ends[i] = std::clamp(below_.ends[i], group_begins_[i], group_ends_[i]);
   }

@@ -20,7 +20,7 @@ class SortedIndex final : public RightIndex {
 
   void probe(const Boxes& boxes, Goal goal, Pieces& out) const override {
     uint32_t begins[kBlockRows], ends[kBlockRows];
-    group_ranges(boxes, rows_->right(), begins, ends);
+    group_ranges(boxes.row_groups(), rows_->right(), begins, ends);
     search_.narrow(boxes, dimension_, begins, ends);
     Candidates candidates[2 * kBlockRows + 1], *next = candidates;
     if (boxes.dimensions[dimension_].is_range()) {
@@ -28,7 +28,7 @@ class SortedIndex final : public RightIndex {
     } else {
       // Under `!=`, the excluded key lies from ends[i] up to begins[i], between two stretches.
       uint32_t group_begins[kBlockRows], group_ends[kBlockRows];
-      group_ranges(boxes, rows_->right(), group_begins, group_ends);
+      group_ranges(boxes.row_groups(), rows_->right(), group_begins, group_ends);
       for (size_t i = 0; i < boxes.count; ++i) {
         add_candidates(next, i, group_begins[i], ends[i]);
         add_candidates(next, i, begins[i], group_ends[i]);

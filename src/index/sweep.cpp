@@ -244,7 +244,7 @@ class Sweep {
                     const std::optional<SortedDimension>& by_time, Query* out) {
     uint32_t starts[kBlockRows], ends[kBlockRows], slot_begins[kBlockRows], slot_ends[kBlockRows],
         from[kBlockRows], until[kBlockRows];
-    group_ranges(boxes, right_, starts, ends);
+    group_ranges(boxes.row_groups(), right_, starts, ends);
     const auto narrow = [&](const SortedDimension* sorted, size_t dimension, uint32_t* first,
                             uint32_t* last) {
       std::copy_n(starts, boxes.count, first);

@@ -63,7 +63,7 @@ class TreeIndex final : public RightIndex {
  private:
   size_t search(const Boxes& boxes, Goal goal, Pieces& out) const {
     uint32_t begins[kBlockRows], ends[kBlockRows];
-    group_ranges(boxes, *right_, begins, ends);
+    group_ranges(boxes.row_groups(), *right_, begins, ends);
     return tree_.search(boxes, begins, ends, goal, out);
   }
 

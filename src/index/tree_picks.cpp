@@ -58,7 +58,7 @@ class BestFirstSearch final : public BlockSearch {
     first_row_ = begin;
     boxes_.resize(count, inputs_.boxes->dimensions());
     inputs_.boxes->fill(begin, count, boxes_);
-    group_ranges(boxes_, tree_.right(), begins_, ends_);
+    group_ranges(boxes_.row_groups(), tree_.right(), begins_, ends_);
     std::fill_n(missing_, count, 0);
     for (size_t c = 0; c < points_.size() / kBlockRows; ++c)
       read_coordinates(*distance_->left[c], begin, count, &points_[c * kBlockRows], missing_);

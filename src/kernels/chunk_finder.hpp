@@ -54,8 +54,8 @@ class ChunkFinder {
     }
   }
 
-  // The place of all rows, if there is just one chunk.
-  const Place* single() const { return places_.size() == 1 ? places_.data() : nullptr; }
+  // The place of all rows, if there is just one chunk, and it has some.
+  const Place* single() const { return places_.size() == 1 && starts_[1] > 0 ? places_.data() : nullptr; }
 
  private:
   const size_t* starts_;

@@ -10,6 +10,7 @@
 
 #include <bit>
 
+#include "base/mask_bits-inl.hpp"
 #include "kernels/compress.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -36,6 +37,25 @@ HWY_INLINE uint32_t* Compress16(const uint32_t* values, uint32_t shift, uint32_t
   }
   return out;
 #endif
+}
+
+// Lists each i below `count` whose number is over `limit`, and returns how many there are. `out` needs room
+// for 16 more than `count`.
+HWY_INLINE size_t ListOver(const uint32_t* numbers, size_t count, uint32_t limit, uint32_t* out) {
+  const hn::CappedTag<uint32_t, 16> tag;
+  uint32_t* next = out;
+  size_t at = 0;
+  for (; at + 16 <= count; at += 16) {
+    uint32_t bits = 0;
+    for (size_t i = 0; i < 16; i += hn::Lanes(tag))
+      bits |= MaskBits(tag, hn::Gt(hn::LoadU(tag, numbers + at + i), hn::Set(tag, limit))) << i;
+    next = Compress16(kLaneNumbers.data(), at, bits, next);
+  }
+  for (; at < count; ++at) {
+    *next = at;
+    next += numbers[at] > limit;
+  }
+  return next - out;
 }
 
 }  // namespace condjoin::HWY_NAMESPACE

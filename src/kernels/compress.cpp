@@ -54,9 +54,9 @@ void CompressWidth(const char* values, std::span<const uint64_t> words, size_t c
 }
 
 void ListSetBits(std::span<const uint64_t> words, uint32_t first, uint32_t* out) {
-  static constexpr uint32_t kLanes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   for (const uint64_t word : words) {
-    for (size_t bit = 0; bit < 64; bit += 16, first += 16) out = Compress16(kLanes, first, word >> bit, out);
+    for (size_t bit = 0; bit < 64; bit += 16, first += 16)
+      out = Compress16(kLaneNumbers.data(), first, word >> bit, out);
   }
 }
 

@@ -9,6 +9,8 @@
 
 namespace condjoin {
 
+inline constexpr std::array<uint32_t, 16> kLaneNumbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
 // For each byte, the positions of its set bits.
 inline constexpr auto kSetBits = [] {
   std::array<std::array<uint32_t, 8>, 256> table{};

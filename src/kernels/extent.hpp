@@ -1,6 +1,7 @@
 // The least and the greatest of an array of integers, in one vectorised pass.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -10,6 +11,8 @@ namespace condjoin {
 struct Extent {
   int64_t least = INT64_MAX;
   int64_t most = INT64_MIN;
+
+  void include(const Extent& other) { *this = {std::min(least, other.least), std::max(most, other.most)}; }
 };
 
 // Of the values whose flag in `skipped` is 0. Without flags, of all.

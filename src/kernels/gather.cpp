@@ -10,8 +10,10 @@
 #include "condjoin/arrow_abi.hpp"
 #include "kernels/compress.hpp"
 #include "kernels/dictionary.hpp"
+#include "kernels/fetch.hpp"
 #include "kernels/gather_layouts.hpp"
 #include "kernels/present_rows.hpp"
+#include "kernels/uncached_copy.hpp"
 
 namespace condjoin {
 namespace {
@@ -37,15 +39,18 @@ void write_words(uint64_t* words, size_t at, std::span<const Row> rows, WordOf w
   }
 }
 
-// The same with bit_of(place, position) for each row, and 0 for padding.
-template <class BitOf>
+// The same with each row's bit in one of its chunk's bitmaps, where no bitmap means 1. Padding gives 0.
 void write_bits(uint64_t* words, size_t at, const ChunkFinder& finder, std::span<const Row> rows, bool padded,
-                BitOf bit_of) {
+                const void* Place::*bitmap) {
+  const Place* single = finder.single();
   write_words(words, at, rows, [&](std::span<const Row> part) {
+    if (single && single->*bitmap) return bits_at(single->*bitmap, single->shift, part);
     uint64_t word = 0;
     finder.for_each(
         part, padded,
-        [&](size_t i, const Place& place, size_t from) { word |= uint64_t{bit_of(place, from)} << i; },
+        [&](size_t i, const Place& place, size_t from) {
+          word |= uint64_t{!(place.*bitmap) || bit_at(place.*bitmap, from)} << i;
+        },
         [](size_t) {});
     return word;
   });
@@ -67,8 +72,7 @@ class BitGather final : public Gather {
 
  private:
   void write_values(size_t at, std::span<const Row> rows) override {
-    write_bits(words_.data(), at, finder_, rows, padded_,
-               [](const Place& place, size_t from) { return bit_at(place.values, from); });
+    write_bits(words_.data(), at, finder_, rows, padded_, &Place::values);
   }
   std::vector<Chunk> finish_values(Chunk chunk) override {
     chunk.adopt(std::move(words_));
@@ -147,21 +151,34 @@ class FixedGather : public Gather {
  private:
   template <class T>
   void copy(size_t at, std::span<const Row> rows) {
-    T* out = output<T>(at);
-    const bool has_padding = padded_ && count_present(rows) < rows.size();
-    if (const Place* place = finder_.single(); place && has_padding && source_.size() > 0) {
-      // Padding comes at random, so it is masked and not branched on: it reads row 0, and clears the value.
+    if (bytes_.size() < kLeastUncachedBytes) return read(rows, output<T>(at));
+    for_each_block(0, rows.size(), [&](size_t begin, size_t count) {
+      T values[kBlockRows];
+      read(rows.subspan(begin, count), values);
+      copy_uncached(output<T>(at + begin), values, count * sizeof(T));
+    });
+  }
+
+  template <class T>
+  void read(std::span<const Row> rows, T* out) const {
+    if (const Place* place = finder_.single()) {
       const char* values = static_cast<const char*>(place->values) + place->shift * sizeof(T);
-      for (size_t i = 0; i < rows.size(); ++i) {
-        const int64_t keep = -int64_t{rows[i] != kNoRow};
-        out[i] = load_at<T>(values, rows[i] & keep) & static_cast<T>(keep);
-      }
-      return;
+      if (padded_) return fetch_padded(values, source_.size(), rows, T{0}, out);
+      return fetch(values, source_.size(), rows, out);
     }
-    finder_.for_each(
-        rows, has_padding,
-        [=](size_t i, const Place& place, size_t from) { out[i] = load_at<T>(place.values, from); },
-        [=](size_t i) { out[i] = 0; });
+    // The addresses are found first, so that the reads can overlap.
+    static constexpr T kPadding = 0;
+    for_each_block(0, rows.size(), [&](size_t begin, size_t count) {
+      const void* addresses[kBlockRows];
+      finder_.for_each(
+          rows.subspan(begin, count), padded_,
+          [&](size_t i, const Place& place, size_t from) {
+            addresses[i] = static_cast<const char*>(place.values) + from * sizeof(T);
+            __builtin_prefetch(addresses[i]);
+          },
+          [&](size_t i) { addresses[i] = &kPadding; });
+      for (size_t i = 0; i < count; ++i) out[begin + i] = load_at<T>(addresses[i], 0);
+    });
   }
 
   size_t width_;
@@ -263,9 +280,7 @@ void Gather::write(size_t at, std::span<const Row> rows) {
   write_values(at, rows);
   if (validity_.empty()) return;
   if (source_.may_have_nulls()) {
-    write_bits(validity_.data(), at, finder_, rows, padded_, [](const Place& place, size_t from) {
-      return !place.validity || bit_at(place.validity, from);
-    });
+    write_bits(validity_.data(), at, finder_, rows, padded_, &Place::validity);
   } else {
     write_words(validity_.data(), at, rows, present_bits);
   }

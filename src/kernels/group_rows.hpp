@@ -28,6 +28,19 @@ GroupSizes count_groups(std::span<const uint32_t> groups, size_t count);
 void for_each_grouped_block(std::span<const uint32_t> groups, const GroupSizes& sizes,
                             const std::function<void(size_t, size_t, const uint32_t*)>& move);
 
+// Dealing writes to one cache line for each group and array. Past this many groups, a general sort wins.
+inline constexpr size_t kMostDealtGroups = size_t{1} << 15;
+
+// out[places[i]] = value_of(i). It writes to many places at once, so the lines ahead are fetched by hand.
+template <class T, class ValueOf>
+void scatter(const uint32_t* places, size_t count, T* out, const ValueOf& value_of) {
+  constexpr size_t kValuesOfLine = 64 / sizeof(T);
+  for (size_t i = 0; i < count; ++i) {
+    __builtin_prefetch(out + places[i] + kValuesOfLine, 1);
+    out[places[i]] = static_cast<T>(value_of(i));
+  }
+}
+
 // The rows in order of key and then row, if few are out of place when the keys are read forwards, or else
 // `backwards`. O(rows), plus a sort of those few.
 std::optional<Buffer<Row>> sort_nearly_sorted(KeyArray keys, size_t rows, bool backwards);

@@ -27,9 +27,8 @@ IntegerWindow window_of(std::span<const uint64_t> values, uint64_t limit) {
   Extent all;
   const auto span = [&] { return static_cast<uint64_t>(all.most) - static_cast<uint64_t>(all.least); };
   for (size_t begin = 0; begin < values.size(); begin += kLightGrain) {
-    const Extent some = extent_of(reinterpret_cast<const int64_t*>(&values[begin]), nullptr,
-                                  std::min(kLightGrain, values.size() - begin));
-    all = {std::min(all.least, some.least), std::max(all.most, some.most)};
+    all.include(extent_of(reinterpret_cast<const int64_t*>(&values[begin]), nullptr,
+                          std::min(kLightGrain, values.size() - begin)));
     if (span() >= limit) break;
   }
   return {static_cast<uint64_t>(all.least), std::min(span(), limit) + 1};
@@ -75,7 +74,7 @@ void IntegerTable::add_filter(std::span<const uint64_t> values) {
 }
 
 size_t IntegerTable::find_filtered(std::span<const uint64_t> values, uint32_t* ids) const {
-  constexpr size_t kStretch = SlotTable::kBatch;
+  constexpr size_t kStretch = 256;
   size_t done = 0;
   for (; done + kStretch <= values.size(); done += kStretch) {
     std::array<uint64_t, kStretch / 64> mask;

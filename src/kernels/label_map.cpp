@@ -1,21 +1,14 @@
 #include "kernels/label_map.hpp"
 
+#include "kernels/in_place.hpp"
+
 namespace condjoin {
-namespace {
-
-bool same_memory(const Chunk& a, const Chunk& b) {
-  return a.length == b.length && a.offset == b.offset && a.children.empty() && !a.labels &&
-         a.buffers == b.buffers;
-}
-
-}  // namespace
-
 StackedLabels::StackedLabels(Column dictionary) : dictionary_(std::move(dictionary)) {
   std::vector<Chunk> labels;
   const Chunk* previous = nullptr;
   size_t first = 0;
   for (const Chunk& chunk : dictionary_.chunks()) {
-    if (previous != chunk.labels.get() && !(previous && same_memory(*previous, *chunk.labels))) {
+    if (previous != chunk.labels.get() && !(previous && has_same_memory(*previous, *chunk.labels))) {
       if (previous) first += previous->length;
       check_row_limit(first + chunk.labels->length);
       labels.push_back(*chunk.labels);

@@ -151,6 +151,12 @@ HWY_INLINE bool MapShortTexts(Layout layout, const Chunk& chunk, size_t first, s
   return layout == Layout::offsets64 && MapShortOffsets<int64_t>(chunk, first, count, out, of_key);
 }
 
+bool ReadShortTexts(Layout layout, const Chunk& chunk, size_t first, size_t count, SlotKey* out) {
+  return MapShortTexts(layout, chunk, first, count, out, [](uint64_t low, uint64_t high) HWY_ATTR {
+    return SlotKey{low, high};
+  });
+}
+
 bool FoldShortTexts(Layout layout, const Chunk& chunk, size_t first, size_t count, uint64_t* out) {
   return MapShortTexts(layout, chunk, first, count, out,
                        [](uint64_t low, uint64_t high) HWY_ATTR { return fold_key(low, high); });
@@ -216,6 +222,7 @@ HWY_EXPORT(KeepDoublesWithin);
 HWY_EXPORT(KeepAmong);
 HWY_EXPORT(KeepInBitmap);
 HWY_EXPORT(KeepInFilter);
+HWY_EXPORT(ReadShortTexts);
 HWY_EXPORT(FoldShortTexts);
 HWY_EXPORT(FlagShortTexts);
 HWY_EXPORT(FlagViews);
@@ -241,6 +248,10 @@ void keep_in_bitmap(const void* values, const uint32_t* bits, uint64_t least, ui
 void keep_in_filter(const void* values, const uint32_t* bits, int shift, size_t words, uint64_t* mask) {
   HWY_DYNAMIC_DISPATCH(KeepInFilter)(values, bits, shift, words, mask);
 }
+bool read_short_texts(Layout layout, const Chunk& chunk, size_t first, size_t count, SlotKey* out) {
+  return HWY_DYNAMIC_DISPATCH(ReadShortTexts)(layout, chunk, first, count, out);
+}
+
 bool fold_short_texts(Layout layout, const Chunk& chunk, size_t first, size_t count, uint64_t* out) {
   return HWY_DYNAMIC_DISPATCH(FoldShortTexts)(layout, chunk, first, count, out);
 }

@@ -39,8 +39,9 @@ inline const char* views_from(const Chunk& chunk, size_t first) {
 }
 
 // These read `count` texts from position `first` of a chunk with views or offsets. They return false,
-// with `out` of no meaning, unless each text is its own key. One gives fold_key of each, and one flags
-// `wanted`.
+// with `out` of no meaning, unless each text is its own key. One gives the keys, one fold_key of each, and
+// one flags `wanted`.
+bool read_short_texts(Layout layout, const Chunk& chunk, size_t first, size_t count, SlotKey* out);
 bool fold_short_texts(Layout layout, const Chunk& chunk, size_t first, size_t count, uint64_t* out);
 bool flag_short_texts(Layout layout, const Chunk& chunk, size_t first, size_t count, SlotKey wanted,
                       uint8_t* out);

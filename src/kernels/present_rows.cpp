@@ -5,7 +5,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "base/mask_bits-inl.hpp"
+#include "kernels/compress-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
@@ -28,6 +28,21 @@ uint64_t PresentBits(const Row* rows, size_t count) {
   return bits;
 }
 
+size_t FindPadding(const Row* HWY_RESTRICT rows, size_t count, Row* HWY_RESTRICT positions, Row* padded) {
+  for (size_t i = 0; i < count; ++i) positions[i] = rows[i] == kNoRow ? 0 : rows[i];
+  return ListOver(rows, count, kNoRow - 1, padded);
+}
+
+// Each bit's byte is fetched, and a clear bit then turns its row into padding.
+uint64_t BitsAt(const uint8_t* bytes, uint32_t first, const Row* HWY_RESTRICT rows, size_t count) {
+  uint32_t places[64], lanes[64];
+  for (size_t i = 0; i < count; ++i) places[i] = (rows[i] == kNoRow ? 0 : rows[i]) + first;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < count; ++i) lanes[i] = bytes[places[i] / 8];
+  for (size_t i = 0; i < count; ++i) lanes[i] = rows[i] | (((lanes[i] >> (places[i] % 8)) & 1) - 1);
+  return PresentBits(lanes, count);
+}
+
 }  // namespace condjoin::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -36,6 +51,8 @@ namespace condjoin {
 
 HWY_EXPORT(CountPresent);
 HWY_EXPORT(PresentBits);
+HWY_EXPORT(FindPadding);
+HWY_EXPORT(BitsAt);
 
 size_t count_present(std::span<const Row> rows) {
   return HWY_DYNAMIC_DISPATCH(CountPresent)(rows.data(), rows.size());
@@ -43,6 +60,15 @@ size_t count_present(std::span<const Row> rows) {
 
 uint64_t present_bits(std::span<const Row> rows) {
   return HWY_DYNAMIC_DISPATCH(PresentBits)(rows.data(), rows.size());
+}
+
+size_t find_padding(std::span<const Row> rows, Row* positions, Row* padded) {
+  return HWY_DYNAMIC_DISPATCH(FindPadding)(rows.data(), rows.size(), positions, padded);
+}
+
+uint64_t bits_at(const void* bitmap, size_t first, std::span<const Row> rows) {
+  return HWY_DYNAMIC_DISPATCH(BitsAt)(static_cast<const uint8_t*>(bitmap) + first / 8, first % 8, rows.data(),
+                                      rows.size());
 }
 
 }  // namespace condjoin

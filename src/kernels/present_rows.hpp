@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arrow/column.hpp"
+#include "kernels/row_mask.hpp"
 
 namespace condjoin {
 
@@ -9,5 +10,12 @@ size_t count_present(std::span<const Row> rows);
 
 // A bit for each of up to 64 rows, set unless the row is padding.
 uint64_t present_bits(std::span<const Row> rows);
+
+// Copies the rows to `positions` with 0 for padding, lists where that is in `padded`, and returns its length.
+// `padded` needs room for kListSlack more than the rows.
+size_t find_padding(std::span<const Row> rows, Row* positions, Row* padded);
+
+// The bits first + rows[i] of a bitmap, and 0 for padding, for up to 64 rows. Bit `first` must exist.
+uint64_t bits_at(const void* bitmap, size_t first, std::span<const Row> rows);
 
 }  // namespace condjoin

@@ -1,6 +1,7 @@
 #include "kernels/slot_table.hpp"
 
 #include "base/parallel.hpp"
+#include "kernels/fetch.hpp"
 #include "kernels/slot_buckets.hpp"
 
 namespace condjoin {
@@ -53,13 +54,21 @@ size_t KeySource::keep_different(size_t first, std::span<Row> rows, const Row* s
   return different;
 }
 
-uint32_t SlotTable::locate(const KeySource& source, size_t row, SlotKey key) const {
-  for (uint32_t slot = home_slot(key, slots_.size());; slot = after(slot)) {
-    const Slot& held = slots_[slot];
-    if (held.id == kAbsentId) return slot;
-    if (key == SlotKey{held.low, held.high} && (!key.is_digest() || source.same(row, first_rows_[held.id])))
-      return slot;
+template <class Test>
+uint32_t SlotTable::first_stop(SlotKey key, const Test& stops_at) const {
+  for (uint32_t first = home_slot(key, slots_.size());; first = in_next_bucket(first, slots_.size())) {
+    for (size_t step = 0; step < kBucketSlots; ++step) {
+      const uint32_t slot = round_bucket(first, step);
+      if (slots_[slot].id == kAbsentId || stops_at(slots_[slot])) return slot;
+    }
   }
+}
+
+uint32_t SlotTable::locate(const KeySource& source, size_t row, SlotKey key) const {
+  return first_stop(key, [&](const Slot& held) {
+    return key == SlotKey{held.low, held.high} &&
+           (!key.is_digest() || source.same(row, first_rows_[held.id]));
+  });
 }
 
 // While repeats are rare, their number tells how many distinct keys there are, as in the birthday problem:
@@ -88,17 +97,15 @@ void SlotTable::rehash(size_t keys) {
   room_ = keys;
   first_rows_.grow(keys, size_);
   // Spare slots shorten the probes, and cost little while the table fits the cache.
-  constexpr size_t kLeastSpareSlots = 8;
-  const size_t spare = std::min(2 * keys, kCachedSlots) + kLeastSpareSlots;
+  constexpr size_t kLeastSpareSlots = 8, kMostSpareSlots = 16384;
+  const size_t spare = std::min(2 * keys, kMostSpareSlots) + kLeastSpareSlots;
   const size_t slots = std::min<size_t>(2 * keys + spare, UINT32_MAX) / kBucketSlots * kBucketSlots;
   const Buffer<Slot> old = std::exchange(slots_, Buffer<Slot>(slots));
   parallel_ranges(slots, 4 * kLightGrain, [&](size_t begin, size_t end) {
     std::memset(&slots_[begin], 0xFF, (end - begin) * sizeof(Slot));  // makes each id kAbsentId
   });
   const auto place = [&](const Slot& entry) {
-    uint32_t slot = home_slot({entry.low, entry.high}, slots);
-    while (slots_[slot].id != kAbsentId) slot = after(slot);
-    slots_[slot] = entry;
+    slots_[first_stop({entry.low, entry.high}, [](const Slot&) { return false; })] = entry;
   };
   // Null is a key like any other, so no lookup branches on it.
   if (old.empty()) place({0, SlotKey::kNullTag, kNullId});
@@ -122,10 +129,8 @@ void SlotTable::find(const KeySource& source, size_t begin, size_t count, uint32
 void SlotTable::find_batch(const KeySource& source, size_t begin, size_t count, uint32_t* ids) const {
   SlotKey keys[kBatch];
   source.read(begin, count, keys);
-  find_in_buckets(slots_, {keys, count}, ids);
-  uint32_t tags = 0;
-  for (size_t i = 0; i < count; ++i) tags |= keys[i].high;
-  if (tags < SlotKey::kDigestTag) return;
+  const bool has_digests = find_in_buckets(slots_, {keys, count}, ids);
+  if (!has_digests) return;
 
   // Equal digests nearly always mean equal values, and the rest are looked up again.
   Row rows[kBatch], stored[kBatch];
@@ -134,7 +139,8 @@ void SlotTable::find_batch(const KeySource& source, size_t begin, size_t count, 
     rows[unsure] = i;
     unsure += keys[i].is_digest() & (ids[i] != kAbsentId);
   }
-  for (size_t k = 0; k < unsure; ++k) stored[k] = first_rows_[ids[rows[k]]];
+  fetch(ids, count, {rows, unsure}, stored);
+  fetch(first_rows_.data(), size_, {stored, unsure}, stored);
   for (const Row i : std::span(rows, source.keep_different(begin, {rows, unsure}, stored)))
     ids[i] = slots_[locate(source, begin + i, keys[i])].id;
 }

@@ -11,14 +11,14 @@ namespace condjoin {
 inline constexpr uint32_t kAbsentId = UINT32_MAX;
 inline constexpr uint32_t kNullId = UINT32_MAX - 1;
 
-// A whole value or, for one that does not fit, its digest. The top byte of `high` tells which: a short text's
-// length, 0 for an integer, or one of the tags.
+// A whole value or, for one that does not fit, its digest. The last byte of `high` tells which: a short
+// text's length, 0 for an integer, or one of the tags.
 struct alignas(16) SlotKey {
   static constexpr uint32_t kDigestTag = 0xFF000000;
   static constexpr uint32_t kNullTag = 0xFE000000;
 
   uint64_t low;
-  uint32_t high;
+  uint64_t high;  // below 2^32, but a whole word, so that loops over keys are vectorised
 
   bool is_digest() const { return high >= kDigestTag; }
   bool operator==(const SlotKey&) const = default;
@@ -35,6 +35,7 @@ class KeySource {
  public:
   virtual ~KeySource() = default;
   virtual void read(size_t begin, size_t count, SlotKey* keys) const = 0;
+  virtual bool has_digests() const { return false; }
   // Whether `row` equals the table's row `stored`. Asked only where their digests are equal.
   virtual bool same(size_t /*row*/, Row /*stored*/) const { return true; }
   // `same` for up to SlotTable::kBatch rows, which count from `first`. Moves those that differ from their
@@ -46,9 +47,11 @@ struct Slot {
   uint64_t low;
   uint32_t high;
   uint32_t id;
+
+  static Slot of(SlotKey key, uint32_t id) { return {key.low, static_cast<uint32_t>(key.high), id}; }
 };
 
-// Open addressing with linear probing from the start of a bucket (see slot_buckets.hpp), at most half full.
+// Open addressing in buckets (see slot_buckets.hpp), at most half full.
 class SlotTable {
  public:
   SlotTable() = default;
@@ -60,14 +63,14 @@ class SlotTable {
   // Each row's id, kAbsentId or kNullId. Thread-safe.
   void find(const KeySource& source, size_t begin, size_t count, uint32_t* ids) const;
 
-  static constexpr size_t kBatch = 256;
-  // A table with no more slots stays in the cache without prefetching.
-  static constexpr size_t kCachedSlots = 16384;
+  static constexpr size_t kBatch = 512;
 
  private:
   class Round;
 
-  uint32_t after(uint32_t slot) const { return slot + 1 == slots_.size() ? 0 : slot + 1; }
+  // The first slot in the key's order of search that is empty or passes the test.
+  template <class Test>
+  uint32_t first_stop(SlotKey key, const Test& stops_at) const;
   // The slot that holds `row`, or the empty one where it belongs. Slow, and never fooled by a digest.
   uint32_t locate(const KeySource& source, size_t row, SlotKey key) const;
   void find_batch(const KeySource& source, size_t begin, size_t count, uint32_t* ids) const;

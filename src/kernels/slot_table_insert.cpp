@@ -26,6 +26,7 @@ class SlotTable::Round {
         ids_(ids),
         keys_(count),
         homes_(count),
+        later_homes_(count),
         places_(count) {}
 
   void insert() {
@@ -45,8 +46,7 @@ class SlotTable::Round {
     parallel_ranges(count_, kRowsOfTask, [&](size_t from, size_t to) {
       for (size_t at = from; at < to; at += kBatch)
         source_.read(begin_ + at, std::min(kBatch, to - at), &keys_[at]);
-      const size_t slots = table_.slots_.size();
-      for (size_t i = from; i < to; ++i) homes_[i] = home_slot(keys_[i], slots);
+      find_homes({&keys_[from], to - from}, table_.slots_.size(), &homes_[from]);
       std::iota(&table_.first_rows_[known_ + from], &table_.first_rows_[known_ + to], begin_ + from);
     });
   }
@@ -63,13 +63,26 @@ class SlotTable::Round {
       own[count] = i;
       count += homes_[i] - first < end - first;
     }
-    std::vector<Row> past_end;
-    insert_in_buckets(table_.slots_.data(), end, {keys_.data(), homes_.data(), known_, ids_, places_.data()},
-                      {own.data(), count}, past_end);
-    for (const Row i : past_end) ids_[i] = known_ + i;
-    waiting = std::move(past_end);
+    // Rows whose bucket is full try the next in a later pass, so that nothing waits for that line. Other
+    // owners read the homes, so those rows move on in a copy.
+    Buffer<Row> pending(std::span<const Row>(own.data(), count));
+    const uint32_t* homes = homes_.data();
+    for (size_t left = count; left > 0; homes = later_homes_.data()) {
+      const Insertion insertion{keys_.data(), homes, known_, ids_, places_.data()};
+      const size_t full = insert_in_buckets(table_.slots_.data(), insertion, {pending.data(), left});
+      left = 0;
+      for (const Row i : std::span(pending.data(), full)) {
+        later_homes_[i] = homes[i] + kBucketSlots;
+        if (later_homes_[i] < end) {
+          pending[left++] = i;
+        } else {
+          ids_[i] = known_ + i;
+          waiting.push_back(i);
+        }
+      }
+    }
 
-    for (size_t at = 0; at < count; at += kBatch) {
+    for (size_t at = 0; source_.has_digests() && at < count; at += kBatch) {
       Row rows[kBatch], stored[kBatch];
       size_t unsure = 0;
       for (const Row i : std::span(&own[at], std::min(kBatch, count - at))) {
@@ -84,7 +97,7 @@ class SlotTable::Round {
   void insert_alone(Row i) {
     places_[i] = table_.locate(source_, begin_ + i, keys_[i]);
     Slot& slot = table_.slots_[places_[i]];
-    if (slot.id == kAbsentId) slot = {keys_[i].low, keys_[i].high, known_ + i};
+    if (slot.id == kAbsentId) slot = Slot::of(keys_[i], known_ + i);
     ids_[i] = slot.id;
   }
 
@@ -115,7 +128,7 @@ class SlotTable::Round {
   const uint32_t known_;
   uint32_t* ids_;
   Buffer<SlotKey> keys_;
-  Buffer<uint32_t> homes_, places_;
+  Buffer<uint32_t> homes_, later_homes_, places_;
 };
 
 void SlotTable::insert(const KeySource& source, size_t begin, size_t count, uint32_t* ids) {

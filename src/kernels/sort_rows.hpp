@@ -4,6 +4,7 @@
 
 #include "arrow/column.hpp"
 #include "base/parallel.hpp"
+#include "kernels/fetch.hpp"
 
 namespace condjoin {
 
@@ -40,7 +41,7 @@ Buffer<Row> sort_rows(const SortKeys& by);
 template <class T>
 void permute(const T* values, std::span<const Row> rows, T* out) {
   parallel_ranges(rows.size(), kLightGrain, [=](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) out[i] = values[rows[i]];
+    fetch(values, rows.size(), rows.subspan(begin, end - begin), out + begin);
   });
 }
 

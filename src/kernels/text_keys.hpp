@@ -29,7 +29,7 @@ inline constexpr auto kShortTextMasks = [] {
 
 // Reads 12 bytes, whatever `size` is.
 inline SlotKey short_key(const char* bytes, uint32_t size) {
-  const SlotKey mask = kShortTextMasks[size];
+  const SlotKey& mask = kShortTextMasks[size];
   return {load_at<uint64_t>(bytes, 0) & mask.low,
           (load_at<uint32_t>(bytes, 2) & mask.high) | size << kSizeShift};
 }

@@ -4,6 +4,7 @@
 
 #include "kernels/gather.hpp"
 #include "kernels/label_map.hpp"
+#include "kernels/mask_kernels.hpp"
 #include "kernels/text_keys.hpp"
 
 namespace condjoin {
@@ -33,6 +34,8 @@ class TextKeys : public KeySource {
   // Key i is that of rows[i], or of row i if there are none.
   TextKeys(const Column& text, const Column& stored, const Row* rows = nullptr)
       : text_(text), stored_(stored), rows_(rows) {}
+
+  bool has_digests() const final { return true; }
 
   bool same(size_t row, Row stored) const final {
     return value_at(text_, row_of(row)) == value_at(stored_, stored);
@@ -80,7 +83,8 @@ class ColumnKeys final : public TextKeys {
     }
     text_.for_each_span(begin, count, [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
       SlotKey* out = keys + done;
-      for_each_text_key(text_.type(), chunk, first, length, [out](size_t i, SlotKey key) { out[i] = key; });
+      if (!read_short_texts(text_.type().layout, chunk, first, length, out))
+        for_each_text_key(text_.type(), chunk, first, length, [out](size_t i, SlotKey key) { out[i] = key; });
       if (!chunk.validity()) return;
       for (size_t at = 0; at < length; at += 64) {
         const size_t part = std::min<size_t>(64, length - at);

@@ -4,6 +4,7 @@
 
 #include "expr/values.hpp"
 #include "kernels/extent.hpp"
+#include "kernels/in_place.hpp"
 #include "keys/ascending_column.hpp"
 #include "keys/axis.hpp"
 #include "keys/line_locator.hpp"
@@ -12,6 +13,10 @@ namespace condjoin {
 namespace {
 
 constexpr uint64_t kLargestSpan = UINT64_MAX - 8;
+
+const int64_t* ticks_in_place(const Values& values, size_t begin, size_t count) {
+  return values.column ? array_in_place<int64_t>(*values.column, begin, count) : nullptr;
+}
 
 class ExactAxis final : public Axis {
  public:
@@ -63,12 +68,11 @@ class ExactAxis final : public Axis {
       ExactBlock block;
       Extent narrow;
       for_each_block(first, end, [&](size_t begin, size_t count) {
+        if (const int64_t* ticks = ticks_in_place(*values_, begin, count))
+          return narrow.include(extent_of(ticks, nullptr, count));
         values_->read_exact(begin, count, block);
-        if (block.width == ExactBlock::Width::narrow) {
-          const Extent extent = extent_of(block.narrow, block.all_finite ? nullptr : block.states, count);
-          narrow = {std::min(narrow.least, extent.least), std::max(narrow.most, extent.most)};
-          return;
-        }
+        if (block.width == ExactBlock::Width::narrow)
+          return narrow.include(extent_of(block.narrow, block.all_finite ? nullptr : block.states, count));
         block.visit([&]<class Int>(const Int* ticks) {
           const Int *low = nullptr, *high = nullptr;
           for (size_t i = 0; i < count; ++i) {
@@ -146,6 +150,10 @@ class ExactAxis final : public Axis {
     const std::optional<KeyLine> line = line_of(map);
     if (!line) return wide_locator(values, map);
     const auto read = [values](size_t begin, size_t count, const auto& use) {
+      if (const int64_t* ticks = ticks_in_place(*values, begin, count)) {
+        use(ticks, nullptr);
+        return true;
+      }
       ExactBlock block;
       values->read_exact(begin, count, block);
       if (block.width != ExactBlock::Width::narrow) return false;

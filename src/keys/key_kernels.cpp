@@ -97,6 +97,8 @@ void EdgesOnLine(const int64_t* HWY_RESTRICT values, const uint8_t* HWY_RESTRICT
   }
 }
 
+void RepeatKey(uint64_t key, size_t count, uint64_t* out) { std::fill_n(out, count, key); }
+
 void TightenEdges(const uint64_t* HWY_RESTRICT others, Op op, size_t count, uint64_t* HWY_RESTRICT edges) {
   if (bounds_from_above(op)) {
     for (size_t i = 0; i < count; ++i) edges[i] = HWY_MIN(edges[i], others[i]);
@@ -174,6 +176,7 @@ HWY_EXPORT(PlaceIds);
 HWY_EXPORT(AppendDigits);
 HWY_EXPORT(EdgesOfPlaces);
 HWY_EXPORT(EdgesOnLine);
+HWY_EXPORT(RepeatKey);
 HWY_EXPORT(TightenEdges);
 HWY_EXPORT(FinishRanges);
 HWY_EXPORT(ExcludeKeys);
@@ -207,6 +210,10 @@ void edges_of_places(const Places& places, Op op, size_t count, uint64_t* out) {
 void edges_on_line(const int64_t* values, const uint8_t* states, size_t count, const KeyLine& line, Op op,
                    uint64_t* out) {
   HWY_DYNAMIC_DISPATCH(EdgesOnLine)(values, states, count, line, op, out);
+}
+
+void repeat_key(uint64_t key, size_t count, uint64_t* out) {
+  HWY_DYNAMIC_DISPATCH(RepeatKey)(key, count, out);
 }
 
 void tighten_edges(const uint64_t* others, Op op, size_t count, uint64_t* edges) {

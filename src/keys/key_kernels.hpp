@@ -46,6 +46,7 @@ void edges_of_places(const Places& places, Op op, size_t count, uint64_t* out);
 void edges_on_line(const int64_t* values, const uint8_t* states, size_t count, const KeyLine& line, Op op,
                    uint64_t* out);
 
+void repeat_key(uint64_t key, size_t count, uint64_t* out);
 // Keeps the tighter of each pair of edges in `edges`.
 void tighten_edges(const uint64_t* others, Op op, size_t count, uint64_t* edges);
 

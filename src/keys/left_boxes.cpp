@@ -13,6 +13,19 @@ LeftBoxes::LeftBoxes(std::span<const Comparison> comparisons, std::vector<Dimens
       group_keys_.push_back(right_->equalities->axis(group_keys_.size()).locator(comparison));
     if (comparison.only_side == Side::left) tests_.emplace_back(comparison);
   }
+  locate_bounds(comparisons);
+}
+
+LeftBoxes::LeftBoxes(std::span<const Comparison> comparisons, std::vector<Dimension> dimensions,
+                     std::shared_ptr<const RightKeys> right, Buffer<uint32_t> groups)
+    : right_(std::move(right)),
+      dimensions_(std::move(dimensions)),
+      rows_(groups.size()),
+      known_groups_(std::move(groups)) {
+  locate_bounds(comparisons);
+}
+
+void LeftBoxes::locate_bounds(std::span<const Comparison> comparisons) {
   for (size_t d = 0; d < dimensions_.size(); ++d) {
     std::vector<Bound>& bounds = bounds_.emplace_back();
     for (const size_t i : dimensions_[d].comparisons) {
@@ -42,35 +55,42 @@ Buffer<Row> LeftBoxes::rows_in_groups() const {
   return rows;
 }
 
-void LeftBoxes::fill(size_t begin, size_t count, Boxes& out, size_t at) const {
-  uint32_t* groups = &out.groups[at];
-  if (right_->equalities) {
+void LeftBoxes::find_groups(size_t begin, size_t count, uint32_t* groups) const {
+  if (!known_groups_.empty()) {
+    std::copy_n(&known_groups_[begin], count, groups);
+  } else if (right_->equalities) {
     right_->equalities->find(group_keys_, begin, count, groups);
   } else {
     std::fill_n(groups, count, 0);
   }
   for (const RowTest& test : tests_) test.apply(begin, count, groups);
-  Places places;
+}
+
+void LeftBoxes::find_edges(size_t dimension, Edge edge, size_t begin, size_t count, uint64_t* edges) const {
+  bool is_first = true;
+  for (const Bound& bound : bounds_[dimension]) {
+    if (bounds_from_above(bound.op) != (edge == Edge::high)) continue;
+    uint64_t others[kBlockRows];
+    bound.locator->find_edges(begin, count, bound.op, is_first ? edges : others);
+    if (!std::exchange(is_first, false)) tighten_edges(others, bound.op, count, edges);
+  }
+  if (is_first) repeat_key(edge == Edge::high ? right_->axes[dimension]->top() : kLowestKey, count, edges);
+}
+
+void LeftBoxes::fill(size_t begin, size_t count, Boxes& out, size_t at) const {
+  uint32_t* groups = &out.groups[at];
+  find_groups(begin, count, groups);
   for (size_t d = 0; d < bounds_.size(); ++d) {
     uint64_t *low = out.low(d) + at, *width = out.width(d) + at;
     if (const Bound& bound = bounds_[d][0]; bound.op == Op::ne) {
+      Places places;
       bound.locator->locate(begin, count, places);
       exclude_keys(places, count, bound.missing_differs, low, width, groups);
-      continue;
+    } else {
+      find_edges(d, Edge::low, begin, count, low);
+      find_edges(d, Edge::high, begin, count, width);
+      finish_ranges(count, low, width, groups);
     }
-    uint64_t* high = width;
-    const Shape shape = dimensions_[d].shape;
-    if (shape == Shape::up_to) std::fill_n(low, count, kLowestKey);
-    if (shape == Shape::from) std::fill_n(high, count, right_->axes[d]->top());
-    bool has_low = false, has_high = false;
-    for (const Bound& bound : bounds_[d]) {
-      const bool is_high = bounds_from_above(bound.op);
-      uint64_t* edges = is_high ? high : low;
-      const bool is_first = !std::exchange(is_high ? has_high : has_low, true);
-      bound.locator->find_edges(begin, count, bound.op, is_first ? edges : places.below);
-      if (!is_first) tighten_edges(places.below, bound.op, count, edges);
-    }
-    finish_ranges(count, low, width, groups);
   }
 }
 

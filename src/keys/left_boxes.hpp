@@ -24,6 +24,8 @@ class Boxes {
   const uint64_t* low(size_t dimension) const { return &bounds_[2 * dimension * stride_]; }
   const uint64_t* width(size_t dimension) const { return low(dimension) + stride_; }
 
+  std::span<const uint32_t> row_groups() const { return {groups.data(), count}; }
+
   size_t count = 0;
   std::span<const Dimension> dimensions;
   Buffer<uint32_t> groups;  // kNoGroup for a row that matches nothing
@@ -33,11 +35,16 @@ class Boxes {
   Buffer<uint64_t> bounds_;
 };
 
+enum class Edge { low, high };
+
 // Turns left rows into boxes, a block at a time, so that no bound is stored for the whole table.
 class LeftBoxes {
  public:
   LeftBoxes(std::span<const Comparison> comparisons, std::vector<Dimension> dimensions,
             std::shared_ptr<const RightKeys> right, size_t rows);
+  // For rows whose groups are known. Only the comparisons of the dimensions are read.
+  LeftBoxes(std::span<const Comparison> comparisons, std::vector<Dimension> dimensions,
+            std::shared_ptr<const RightKeys> right, Buffer<uint32_t> groups);
 
   size_t rows() const { return rows_; }
   std::span<const Dimension> dimensions() const { return dimensions_; }
@@ -45,6 +52,11 @@ class LeftBoxes {
   // Writes the boxes of at most kBlockRows rows to `out`, from position `at`. Safe to call from several
   // threads.
   void fill(size_t begin, size_t count, Boxes& out, size_t at = 0) const;
+
+  // The steps of `fill`. A row with an empty box keeps its group here. The dimension is a range, and a
+  // missing bound gives an edge that no key passes.
+  void find_groups(size_t begin, size_t count, uint32_t* groups) const;
+  void find_edges(size_t dimension, Edge edge, size_t begin, size_t count, uint64_t* edges) const;
 
   // The rows whose equality keys some right row has. There must be equalities.
   Buffer<Row> rows_in_groups() const;
@@ -56,9 +68,12 @@ class LeftBoxes {
     bool missing_differs;
   };
 
+  void locate_bounds(std::span<const Comparison> comparisons);
+
   std::shared_ptr<const RightKeys> right_;
   std::vector<Dimension> dimensions_;
   size_t rows_;
+  Buffer<uint32_t> known_groups_;
   std::vector<std::unique_ptr<Locator>> group_keys_;
   std::vector<RowTest> tests_;
   std::vector<std::vector<Bound>> bounds_;

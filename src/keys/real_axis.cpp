@@ -4,6 +4,7 @@
 #include "expr/float_order.hpp"
 #include "expr/values.hpp"
 #include "kernels/extent.hpp"
+#include "kernels/in_place.hpp"
 #include "keys/axis.hpp"
 #include "keys/line_locator.hpp"
 
@@ -16,9 +17,10 @@ struct Ordinals {
   bool has_missing;
 
   void read(const Values& source, size_t begin, size_t count) {
-    double reals[kBlockRows];
-    source.read_real(begin, count, reals);
-    has_missing = float_ordinals(reals, count, values, states);
+    double copy[kBlockRows];
+    const double* reals = source.column ? array_in_place<double>(*source.column, begin, count) : nullptr;
+    if (!reals) source.read_real(begin, count, copy);
+    has_missing = float_ordinals(reals ? reals : copy, count, values, states);
   }
   const uint8_t* states_if_any() const { return has_missing ? states : nullptr; }
 };
@@ -33,7 +35,7 @@ class RealAxis final : public Axis {
       ordinals.read(*values_, begin, count);
       const Extent extent = extent_of(ordinals.values, ordinals.states_if_any(), count);
       const std::lock_guard lock(mutex);
-      all = {std::min(all.least, extent.least), std::max(all.most, extent.most)};
+      all.include(extent);
     });
     if (all.least > all.most) all = {0, 0};
     const uint64_t shift = kFirstKey - static_cast<uint64_t>(all.least);

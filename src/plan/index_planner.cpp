@@ -96,7 +96,7 @@ class IndexPlanner {
 
   bool should_try_merging() const {
     if (!can_merge()) return false;
-    if (forced_) return forced_ == Strategy::merge;
+    if (forced_) return forced_ == Strategy::merge || forced_ == Strategy::ordered;
     // Where each group is one row, a scan does the same with less.
     if (method_.keys->own_group_shift) return false;
     const bool are_ranges = dimensions_.size() == 2 && dimensions_[0].is_one_sided() &&

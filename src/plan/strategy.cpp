@@ -8,10 +8,10 @@ namespace condjoin {
 namespace {
 
 using NamedStrategy = std::pair<std::string_view, Strategy>;
-constexpr NamedStrategy kStrategies[] = {{"scan", Strategy::scan},      {"merge", Strategy::merge},
-                                         {"sorted", Strategy::sorted},  {"interval", Strategy::interval},
-                                         {"sweep", Strategy::sweep},    {"tree", Strategy::tree},
-                                         {"swapped", Strategy::swapped}};
+constexpr NamedStrategy kStrategies[] = {{"scan", Strategy::scan},       {"merge", Strategy::merge},
+                                         {"sorted", Strategy::sorted},   {"interval", Strategy::interval},
+                                         {"sweep", Strategy::sweep},     {"tree", Strategy::tree},
+                                         {"swapped", Strategy::swapped}, {"ordered", Strategy::ordered}};
 
 }  // namespace
 

@@ -9,7 +9,7 @@
 
 namespace condjoin {
 
-enum class Strategy { scan, merge, sorted, interval, sweep, tree, swapped };
+enum class Strategy { scan, merge, sorted, interval, sweep, tree, swapped, ordered };
 
 std::string_view name_of(Strategy strategy);
 std::vector<std::string> strategy_names();

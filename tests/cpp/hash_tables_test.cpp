@@ -80,6 +80,7 @@ TEST(TextTable, NumbersValuesByFirstAppearance) {
 
 TEST(SlotTable, TellsApartValuesWithOneDigest) {
   struct Colliding : KeySource {
+    bool has_digests() const override { return true; }
     void read(size_t, size_t count, SlotKey* keys) const override {
       std::fill_n(keys, count, SlotKey{7, SlotKey::kDigestTag});
     }

@@ -1,0 +1,25 @@
+// Moves the left rows into the order of the index, for aggregates over windows.
+//
+// Neighbouring left rows then have neighbouring runs. Their searches become merges, their folds become moving
+// windows, and all of it stays in the cache. That repays moving the rows and putting the results back.
+#pragma once
+
+#include "plan/join_plan.hpp"
+
+namespace condjoin {
+
+// It may build the plan's index, and leaves that in the plan.
+bool should_order_left(JoinPlan& plan, const Context& context);
+
+struct OrderedLeft {
+  // For the moved rows, with the same index.
+  JoinPlan plan;
+  // Where each left row went.
+  Buffer<Row> places;
+};
+
+// For a plan of which should_order_left holds. The moved table has the columns that the plan still needs, and
+// those named.
+OrderedLeft order_left(JoinPlan plan, std::span<const std::string> names);
+
+}  // namespace condjoin

@@ -36,7 +36,9 @@ RunSurvey SurveyRuns(size_t count, const uint32_t* begins, const uint32_t* ends,
   }
   // The difference wraps around, so one comparison covers both directions.
   for (size_t i = 1; i < count; ++i) small_steps += ends[i] - ends[i - 1] + step <= 2 * step ? 1 : 0;
-  return {least_begin, most_begin, least_end, most_end, matches, small_steps};
+  uint32_t falls = 0;
+  for (size_t i = 1; i < count; ++i) falls += (begins[i] < begins[i - 1]) | (ends[i] < ends[i - 1]);
+  return {least_begin, most_begin, least_end, most_end, matches, small_steps, falls};
 }
 
 void MarkNullsBelow(uint32_t least, std::span<const uint32_t> counts, uint8_t* nulls) {

@@ -20,6 +20,8 @@ struct RunSurvey {
   uint64_t matches;
   // The runs that end at most `step` positions from the end of the one before.
   size_t small_steps;
+  // The runs that begin or end before the one before.
+  size_t falls;
 };
 // There is at least one run.
 RunSurvey survey_runs(size_t count, const uint32_t* begins, const uint32_t* ends, uint32_t step);

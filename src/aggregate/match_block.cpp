@@ -1,6 +1,7 @@
 #include "aggregate/match_block.hpp"
 
 #include "aggregate/block_kernels.hpp"
+#include "index/merge_search.hpp"
 
 namespace condjoin {
 namespace {
@@ -31,7 +32,27 @@ bool pays(const MovingWindow& window) {
          window.head() + window.tail() <= kMostSpreadPerRun * window.rows;
 }
 
-// The longest window that starts at row `first`.
+// The longest window that starts at row `first`, where no run begins or ends before the one before it. Each
+// test then fails from some row on, and is made only as often as it must be.
+MovingWindow window_of_ascending(const MatchBlock& block, uint32_t first) {
+  const uint32_t *begins = block.begins, *ends = block.ends;
+  const auto up_to = [&](size_t end) {
+    return MovingWindow{first,         static_cast<uint32_t>(end - first),
+                        begins[first], begins[end - 1],
+                        ends[first],   ends[end - 1]};
+  };
+  const size_t rows = block.rows(), middle_end = ends[first];
+  size_t end = first + 1;
+  constexpr size_t kStride = 8;
+  while (end + kStride <= rows && begins[end + kStride - 1] <= middle_end) end += kStride;
+  const size_t limit = std::min(rows, end + kStride);
+  end += std::count_if(begins + end, begins + limit, [=](uint32_t begin) { return begin <= middle_end; });
+  if (!is_valid(up_to(end)))
+    end = first_failing(first + 1, end, [&](size_t row) { return is_valid(up_to(row + 1)); });
+  return up_to(end);
+}
+
+// The same for any runs.
 MovingWindow window_from(const MatchBlock& block, uint32_t first) {
   MovingWindow window{
       first, 1, block.begins[first], block.begins[first], block.ends[first], block.ends[first]};
@@ -53,8 +74,14 @@ MovingWindow window_from(const MatchBlock& block, uint32_t first) {
 
 void MatchBlock::count_matches(uint32_t* counts) const {
   if (begins) return run_lengths(rows(), begins, ends, counts);
-  std::fill_n(counts, rows(), 0);
-  for (const Piece& piece : pieces) counts[piece.row() - begin] += piece.count();
+  count_by_row(pieces, begin, {counts, rows()});
+}
+
+std::span<const Piece> MatchBlock::as_pieces(std::vector<Piece>& scratch) const {
+  if (!begins) return pieces;
+  scratch.clear();
+  for_each_matched_row([&](size_t, std::span<const Piece> run) { scratch.push_back(run[0]); });
+  return scratch;
 }
 
 MatchBlock BlockMaker::of_pieces(std::span<const Piece> pieces, size_t begin, size_t end, size_t worker) {
@@ -93,12 +120,17 @@ MatchBlock WindowFinder::with_windows(const MatchBlock& matches) {
     block.loose_matches = 0;
   } else if (2 * runs.small_steps >= rows) {
     // At least half of the runs end near the one before, so shorter windows are sought, greedily.
+    block.loose_matches = 0;
+    block.is_local = true;
     for (uint32_t first = 0; first < rows;) {
-      const MovingWindow window = window_from(block, first);
+      const MovingWindow window =
+          runs.falls == 0 ? window_of_ascending(block, first) : window_from(block, first);
       first += window.rows;
-      if (!pays(window)) continue;
-      windows_.push_back(window);
-      for (size_t i = window.first; i < first; ++i) block.loose_matches -= block.ends[i] - block.begins[i];
+      if (pays(window)) {
+        windows_.push_back(window);
+      } else {
+        for (size_t i = window.first; i < first; ++i) block.loose_matches += block.ends[i] - block.begins[i];
+      }
     }
   }
   block.windows = windows_;

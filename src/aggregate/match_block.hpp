@@ -47,9 +47,14 @@ struct MatchBlock {
   // Once a WindowFinder has looked: the windows among the runs, in order, and how many matches are in none.
   std::span<const MovingWindow> windows;
   uint64_t loose_matches = 0;
+  // Whether most runs lie near the one before, so that even loose matches are best read in the order of the
+  // index.
+  bool is_local = false;
 
   size_t rows() const { return end - begin; }
   void count_matches(uint32_t* counts) const;
+  // The matches in the one form. Runs are written to `scratch`.
+  std::span<const Piece> as_pieces(std::vector<Piece>& scratch) const;
 
   // Calls visit(i, its pieces) for each row i that has a match, in order.
   template <class Visit>

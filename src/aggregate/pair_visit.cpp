@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "aggregate/stretches.hpp"
+#include "index/listing.hpp"
 #include "base/machine.hpp"
 #include "expr/binder.hpp"
 #include "expr/evaluate.hpp"
@@ -21,34 +22,21 @@ struct ListedPairs {
   size_t first_row = 0;
   Buffer<Row> left_rows, right_rows;
   std::vector<uint32_t> starts{0};
+  RowLister lister;
 
-  size_t rows() const { return starts.size() - 1; }
   size_t size() const { return starts.back(); }
 
-  void restart(size_t row) {
+  // `counts` has the matches of each row from `row` on, which are all in `pieces`.
+  void list(size_t row, std::span<const uint32_t> counts, std::span<const Piece> pieces,
+            const RowOrder& order, bool by_right_row) {
     first_row = row;
-    starts.assign(1, 0);
-  }
-  // Adds rows without a match, up to this one.
-  void skip_to(size_t row) { starts.resize(row - first_row + 1, starts.back()); }
-
-  void add_row(std::span<const Piece> pieces, const RowOrder& order, bool by_right_row) {
-    const size_t begin = size();
-    size_t end = begin;
-    for (const Piece& piece : pieces) end += piece.count();
-    left_rows.grow(end, begin);
-    right_rows.grow(end, begin);
-    std::fill(&left_rows[begin], &left_rows[end], pieces[0].row());
-    Row* next = &right_rows[begin];
-    for (const Piece& piece : pieces) {
-      if (piece.is_run() && !order.unmoved) {
-        next = std::copy_n(&order.rows[piece.begin], piece.content, next);
-      } else {
-        piece.for_each_position([&](uint32_t position) { *next++ = order.row_at(position); });
-      }
-    }
-    if (by_right_row && !order.ascending) sort_numbers(std::span(&right_rows[begin], end - begin));
-    starts.push_back(end);
+    starts.resize(counts.size() + 1);
+    std::partial_sum(counts.begin(), counts.end(), starts.begin() + 1);
+    left_rows.grow(size());
+    right_rows.grow(size());
+    repeat_rows(counts, row, 0, size(), left_rows.data());
+    if (by_right_row) return lister.list(pieces, counts, size(), order, right_rows.data());
+    list_positions(pieces, order, right_rows.data());
   }
 };
 
@@ -131,21 +119,20 @@ class PairResult final : public Result {
 
   void write(const MatchBlock& block) override {
     Worker& worker = workers_[block.worker];
-    ListedPairs& pairs = worker.pairs;
-    const auto pass_on = [&] {
+    uint32_t counts[kBlockRows];
+    block.count_matches(counts);
+    std::span<const Piece> pieces = block.as_pieces(worker.runs);
+    for (size_t first = 0, end = 0; first < block.rows(); first = end) {
+      for (size_t size = 0; end < block.rows() && size < kPairsAtOnce; ++end) size += counts[end];
+      const size_t own =
+          std::ranges::lower_bound(pieces, block.begin + end, {}, &Piece::row) - pieces.begin();
       check_interrupt();
-      worker.parts.push_back({pairs.first_row, call_.results(pairs)});
-      pairs.restart(pairs.first_row + pairs.rows());
+      worker.pairs.list(block.begin + first, {counts + first, end - first}, pieces.first(own), *order_,
+                        call_.needs_order_of_rows());
+      pieces = pieces.subspan(own);
+      worker.parts.push_back({block.begin + first, call_.results(worker.pairs)});
       check_memory();
-    };
-    pairs.restart(block.begin);
-    block.for_each_matched_row([&](size_t i, std::span<const Piece> pieces) {
-      pairs.skip_to(block.begin + i);
-      pairs.add_row(pieces, *order_, call_.needs_order_of_rows());
-      if (pairs.size() >= kPairsAtOnce) pass_on();
-    });
-    pairs.skip_to(block.end);
-    if (pairs.rows() > 0) pass_on();
+    }
   }
 
   Column finish(const Buffer<Row>* kept) override {
@@ -172,6 +159,7 @@ class PairResult final : public Result {
     Column results;
   };
   struct alignas(64) Worker {
+    std::vector<Piece> runs;
     ListedPairs pairs;
     std::vector<Part> parts;
   };

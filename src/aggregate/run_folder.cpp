@@ -34,7 +34,13 @@ class RunFolderOf final : public RunFolder<Monoid> {
     const auto fold_loose = [&](size_t first, size_t end) {
       const Ranges runs{end - first, block.begins + first, block.ends + first};
       if (runs.count == 0) return;
-      if (reads_each) return fold_one_by_one(runs, states + first);
+      if (reads_each && block.is_local)
+        return fold_one_by_one(runs, states + first, [values = summaries_.ordered().data()](size_t position) {
+          return values[position];
+        });
+      if (reads_each)
+        return fold_one_by_one(runs, states + first,
+                               [this](size_t position) { return values_[order_.row_at(position)]; });
       summaries_.fold_each(runs, states + first);
     };
     size_t done = 0;
@@ -60,11 +66,12 @@ class RunFolderOf final : public RunFolder<Monoid> {
     return Monoid::combine(state, Monoid::lift(values_[order_.row_at(position)]));
   }
 
-  void fold_one_by_one(Ranges runs, State* states) const {
+  template <class ValueAt>
+  void fold_one_by_one(Ranges runs, State* states, const ValueAt& value_at) const {
     for (size_t i = 0; i < runs.count; ++i) {
       State state = empty_state<Monoid>();
       for (size_t position = runs.begins[i]; position < runs.ends[i]; ++position)
-        state = with_position(state, position);
+        state = Monoid::combine(state, Monoid::lift(value_at(position)));
       states[i] = state;
     }
   }

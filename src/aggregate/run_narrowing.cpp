@@ -103,14 +103,14 @@ bool RunNarrowing::narrow(size_t first_row, size_t count, uint32_t* begins, uint
 
     // In the order of the run: the last key before the range, and the last inside it.
     const bool is_descending = operand.placed->is_descending;
-    uint64_t targets[kBlockRows];
+    alignas(64) uint64_t targets[kBlockRows];
     if (is_descending ? operand.has_upper_edge : operand.has_lower_edge) {
       for (size_t i = 0; i < count; ++i) targets[i] = is_descending ? lows[i] + widths[i] + 1 : lows[i] - 1;
       operand.placed->search->run({count, targets, begins, ends});
     }
     if (is_descending ? operand.has_lower_edge : operand.has_upper_edge) {
       for (size_t i = 0; i < count; ++i) targets[i] = is_descending ? lows[i] : lows[i] + widths[i];
-      uint32_t found[kBlockRows];
+      alignas(64) uint32_t found[kBlockRows];
       std::copy_n(begins, count, found);
       operand.placed->search->run({count, targets, found, ends});
       std::copy_n(found, count, ends);

@@ -75,23 +75,6 @@ std::string_view text_cell(const Column& column, size_t row) {
   return cell;
 }
 
-const uint64_t* words_in_place(const Column& column) {
-  const Type& type = column.type();
-  if (type.labels || type.layout != Layout::fixed || type.width != sizeof(uint64_t)) return nullptr;
-  if (column.size() == 0) return nullptr;
-  const auto address_of = [](const Chunk& chunk) {
-    return reinterpret_cast<uintptr_t>(chunk.buffers[1]) + chunk.offset * sizeof(uint64_t);
-  };
-  const Chunk& first = column.chunks().front();
-  if (address_of(first) % alignof(uint64_t) != 0) return nullptr;
-  // Chunks that are neighbouring slices of one array count as that array.
-  for (size_t c = 1; c < column.chunks().size(); ++c) {
-    if (address_of(column.chunks()[c]) != address_of(first) + column.starts()[c] * sizeof(uint64_t))
-      return nullptr;
-  }
-  return static_cast<const uint64_t*>(first.buffers[1]) + first.offset;
-}
-
 void read_floats(const Column& column, size_t begin, size_t count, double* out) {
   column.for_each_span(begin, count, [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
     visit_float_storage(column.type(), [&]<class Stored>(Stored) {

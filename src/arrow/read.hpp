@@ -62,9 +62,6 @@ inline size_t label_at(const Type& type, const Chunk& chunk, size_t i) {
       type, [&]<class Index>(Index) { return static_cast<size_t>(chunk.value<Index>(i)); });
 }
 
-// The column's own values, if they have 64 bits each and lie in one aligned array. Otherwise null.
-const uint64_t* words_in_place(const Column& column);
-
 // The bytes of the valid value `i` of a chunk with offsets, views or fixed-width values. Never null.
 inline std::string_view bytes_at(const Type& type, const Chunk& chunk, size_t i) {
   const auto between = [&](size_t begin, size_t end) {

@@ -1,5 +1,6 @@
 #include "base/parallel.hpp"
 
+#include <hwy/cache_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 
@@ -39,6 +40,7 @@ class Loop {
     if (claimed_[task].exchange(true)) return;
     --unclaimed_;
     if (!failed_) guarded([&] { body_(task, worker); });
+    hwy::FlushStream();  // orders the stores that went past the cache
     --unfinished_;
   }
 
@@ -163,6 +165,7 @@ void parallel_tasks(size_t tasks, const TaskBody& body) {
   }
   // Outside any run, this gives the loop an arena. Inside one it changes nothing.
   Context().run([&] {
+    hwy::FlushStream();
     Loop loop(tasks, body);
     if (can_use_tbb()) {
       run_in_arena(loop, thread_count());

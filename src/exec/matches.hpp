@@ -1,7 +1,7 @@
 // The pairs of a join, held compactly between finding them and gathering the result.
 #pragma once
 
-#include "exec/listing.hpp"
+#include "index/listing.hpp"
 #include "index/prober.hpp"
 
 namespace condjoin {

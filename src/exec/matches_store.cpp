@@ -101,10 +101,8 @@ class Matches::Builder {
   Builder(Matches& matches, const Policy& policy) : matches_(matches), policy_(policy) {}
 
   void add(std::span<const Piece> pieces, size_t begin, size_t end, size_t worker) {
-    uint32_t* all_counts = matches_.counts_.data();
-    const std::span<uint32_t> counts(all_counts + begin, end - begin);
-    std::ranges::fill(counts, 0);
-    for (const Piece& piece : pieces) all_counts[piece.row()] += piece.count();
+    const std::span<uint32_t> counts(&matches_.counts_[begin], end - begin);
+    count_by_row(pieces, begin, counts);
     Chunk chunk = counted_chunk(begin, end);
     const uint64_t found = note_pairs(chunk.pairs);
 

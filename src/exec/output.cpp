@@ -180,13 +180,9 @@ Table Output::build(std::span<const Row> picks, size_t first_row, std::span<cons
   const RowWriter rows =
       writer(paired + unmatched.size(), paired == picks.size() ? std::optional(first_row) : std::nullopt);
   parallel_ranges(picks.size(), kPickedRowsOfTask, [&](size_t first, size_t end) {
-    Row left[kPickedRowsOfTask], right[kPickedRowsOfTask];
-    size_t count = 0;
-    for (size_t row = first; row < end; ++row) {
-      left[count] = first_row + row;
-      right[count] = picks[row];
-      count += padded | (picks[row] != kNoRow);
-    }
+    Row left[kPickedRowsOfTask + kListSlack], right[kPickedRowsOfTask + kListSlack];
+    const size_t count =
+        list_pairs(picks.subspan(first, end - first), first_row + first, padded, left, right);
     rows.write(starts[first / kBlockRows], {left, count}, {right, count});
   });
   rows.write_unmatched(paired, Side::right, unmatched);

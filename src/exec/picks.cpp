@@ -81,7 +81,7 @@ PickOutcome search_blocks(const Prober& prober, Goal goal, const Place& place, c
   std::atomic<PickOutcome> outcome = PickOutcome::complete;
   prober.for_each_block([&](size_t begin, size_t count, Prober::Workspace& workspace, size_t) {
     if (outcome.load(std::memory_order_relaxed) != PickOutcome::complete) return;
-    Row scratch[kBlockRows];
+    alignas(64) Row scratch[kBlockRows];
     Row* picks = place(begin, scratch);
     if (!prober.pick(begin, count, goal, workspace, picks)) {
       outcome = PickOutcome::several_matches;

@@ -2,6 +2,7 @@
 
 #include "exec/residual_prober.hpp"
 #include "exec/word_writer.hpp"
+#include "index/listing.hpp"
 #include "plan/index_builder.hpp"
 
 namespace condjoin {
@@ -16,12 +17,28 @@ constexpr size_t kMostCountedBranches = 6;
 // One such join costs about as much as visiting this many pairs for each input row.
 constexpr double kPairsWorthOneJoin = 8;
 
-// The right rows that one branch found for a stretch of left rows. Each left row's are in ascending order.
-struct BranchRows {
-  std::vector<Row> rows;
-  std::vector<uint32_t> ends;  // for each left row
+// Pairs as a left row above a right row, so that they sort as numbers. kEnd follows the last.
+struct PackedPairs {
+  static constexpr uint64_t kEnd = UINT64_MAX;
 
-  std::span<Row> of(size_t i) { return {rows.data() + (i == 0 ? 0 : ends[i - 1]), rows.data() + ends[i]}; }
+  Buffer<uint64_t> pairs;
+  size_t size = 0;
+
+  // Which list has the next pair is random, so nothing branches on it.
+  void set_to_union(const PackedPairs& a, const PackedPairs& b) {
+    pairs.grow(a.size + b.size + 1);
+    const uint64_t *in_a = a.pairs.data(), *in_b = b.pairs.data();
+    uint64_t* out = pairs.data();
+    while (true) {
+      const uint64_t from_a = *in_a, from_b = *in_b;
+      *out = std::min(from_a, from_b);
+      if ((from_a & from_b) == kEnd) break;
+      ++out;
+      in_a += from_a <= from_b;
+      in_b += from_b <= from_a;
+    }
+    size = out - pairs.data();
+  }
 };
 
 class UnionProber final : public Prober {
@@ -36,55 +53,45 @@ class UnionProber final : public Prober {
 
  private:
   void find(size_t begin, size_t count, Goal goal, Workspace& workspace) const override {
-    std::vector<BranchRows> found(branches_.size());
-    size_t room = count == 1 ? SIZE_MAX : kMostHeldPairs;
+    PackedPairs all, own, merged;
     for (size_t b = 0; b < branches_.size(); ++b) {
-      if (collect(*branches_[b], begin, count, workspace.inner(b), room, found[b])) continue;
-      found.clear();
-      find(begin, count / 2, goal, workspace);
-      return find(begin + count / 2, count - count / 2, goal, workspace);
+      const size_t room = count == 1 ? SIZE_MAX : kMostHeldPairs - all.size;
+      if (!collect(*branches_[b], begin, count, workspace.inner(b), room, own)) {
+        for (PackedPairs* each : {&all, &own, &merged}) *each = {};
+        find(begin, count / 2, goal, workspace);
+        return find(begin + count / 2, count - count / 2, goal, workspace);
+      }
+      if (b > 0) merged.set_to_union(all, own);
+      std::swap(all, b > 0 ? merged : own);
     }
     WordWriter writer(workspace.pieces);
-    std::vector<Row> merged, next;
-    for (size_t i = 0; i < count; ++i) {
-      std::span<const Row> all;
-      for (BranchRows& branch : found) {
-        const std::span<const Row> own = branch.of(i);
-        if (own.empty()) continue;
-        if (!all.empty()) {
-          next.clear();
-          std::ranges::set_union(all, own, std::back_inserter(next));
-          merged.swap(next);
-        }
-        all = all.empty() ? own : merged;
-      }
-      for (const Row row : all) writer.add(begin + i, row);
-    }
+    for (const uint64_t pair : std::span(all.pairs.data(), all.size))
+      writer.add(pair >> 32, static_cast<Row>(pair));
     writer.flush();
   }
 
-  // False if the branch has more than `room` pairs, which is reduced by them.
-  static bool collect(const Prober& branch, size_t begin, size_t count, Workspace& workspace, size_t& room,
-                      BranchRows& out) {
+  // False if the branch has more than `room` pairs.
+  static bool collect(const Prober& branch, size_t begin, size_t count, Workspace& workspace, size_t room,
+                      PackedPairs& out) {
     check_interrupt();
-    bool fits = true;
-    out.ends.assign(count, 0);
-    out.rows.reserve(count);
+    RowLister lister;
+    Buffer<Row> left, right;
+    out.size = 0;
     branch.probe(begin, begin + count, Goal::all, workspace,
-                 [&](std::span<const Piece> pieces, size_t, size_t) {
-                   for (const Piece& piece : pieces) {
-                     fits = fits && piece.count() <= room;
-                     if (!fits) return;
-                     room -= piece.count();
-                     piece.for_each_position(
-                         [&](uint32_t position) { out.rows.push_back(branch.order->row_at(position)); });
-                     out.ends[piece.row() - begin] = out.rows.size();
-                   }
+                 [&](std::span<const Piece> pieces, size_t first, size_t end) {
+                   uint32_t counts[kBlockRows];
+                   const size_t at = out.size, found = count_by_row(pieces, first, {counts, end - first});
+                   out.size += found;
+                   if (out.size > room) return;
+                   left.grow(found);
+                   right.grow(found);
+                   repeat_rows({counts, end - first}, first, 0, found, left.data());
+                   lister.list(pieces, {counts, end - first}, found, *branch.order, right.data());
+                   out.pairs.grow(out.size + 1, at);
+                   for (size_t i = 0; i < found; ++i) out.pairs[at + i] = uint64_t{left[i]} << 32 | right[i];
+                   out.pairs[out.size] = PackedPairs::kEnd;
                  });
-    if (!fits) return false;
-    for (size_t i = 1; i < count; ++i) out.ends[i] = std::max(out.ends[i], out.ends[i - 1]);
-    for (size_t i = 0; !branch.order->ascending && i < count; ++i) std::ranges::sort(out.of(i));
-    return true;
+    return out.size <= room;
   }
 
   std::vector<ProberPtr> branches_;

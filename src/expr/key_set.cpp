@@ -1,6 +1,7 @@
 #include "expr/key_set.hpp"
 
 #include <fmt/format.h>
+#include "kernels/in_place.hpp"
 
 #include <set>
 
@@ -44,7 +45,7 @@ bool match_by_bits(const Type& own, const Type& type) {
 }
 
 CellTestPtr make_typed_word_set(const Column& values) {
-  if (const uint64_t* words = words_in_place(values))
+  if (const auto* words = static_cast<const uint64_t*>(words_in_place(values, 0, values.size())))
     return make_word_set(values.type(), {words, values.size()});
   Buffer<uint64_t> words(values.size());  // its slack takes the padding of the last block
   for (size_t begin = 0; begin < values.size(); begin += kMaskRows) {

@@ -16,7 +16,7 @@
 namespace condjoin {
 namespace {
 
-constexpr size_t kMostLayers = 6;
+constexpr size_t kMostLayers = Candidates::kMostPerBox;
 // The running maximum is kept only at the last position of each block of this many.
 constexpr int kStrideBits = 4;
 constexpr size_t kStride = size_t{1} << kStrideBits;
@@ -144,14 +144,19 @@ class LayeredIntervals final : public RightIndex {
   }
 
   void probe(const Boxes& boxes, Goal goal, Pieces& out) const override {
-    Candidates candidates[kMostLayers * kBlockRows + 1];
-    refine(find_candidates(boxes, candidates), keys_, sorted_, boxes, goal, out);
+    Candidates candidates;
+    find_candidates(boxes, candidates);
+    refine(candidates, keys_, sorted_, boxes, goal, out);
   }
 
   size_t steps(const Boxes& boxes, Goal) const override {
-    Candidates candidates[kMostLayers * kBlockRows + 1];
+    Candidates candidates;
+    find_candidates(boxes, candidates);
     size_t total = 0;
-    for (const Candidates& range : find_candidates(boxes, candidates)) total += range.end - range.begin;
+    for (size_t layer = 0; layer < layers(); ++layer) {
+      for (size_t i = 0; i < boxes.count; ++i)
+        total += candidates.ends[layer][i] - candidates.begins[layer][i];
+    }
     return total;
   }
 
@@ -181,11 +186,11 @@ class LayeredIntervals final : public RightIndex {
 
   // For each box and layer, the positions from the first block whose running maximum reaches the box, up to
   // the last row that passes in the sorted dimension.
-  std::span<const Candidates> find_candidates(const Boxes& boxes, Candidates* candidates) const {
+  void find_candidates(const Boxes& boxes, Candidates& candidates) const {
     const size_t count = boxes.count;
     // Of each box: the last key of the sorted dimension that passes, in the index's order, and the greatest
     // reach that fails.
-    uint64_t high_edges[kBlockRows], too_short[kBlockRows];
+    alignas(64) uint64_t high_edges[kBlockRows], too_short[kBlockRows];
     if (!descending_) last_keys_of_boxes(boxes, sorted_, high_edges);
     const uint64_t* last_keys = descending_ ? boxes.low(sorted_) : high_edges;
     if (turn_) {
@@ -195,11 +200,11 @@ class LayeredIntervals final : public RightIndex {
       keys_before_boxes(boxes, reach_, too_short);
     }
 
-    uint32_t begins[kMostLayers][kBlockRows], ends[kMostLayers][kBlockRows];
+    candidates.per_box = layers();
     // `limits` is where a search must stop: first as a position, and then as a block.
-    uint32_t blocks[kBlockRows], limits[kBlockRows];
+    alignas(64) uint32_t blocks[kBlockRows], limits[kBlockRows];
     for (size_t layer = 0; layer < layers(); ++layer) {
-      uint32_t *begin = begins[layer], *end = ends[layer];
+      uint32_t *begin = candidates.begins[layer], *end = candidates.ends[layer];
       group_ranges(boxes.row_groups(), {&starts_[layer * groups_], groups_ + 1}, begin, limits);
       std::copy_n(begin, count, end);
       by_key_->run({count, last_keys, end, limits});
@@ -208,11 +213,6 @@ class LayeredIntervals final : public RightIndex {
       by_reach_->run({count, too_short, blocks, limits}, Expected::at_the_end);
       start_at_blocks({blocks, count}, kStrideBits, begin);
     }
-    Candidates* next = candidates;
-    for (size_t i = 0, used = layers(); i < count; ++i) {
-      for (size_t layer = 0; layer < used; ++layer) add_candidates(next, i, begins[layer][i], ends[layer][i]);
-    }
-    return {candidates, next};
   }
 
   size_t groups_;

@@ -27,7 +27,7 @@ class MergeIndex final : public RunIndex {
   }
 
   void find_runs(const LeftBoxes& left, size_t begin, size_t count, Runs& runs) const override {
-    uint32_t groups[kBlockRows];
+    alignas(64) uint32_t groups[kBlockRows];
     left.find_groups(begin, count, groups);
     find(left.dimensions(), {groups, count}, runs, [&](size_t d, Edge edge, uint64_t* targets) {
       left.find_edges(d, edge, begin, count, targets);

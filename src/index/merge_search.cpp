@@ -1,5 +1,6 @@
 #include "index/merge_search.hpp"
 
+#include "kernels/fetch.hpp"
 #include "keys/key_kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -69,6 +70,10 @@ bool MergeAscending(AscendingKeys among, const uint64_t* targets, size_t count, 
     const size_t more = std::min(kCopiedAtOnce, among.end - among.begin - size);
     CopyKeys(among.keys, among.begin + size, more, keys + size);
     size += more;
+    const size_t key_bytes = among.keys.stored.wide ? sizeof(uint64_t) : sizeof(uint32_t);
+    prefetch_following(
+        static_cast<const char*>(among.keys.stored.data) + (among.begin + size + kBlockRows) * key_bytes,
+        more * key_bytes);
   }
   std::fill_n(keys + size, kKeysAtOnce, UINT64_MAX);
 
@@ -161,7 +166,7 @@ bool merge_nearly_ascending(AscendingKeys among, std::span<const uint64_t> targe
   const auto first_usual = std::ranges::find_if_not(targets, is_extreme);
   if (first_usual == targets.end()) return false;
   uint64_t raised[kBlockRows], highest = *first_usual;
-  uint32_t apart[kBlockRows];
+  alignas(64) uint32_t apart[kBlockRows];
   size_t apart_count = 0, extremes = 0;
   for (size_t i = 0; i < count; ++i) {
     extremes += is_extreme(targets[i]);
@@ -193,7 +198,7 @@ bool place_by_merging(AscendingKeys among, std::span<const uint64_t> targets, ui
   if (falls * kTargetsPerLateOne <= 2 * count) return merge_nearly_ascending(among, targets, cursor, places);
   if ((count - falls) * kTargetsPerLateOne > 2 * count) return false;
 
-  uint64_t reversed[kBlockRows];
+  alignas(64) uint64_t reversed[kBlockRows];
   std::ranges::reverse_copy(targets, reversed);
   if (!merge_nearly_ascending(among, {reversed, count}, cursor, places)) return false;
   std::reverse(places, places + count);

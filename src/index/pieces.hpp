@@ -36,10 +36,27 @@ struct Piece {
   }
 };
 
+// Sets counts[i] to the matches of left row first_row + i, and returns their sum.
+inline uint64_t count_by_row(std::span<const Piece> pieces, size_t first_row, std::span<uint32_t> counts) {
+  std::fill(counts.begin(), counts.end(), 0);
+  uint64_t total = 0;
+  for (const Piece& piece : pieces) {
+    const uint32_t count = piece.count();
+    counts[piece.row() - first_row] += count;
+    total += count;
+  }
+  return total;
+}
+
 // Which of a left row's matches an index must find.
 // With `all`, pieces come in order of left row. Otherwise a left row gets at most one, a run of length 1: its
 // first or last match in the index's order, or in a tree its best-ranked or any.
 enum class Goal { all, first, last };
+
+// Of no meaning unless the run begins before it ends.
+inline Piece wanted_of_run(size_t row, uint32_t begin, uint32_t end, Goal goal) {
+  return Piece::run(row, goal == Goal::last ? end - 1 : begin, goal == Goal::all ? end - begin : 1);
+}
 
 // Collects the pieces of a block of left rows and passes them on, whole rows at a time, before they leave the
 // cache.

@@ -8,6 +8,9 @@ namespace {
 
 // With at least this many blocks, the first is probed on its own before the parallel loop starts.
 constexpr size_t kLeastBlocksToLead = 64;
+// A task costs as much as a hundred rows, so it takes several blocks where the threads still get many each.
+constexpr size_t kLeastTasksPerThread = 64;
+constexpr size_t kMostBlocksOfTask = 16;
 
 // Pieces for a prober that finds runs.
 void emit_runs(const Prober& prober, size_t begin, size_t count, Goal goal, Prober::Workspace& workspace) {
@@ -94,7 +97,12 @@ void Prober::for_each_block(const std::function<void(size_t, size_t, Workspace&,
   // An index builds some parts on first use. Inside the loop that would be left to one thread.
   const size_t blocks = ceil_div(left_rows, block_rows), ahead = blocks >= kLeastBlocksToLead ? 1 : 0;
   if (ahead > 0) run(0, 0);
-  parallel_tasks(blocks - ahead, [&](size_t task, size_t worker) { run(ahead + task, worker); });
+  const size_t grain =
+      std::clamp<size_t>(blocks / (kLeastTasksPerThread * thread_count()), 1, kMostBlocksOfTask);
+  parallel_tasks(ceil_div(blocks - ahead, grain), [&](size_t task, size_t worker) {
+    const size_t first = ahead + task * grain;
+    for (size_t block = first; block < std::min(first + grain, blocks); ++block) run(block, worker);
+  });
 }
 
 void Prober::probe(size_t begin, size_t end, Goal goal, Workspace& workspace,

@@ -5,206 +5,235 @@
 #include <hwy/foreach_target.h>
 
 #include "index/lanes-inl.hpp"
+#include "kernels/compress-inl.hpp"
+#include "kernels/row_mask.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
+// In boxes.
 constexpr size_t kPrefetchAhead = 24;
-constexpr size_t kCandidatesAtOnce = kBlockRows;
+// Keys of fewer bytes stay in the second cache.
+constexpr size_t kLeastPrefetchedBytes = size_t{1} << 19;
 // A scan looks for an interrupt after about this many rows.
 constexpr size_t kLongScan = size_t{1} << 17;
-// Ranges are taken to be short if fewer than one in this many has more than 16 rows.
-constexpr size_t kRangesPerLongOne = 8;
+// Ranges are tested 16 rows at a time if fewer than one in this many has more.
+constexpr size_t kRangesPerLongOne = 16;
 
 // kTests is the number of dimensions tested, or 0 if that is known only at run time.
+//
+// Short ranges are tested first, in a loop that does nothing else, so that its reads overlap. Only the boxes
+// that have a match there, or a longer range, are then visited.
 template <class Key, size_t kTests>
 class Refiner {
  public:
-  Refiner(const KeyColumns& keys, size_t settled, const Boxes& boxes) {
+  Refiner(const Candidates& candidates, const KeyColumns& keys, size_t settled, const Boxes& boxes)
+      : candidates_(candidates),
+        boxes_(boxes.count),
+        prefetches_(keys.arrays[0]->size() * keys.size() >= kLeastPrefetchedBytes) {
     for (size_t d = 0; d < keys.size(); ++d) {
       if (d != settled)
-        tests_[count_++] = {static_cast<const Key*>(keys[d].data), boxes.low(d), boxes.width(d)};
+        tests_.each[tests_.size++] = {static_cast<const Key*>(keys[d].data), boxes.low(d), boxes.width(d)};
     }
+    std::fill_n(has_work_, boxes_, 0);
+    for (size_t range = 0; range < candidates.per_box; ++range) test_short_ranges(range);
+    listed_count_ = ListOver(has_work_, boxes_, 0, listed_);
   }
 
-  // A word of matches for each 64 candidates. Each piece is written, and kept only if it has a match, which
-  // takes no branch. Ranges of at most kShort rows, unless that is 0, are tested first in a pass of their
-  // own, where more reads overlap.
-  template <size_t kShort>
-  void all(std::span<const Candidates> candidates, Pieces& out) const {
-    uint32_t short_words[kCandidatesAtOnce];
-    if constexpr (kShort > 0) test_short<kShort>(candidates, short_words);
-    const size_t first_row = out.first_row();
-    Piece* next = out.open(first_row + candidates[0].box, 0);
-    const Piece* room_end = out.room_end();
-    size_t tested = 0;
-    for (size_t c = 0; c < candidates.size(); ++c) {
-      if constexpr (kShort == 0)
-        prefetch<32>(candidates[std::min(c + kPrefetchAhead, candidates.size() - 1)]);
-      const auto [box, begin, end] = candidates[c];
-      const size_t row = first_row + box;
-      if (HWY_LIKELY(end - begin <= kShort && next < room_end)) {
-        *next = Piece::word(row, begin, short_words[c]);
-        next += short_words[c] != 0;
-        continue;
+  // A word of matches for each 64 candidates.
+  template <bool kOneRange>
+  void all(Pieces& out) const {
+    const size_t first_row = out.first_row(), per_box = kOneRange ? 1 : candidates_.per_box;
+    Piece* next = out.open(first_row, per_box);
+    const Piece* last_start = out.room_end() - per_box;
+    for (size_t k = 0; k < listed_count_; ++k) {
+      const size_t box = listed_[k], row = first_row + box;
+      for (size_t range = 0; range < per_box; ++range) {
+        const uint32_t begin = candidates_.begins[range][box], word = words_[range][box];
+        if (HWY_LIKELY(word != kUntested && next <= last_start)) {
+          // Each piece is written, and kept only if it has a match, which takes no branch.
+          *next = Piece::word(row, begin, word);
+          next += word != 0;
+        } else {
+          prefetch(range, listed_[std::min(k + kPrefetchAhead, listed_count_ - 1)]);
+          next = scan_all(box, begin, candidates_.ends[range][box], next, out);
+          last_start = out.room_end() - per_box;
+        }
       }
-      if (const size_t most = (end - begin) / 64 + 1; HWY_UNLIKELY(next + most > room_end)) {
-        if (end - begin > kLongScan) check_interrupt();
-        out.commit(next);
-        next = out.open(row, most);
-        room_end = out.room_end();
-      }
-      size_t at = begin;
-      for (; end - at > 64; at += 64) {
-        tested += 64;
-        *next = Piece::word(row, at, inside<64>(box, at));
-        next += next->content != 0;
-      }
-      *next = Piece::word(row, at, inside_up_to<32>(box, at, end - at));
-      next += next->content != 0;
     }
     out.commit(next);
-    out.tested_rows += tested;
   }
 
   // Reads each box's candidates from the front, or for Goal::last from the back, and stops at a match.
   template <Goal kGoal>
-  void one(std::span<const Candidates> candidates, Pieces& out) const {
+  void one(Pieces& out) const {
     Piece* next = out.open(out.first_row(), kBlockRows + 1);
-    const auto nth = [&](size_t c) {
-      return candidates[kGoal == Goal::first ? c : candidates.size() - 1 - c];
-    };
-    uint32_t answered = UINT32_MAX;  // the latest box that found its match
-    size_t tested = 0;
-    for (size_t c = 0; c < candidates.size(); ++c) {
-      auto [box, begin, end] = nth(c);
-      if (box == answered) continue;
-      if (kGoal == Goal::first) prefetch<16>(nth(std::min(c + kPrefetchAhead, candidates.size() - 1)));
-      uint64_t bits = 0;
-      size_t at = 0;
-      while (bits == 0 && end - begin > 64) {
-        tested += 64;
-        if (HWY_UNLIKELY(tested % kLongScan == 0)) check_interrupt();
-        if constexpr (kGoal == Goal::first) {
-          at = begin;
-          begin += 64;
-        } else {
-          end -= 64;
-          at = end;
-        }
-        bits = inside<64>(box, at);
+    for (size_t k = 0; k < listed_count_; ++k) {
+      const size_t box = listed_[k];
+      Piece found{};
+      for (size_t tried = 0; found.content == 0 && tried < candidates_.per_box; ++tried) {
+        const size_t range = kGoal == Goal::first ? tried : candidates_.per_box - 1 - tried;
+        found = Piece::word(0, candidates_.begins[range][box], words_[range][box]);
+        if (found.content != kUntested) continue;
+        if (kGoal == Goal::first) prefetch(range, listed_[std::min(k + kPrefetchAhead, listed_count_ - 1)]);
+        found = scan_for_one<kGoal>(box, found.begin, candidates_.ends[range][box], out.tested_rows);
       }
-      if (bits == 0) {
-        at = begin;
-        bits = inside_up_to<32>(box, at, end - begin);
-      }
-      *next = Piece::run(out.first_row() + box,
-                         at + (kGoal == Goal::first ? std::countr_zero(bits) : std::bit_width(bits) - 1), 1);
-      next += bits != 0;
-      answered = bits != 0 ? box : answered;
+      const size_t offset =
+          kGoal == Goal::first ? std::countr_zero(found.content) : std::bit_width(found.content) - 1;
+      *next = Piece::run(out.first_row() + box, found.begin + offset, 1);
+      next += found.content != 0;
     }
     out.commit(next);
-    out.tested_rows += tested;
   }
 
  private:
-  struct Test {
-    const Key* keys;
-    const uint64_t* low;
-    const uint64_t* width;
+  // In place of a word of matches. A range whose first 32 rows all match is only tested again.
+  static constexpr uint32_t kUntested = UINT32_MAX;
+
+  struct Tests {
+    struct Test {
+      const Key* keys;
+      const uint64_t* low;
+      const uint64_t* width;
+    };
+    Test each[kTests ? kTests : kMaxDimensions];
+    size_t size = 0;
+
+    HWY_INLINE size_t count() const { return kTests ? kTests : size; }
+
+    // Bit i says whether position at + i is outside the box.
+    template <size_t kCount>
+    HWY_INLINE uint64_t outside(size_t box, size_t at) const {
+      uint64_t bits = 0;
+      for (size_t t = 0; t < count(); ++t)
+        bits |= Outside<kCount>(each[t].keys + at, each[t].low[box], each[t].width[box]);
+      return bits;
+    }
+    // The opposite, for a `length` from 1 to 64.
+    HWY_INLINE uint64_t inside(size_t box, size_t at, size_t length) const {
+      return ~(length <= 32 ? outside<32>(box, at) : outside<64>(box, at)) & (~uint64_t{0} >> (64 - length));
+    }
+    HWY_INLINE void prefetch(size_t position) const {
+      for (size_t t = 0; t < count(); ++t) __builtin_prefetch(each[t].keys + position);
+    }
   };
 
-  // The matches among the first kShort positions of each range. Where those fill more than a cache line, the
-  // second half is moved back to the range's end, so that no line past it is read.
-  template <size_t kShort>
-  HWY_INLINE void test_short(std::span<const Candidates> candidates, uint32_t* words) const {
-    constexpr size_t kHalf = kShort / 2;
-    for (size_t c = 0; c < candidates.size(); ++c) {
-      const Candidates& soon = candidates[std::min(c + kPrefetchAhead, candidates.size() - 1)];
-      for (size_t t = 0; t < count(); ++t) {
-        __builtin_prefetch(tests_[t].keys + soon.begin);
-        __builtin_prefetch(tests_[t].keys + soon.end - 1);
-        if constexpr (kShort * sizeof(Key) > 64) __builtin_prefetch(tests_[t].keys + soon.begin + kHalf - 1);
-      }
-      const auto [box, begin, end] = candidates[c];
-      const size_t length = std::min<size_t>(end - begin, kShort);
-      if constexpr (kShort * sizeof(Key) > 64) {
-        const size_t second = std::max(length, kHalf) - kHalf;
-        words[c] = ~(outside<kHalf>(box, begin) | outside<kHalf>(box, begin + second) << second) &
-                   ((uint64_t{1} << length) - 1);
-      } else {
-        words[c] = inside<kShort>(box, begin) & ((uint64_t{1} << length) - 1);
-      }
-    }
-  }
-
-  HWY_INLINE size_t count() const { return kTests ? kTests : count_; }
-
-  template <size_t kUsual>
-  HWY_INLINE void prefetch(const Candidates& soon) const {
+  HWY_INLINE void prefetch(size_t range, size_t box) const {
     constexpr size_t kKeysOfLine = 64 / sizeof(Key);
-    for (size_t t = 0; t < count(); ++t) {
-      for (size_t i = 0; i < kUsual; i += kKeysOfLine) __builtin_prefetch(tests_[t].keys + soon.begin + i);
-      __builtin_prefetch(tests_[t].keys + soon.begin + kUsual - 1);
+    for (size_t i = 0; i <= 32; i += kKeysOfLine) tests_.prefetch(candidates_.begins[range][box] + i);
+  }
+
+  // The first test is as narrow as nearly all ranges allow, and is left out if most are long or empty.
+  void test_short_ranges(size_t range) {
+    const uint32_t *begins = candidates_.begins[range], *ends = candidates_.ends[range];
+    const size_t boxes = boxes_;
+    uint32_t over_0 = 0, over_16 = 0, over_32 = 0;
+    for (size_t i = 0; i < boxes; ++i) {
+      const uint32_t length = HWY_MAX(ends[i], begins[i]) - begins[i];
+      over_0 += length > 0;
+      over_16 += length > 16;
+      over_32 += length > 32;
+    }
+    uint32_t* HWY_RESTRICT words = words_[range];
+    const uint32_t tested = 3 * (over_0 - over_32) < boxes         ? 0
+                            : kRangesPerLongOne * over_16 < over_0 ? 16
+                                                                   : 32;
+    if (tested == 0) std::fill_n(words, boxes, 0);
+    if (tested == 16) find_outside<16>(begins, ends, words);
+    if (tested == 32) find_outside<32>(begins, ends, words);
+    for (size_t i = 0; i < boxes; ++i) {
+      const uint32_t length = HWY_MAX(ends[i], begins[i]) - begins[i];
+      const uint32_t in_range = (UINT32_MAX >> ((32 - length) % 32)) & -uint32_t{length > 0};
+      words[i] = (~words[i] & in_range) | (kUntested & -uint32_t{length > tested});
+      has_work_[i] |= words[i];
     }
   }
 
-  // Bit i says whether position at + i is outside the box.
-  template <size_t kCount>
-  HWY_INLINE uint64_t outside(size_t box, size_t at) const {
-    uint64_t bits = 0;
-    for (size_t t = 0; t < count(); ++t)
-      bits |= Outside<kCount>(tests_[t].keys + at, tests_[t].low[box], tests_[t].width[box]);
-    return bits;
-  }
-  // The bits from kCount on are set, and mean nothing.
-  template <size_t kCount>
-  HWY_INLINE uint64_t inside(size_t box, size_t at) const {
-    return ~outside<kCount>(box, at);
+  // Among the first kShort positions of each range. Where those fill more than a cache line, the second half
+  // is moved back to the range's end, so that no line past it is read.
+  template <size_t kShort>
+  HWY_INLINE void find_outside(const uint32_t* begins, const uint32_t* ends,
+                               uint32_t* HWY_RESTRICT words) const {
+    // A copy stays in registers.
+    const std::conditional_t<kTests == 0, const Tests&, Tests> tests = tests_;
+    constexpr uint32_t kHalf = kShort / 2;
+    constexpr bool kInHalves = kShort * sizeof(Key) > 64;
+    const size_t boxes = boxes_;
+    alignas(64) uint32_t seconds[kBlockRows];
+    for (size_t i = 0; kInHalves && i < boxes; ++i)
+      seconds[i] = HWY_MIN(HWY_MAX(ends[i], begins[i] + kHalf) - kHalf - begins[i], kHalf);
+    const auto test = [&](size_t i) HWY_ATTR {
+      if constexpr (kInHalves) {
+        words[i] = tests.template outside<kHalf>(i, begins[i]) |
+                   tests.template outside<kHalf>(i, begins[i] + seconds[i]) << seconds[i];
+      } else {
+        words[i] = tests.template outside<kShort>(i, begins[i]);
+      }
+    };
+    size_t i = 0;
+    for (; prefetches_ && i + kPrefetchAhead < boxes; ++i) {
+      const size_t soon = begins[i + kPrefetchAhead];
+      tests.prefetch(soon);
+      tests.prefetch(soon + (kInHalves ? kHalf : kShort) - 1);
+      if constexpr (kInHalves) tests.prefetch(soon + seconds[i + kPrefetchAhead] + kHalf - 1);
+      test(i);
+    }
+    HWY_UNROLL(2)
+    for (; i < boxes; ++i) test(i);
   }
 
-  // `length` is from 1 to 64.
-  template <size_t kUsual>
-  HWY_INLINE uint64_t inside_up_to(size_t box, size_t at, size_t length) const {
-    return (length <= kUsual ? inside<kUsual>(box, at) : inside<64>(box, at)) &
-           (~uint64_t{0} >> (64 - length));
+  // Appends at `next`, and returns the new end, after which there is room for a piece of each range.
+  HWY_INLINE Piece* scan_all(size_t box, size_t begin, size_t end, Piece* next, Pieces& out) const {
+    if (begin >= end) return next;
+    const size_t row = out.first_row() + box, most = (end - begin) / 64 + 1 + candidates_.per_box;
+    if (HWY_UNLIKELY(next + most > out.room_end())) {
+      if (end - begin > kLongScan) check_interrupt();
+      out.commit(next);
+      next = out.open(row, most);
+    }
+    out.tested_rows += (end - begin - 1) / 64 * 64;
+    for (; end - begin > 64; begin += 64) {
+      *next = Piece::word(row, begin, ~tests_.template outside<64>(box, begin));
+      next += next->content != 0;
+    }
+    *next = Piece::word(row, begin, tests_.inside(box, begin, end - begin));
+    return next + (next->content != 0);
   }
 
-  Test tests_[kTests ? kTests : kMaxDimensions];
-  size_t count_ = 0;
+  // The first word with a match, or the last. It is empty if there is none.
+  template <Goal kGoal>
+  HWY_INLINE Piece scan_for_one(size_t box, size_t begin, size_t end, size_t& tested) const {
+    while (end - begin > 64) {
+      tested += 64;
+      if (HWY_UNLIKELY(tested % kLongScan == 0)) check_interrupt();
+      const size_t at = kGoal == Goal::first ? std::exchange(begin, begin + 64) : end -= 64;
+      if (const uint64_t bits = ~tests_.template outside<64>(box, at)) return Piece::word(0, at, bits);
+    }
+    return Piece::word(0, begin, tests_.inside(box, begin, end - begin));
+  }
+
+  const Candidates& candidates_;
+  size_t boxes_;
+  bool prefetches_;
+  Tests tests_;
+  alignas(64) uint32_t words_[Candidates::kMostPerBox][kBlockRows];
+  alignas(64) uint32_t has_work_[kBlockRows];
+  uint32_t listed_[kBlockRows + kListSlack];
+  size_t listed_count_;
 };
 
 template <class Key, size_t kTests>
-void RefineAs(std::span<const Candidates> candidates, const KeyColumns& keys, size_t settled,
-              const Boxes& boxes, Goal goal, Pieces& out) {
-  const Refiner<Key, kTests> refiner(keys, settled, boxes);
-  if (goal == Goal::all) {
-    for (size_t done = 0; done < candidates.size(); done += kCandidatesAtOnce) {
-      const auto some = candidates.subspan(done, std::min(kCandidatesAtOnce, candidates.size() - done));
-      // The first test is as narrow as nearly all ranges allow: fewer cache lines, and still no branch to
-      // mispredict.
-      uint32_t over_16 = 0, over_32 = 0;
-      for (const Candidates& range : some) {
-        over_16 += range.end - range.begin > 16;
-        over_32 += range.end - range.begin > 32;
-      }
-      if (kRangesPerLongOne * over_16 < some.size()) {
-        refiner.template all<16>(some, out);
-      } else if (size_t{2} * over_32 < some.size()) {
-        refiner.template all<32>(some, out);
-      } else {
-        refiner.template all<0>(some, out);
-      }
-    }
-    return;
-  }
-  if (goal == Goal::first) return refiner.template one<Goal::first>(candidates, out);
-  refiner.template one<Goal::last>(candidates, out);
+void RefineAs(const Candidates& candidates, const KeyColumns& keys, size_t settled, const Boxes& boxes,
+              Goal goal, Pieces& out) {
+  const Refiner<Key, kTests> refiner(candidates, keys, settled, boxes);
+  if (goal == Goal::first) return refiner.template one<Goal::first>(out);
+  if (goal == Goal::last) return refiner.template one<Goal::last>(out);
+  candidates.per_box == 1 ? refiner.template all<true>(out) : refiner.template all<false>(out);
 }
 
 template <class Key>
-void RefineKeys(std::span<const Candidates> candidates, const KeyColumns& keys, size_t settled,
-                const Boxes& boxes, Goal goal, Pieces& out) {
+void RefineKeys(const Candidates& candidates, const KeyColumns& keys, size_t settled, const Boxes& boxes,
+                Goal goal, Pieces& out) {
   // The usual numbers of tests get loops of a fixed length, which unroll.
   const size_t tests = settled == kNoDimension ? keys.size() : keys.size() - 1;
   const auto refine_as = tests == 1   ? RefineAs<Key, 1>
@@ -214,8 +243,8 @@ void RefineKeys(std::span<const Candidates> candidates, const KeyColumns& keys, 
   refine_as(candidates, keys, settled, boxes, goal, out);
 }
 
-void Refine(std::span<const Candidates> candidates, const KeyColumns& keys, size_t settled,
-            const Boxes& boxes, Goal goal, Pieces& out) {
+void Refine(const Candidates& candidates, const KeyColumns& keys, size_t settled, const Boxes& boxes,
+            Goal goal, Pieces& out) {
   (keys.wide ? RefineKeys<uint64_t> : RefineKeys<uint32_t>)(candidates, keys, settled, boxes, goal, out);
 }
 
@@ -236,19 +265,16 @@ namespace condjoin {
 namespace {
 
 // With nothing left to test, the candidates are the matches.
-void accept_all(std::span<const Candidates> candidates, Goal goal, Pieces& out) {
-  const size_t first_row = out.first_row();
-  Piece* next = out.open(first_row, candidates.size());
-  for (size_t c = 0; c < candidates.size(); ++c) {
-    const auto [box, begin, end] = candidates[c];
-    if (goal == Goal::all) {
-      *next++ = Piece::run(first_row + box, begin, end - begin);
-    } else if (goal == Goal::first) {
-      *next = Piece::run(first_row + box, begin, 1);
-      next += c == 0 || candidates[c - 1].box != box;
-    } else {
-      *next = Piece::run(first_row + box, end - 1, 1);
-      next += c + 1 == candidates.size() || candidates[c + 1].box != box;
+void accept_all(const Candidates& candidates, size_t boxes, Goal goal, Pieces& out) {
+  const size_t first_row = out.first_row(), per_box = candidates.per_box;
+  Piece* next = out.open(first_row, boxes * per_box + 1);
+  for (size_t box = 0; box < boxes; ++box) {
+    const Piece* first_of_box = next;
+    for (size_t tried = 0; tried < per_box; ++tried) {
+      const size_t range = goal == Goal::last ? per_box - 1 - tried : tried;
+      const uint32_t begin = candidates.begins[range][box], end = candidates.ends[range][box];
+      *next = wanted_of_run(first_row + box, begin, end, goal);
+      next += (begin < end) & (goal == Goal::all || next == first_of_box);
     }
   }
   out.commit(next);
@@ -259,10 +285,10 @@ void accept_all(std::span<const Candidates> candidates, Goal goal, Pieces& out) 
 HWY_EXPORT(Refine);
 HWY_EXPORT(TestKeys);
 
-void refine(std::span<const Candidates> candidates, const KeyColumns& keys, size_t settled,
-            const Boxes& boxes, Goal goal, Pieces& out) {
+void refine(const Candidates& candidates, const KeyColumns& keys, size_t settled, const Boxes& boxes,
+            Goal goal, Pieces& out) {
   const size_t settled_dimensions = settled == kNoDimension ? 0 : 1;
-  if (keys.size() == settled_dimensions) return accept_all(candidates, goal, out);
+  if (keys.size() == settled_dimensions) return accept_all(candidates, boxes.count, goal, out);
   HWY_DYNAMIC_DISPATCH(Refine)(candidates, keys, settled, boxes, goal, out);
 }
 

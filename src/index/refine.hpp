@@ -7,25 +7,21 @@
 
 namespace condjoin {
 
-// Positions that may match the box of a block's row. Never empty.
+// The positions that may match each box of a block, as a few ranges in order of position. A range is empty
+// unless it begins before it ends, and even then begins inside the index or at its end.
 struct Candidates {
-  uint32_t box;
-  uint32_t begin;
-  uint32_t end;
-};
+  static constexpr size_t kMostPerBox = 6;
 
-// Appends unless the range is empty, without a branch. It writes either way, so the array needs a spare slot.
-inline void add_candidates(Candidates*& out, size_t box, uint32_t begin, uint32_t end) {
-  *out = {static_cast<uint32_t>(box), begin, end};
-  out += begin < end;
-}
+  size_t per_box = 1;
+  alignas(64) uint32_t begins[kMostPerBox][kBlockRows];
+  alignas(64) uint32_t ends[kMostPerBox][kBlockRows];
+};
 
 inline constexpr size_t kNoDimension = SIZE_MAX;
 
-// Tests every dimension but `settled`, which may be kNoDimension. The candidates are in order of box, and
-// then of position.
-void refine(std::span<const Candidates> candidates, const KeyColumns& keys, size_t settled,
-            const Boxes& boxes, Goal goal, Pieces& out);
+// Tests every dimension but `settled`, which may be kNoDimension.
+void refine(const Candidates& candidates, const KeyColumns& keys, size_t settled, const Boxes& boxes,
+            Goal goal, Pieces& out);
 
 // Bit i of `words` says whether keys[i] - low <= width. Writes whole words, and reads as many keys as they
 // have bits, so the keys need a Buffer's slack.

@@ -97,8 +97,7 @@ void accept_runs(const Runs& runs, Goal goal, Pieces& out) {
   Piece* next = out.open(first_row, runs.count);
   for (size_t i = 0; i < runs.count; ++i) {
     const uint32_t begin = runs.begins[i], end = runs.ends[i];
-    *next =
-        Piece::run(first_row + i, goal == Goal::last ? end - 1 : begin, goal == Goal::all ? end - begin : 1);
+    *next = wanted_of_run(first_row + i, begin, end, goal);
     next += begin < end;
   }
   out.commit(next);

@@ -13,11 +13,9 @@ class ScanIndex final : public RightIndex {
   }
 
   void probe(const Boxes& boxes, Goal goal, Pieces& out) const override {
-    uint32_t begins[kBlockRows], ends[kBlockRows];
-    group_ranges(boxes.row_groups(), rows_->right(), begins, ends);
-    Candidates candidates[kBlockRows + 1], *next = candidates;
-    for (size_t i = 0; i < boxes.count; ++i) add_candidates(next, i, begins[i], ends[i]);
-    refine({candidates, next}, keys_, kNoDimension, boxes, goal, out);
+    Candidates candidates;
+    group_ranges(boxes.row_groups(), rows_->right(), candidates.begins[0], candidates.ends[0]);
+    refine(candidates, keys_, kNoDimension, boxes, goal, out);
   }
 
  private:

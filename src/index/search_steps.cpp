@@ -36,13 +36,14 @@ class Searcher {
     if (expected == Expected::at_the_end)
       binary_step(all, tree_.size,
                   [](uint32_t begin, uint32_t end) HWY_ATTR { return HWY_MAX(end, begin + 2) - 2; });
-    finish(all, !tree_.directory.empty());
+    finish(all, !tree_.directory.empty(), expected == Expected::at_the_end);
   }
 
  private:
-  // Afterwards, `begins` are the answers.
-  void finish(Narrowing all, bool may_use_directory) const {
-    uint32_t lengths[kBlockRows], longest = 0, over_one = 0, over_three = 0, over_seven = 0, over_step = 0;
+  // Afterwards, `begins` are the answers. If `is_warm`, the keys of short ranges have just been read.
+  void finish(Narrowing all, bool may_use_directory, bool is_warm = false) const {
+    alignas(64) uint32_t lengths[kBlockRows];
+    uint32_t longest = 0, over_one = 0, over_three = 0, over_seven = 0, over_step = 0;
     for (size_t i = 0; i < all.count; ++i) {
       const uint32_t length = lengths[i] = all.ends[i] - all.begins[i];
       longest = HWY_MAX(longest, length);
@@ -57,7 +58,7 @@ class Searcher {
       if (longest > limit) finish_apart(all, lengths, limit, may_use_directory);
       // Only the first step is likely to miss the cache.
       for (uint32_t left = limit; left > 0; left /= 2)
-        binary_step(all, left == limit ? tree_.size : 0,
+        binary_step(all, left == limit && !is_warm ? tree_.size : 0,
                     [](uint32_t begin, uint32_t end) HWY_ATTR { return (begin + end) / 2; });
     } else if (may_use_directory) {
       consult_directory(all);
@@ -74,7 +75,7 @@ class Searcher {
   HWY_NOINLINE void finish_apart(Narrowing all, const uint32_t* lengths, uint32_t limit,
                                  bool may_use_directory) const {
     uint32_t which[kBlockRows + kListSlack], begins[kBlockRows], ends[kBlockRows];
-    uint64_t targets[kBlockRows];
+    alignas(64) uint64_t targets[kBlockRows];
     const size_t count = ListOver(lengths, all.count, limit, which);
     for (size_t k = 0; k < count; ++k) {
       targets[k] = all.targets[which[k]];
@@ -91,8 +92,8 @@ class Searcher {
   HWY_INLINE void binary_step(Narrowing all, size_t spread, const Choose& choose) const {
     uint32_t* HWY_RESTRICT begins = all.begins;
     uint32_t* HWY_RESTRICT ends = all.ends;
-    uint32_t read[kBlockRows];
-    Key keys[kBlockRows];
+    alignas(64) uint32_t read[kBlockRows];
+    alignas(64) Key keys[kBlockRows];
     const uint32_t last = tree_.size - 1;
     for (size_t i = 0; i < all.count; ++i) read[i] = HWY_MIN(choose(begins[i], ends[i]), last);
     fetch(keys_, spread, {read, all.count}, keys);
@@ -159,7 +160,7 @@ class Searcher {
   HWY_NOINLINE void consult_directory(Narrowing all) const {
     const Buffer<uint32_t>& directory = tree_.directory;
     const uint64_t least = tree_.least, last = directory.size() - 2, shift = tree_.shift;
-    uint32_t entries[kBlockRows], firsts[kBlockRows], lasts[kBlockRows];
+    alignas(64) uint32_t entries[kBlockRows], firsts[kBlockRows], lasts[kBlockRows];
     for (size_t i = 0; i < all.count; ++i)
       entries[i] = HWY_MIN((HWY_MAX(all.targets[i], least) - least) >> shift, last);
     fetch(directory.data(), directory.size(), {entries, all.count}, firsts);
@@ -185,7 +186,7 @@ void SearchAs(const SearchTree& tree, Narrowing all, Expected expected) {
 }
 
 void SearchInTree(const SearchTree& tree, Searches searches, Expected expected) {
-  uint32_t ends[kBlockRows];
+  alignas(64) uint32_t ends[kBlockRows];
   std::copy_n(searches.ends, searches.count, ends);
   const Narrowing all{searches.count, searches.targets, searches.positions, ends};
   (tree.keys.stored.wide ? SearchAs<uint64_t> : SearchAs<uint32_t>)(tree, all, expected);
@@ -193,7 +194,7 @@ void SearchInTree(const SearchTree& tree, Searches searches, Expected expected) 
 
 size_t ListBreaks(Searches searches, uint32_t* out) {
   const uint32_t *positions = searches.positions, *ends = searches.ends;
-  uint32_t is_apart[kBlockRows];
+  alignas(64) uint32_t is_apart[kBlockRows];
   is_apart[0] = 0;
   for (size_t i = 1; i < searches.count; ++i)
     is_apart[i] = (positions[i] >= ends[i - 1]) | (positions[i - 1] >= ends[i]);

@@ -19,22 +19,18 @@ class SortedIndex final : public RightIndex {
   }
 
   void probe(const Boxes& boxes, Goal goal, Pieces& out) const override {
-    uint32_t begins[kBlockRows], ends[kBlockRows];
-    group_ranges(boxes.row_groups(), rows_->right(), begins, ends);
-    search_.narrow(boxes, dimension_, begins, ends);
-    Candidates candidates[2 * kBlockRows + 1], *next = candidates;
+    Candidates candidates;
+    group_ranges(boxes.row_groups(), rows_->right(), candidates.begins[0], candidates.ends[0]);
     if (boxes.dimensions[dimension_].is_range()) {
-      for (size_t i = 0; i < boxes.count; ++i) add_candidates(next, i, begins[i], ends[i]);
+      search_.narrow(boxes, dimension_, candidates.begins[0], candidates.ends[0]);
     } else {
-      // Under `!=`, the excluded key lies from ends[i] up to begins[i], between two stretches.
-      uint32_t group_begins[kBlockRows], group_ends[kBlockRows];
-      group_ranges(boxes.row_groups(), rows_->right(), group_begins, group_ends);
-      for (size_t i = 0; i < boxes.count; ++i) {
-        add_candidates(next, i, group_begins[i], ends[i]);
-        add_candidates(next, i, begins[i], group_ends[i]);
-      }
+      // Under `!=`, the excluded key lies between two ranges.
+      candidates.per_box = 2;
+      std::copy_n(candidates.begins[0], boxes.count, candidates.begins[1]);
+      std::copy_n(candidates.ends[0], boxes.count, candidates.ends[1]);
+      search_.narrow(boxes, dimension_, candidates.begins[1], candidates.ends[0]);
     }
-    refine({candidates, next}, keys_, dimension_, boxes, goal, out);
+    refine(candidates, keys_, dimension_, boxes, goal, out);
   }
 
  private:

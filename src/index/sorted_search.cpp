@@ -89,7 +89,8 @@ void SortedSearch::search(Searches searches, Expected expected) const {
 }
 
 void SortedSearch::run(Searches searches, Expected expected, uint32_t* cursor) const {
-  uint32_t own_cursor = 0, places[kBlockRows];
+  uint32_t own_cursor = 0;
+  alignas(64) uint32_t places[kBlockRows];
   const auto merges = [&](Searches some, size_t begin, size_t end) {
     if (!place_by_merging({keys_, begin, end}, {some.targets, some.count}, cursor ? *cursor : own_cursor,
                           places))
@@ -120,8 +121,8 @@ void SortedSearch::run(Searches searches, Expected expected, uint32_t* cursor) c
 void SortedSearch::narrow(const Boxes& boxes, size_t dimension, uint32_t* begins, uint32_t* ends) const {
   const Shape shape = boxes.dimensions[dimension].shape;
   const size_t count = boxes.count;
-  uint64_t targets[kBlockRows];
-  uint32_t uppers[kBlockRows];
+  alignas(64) uint64_t targets[kBlockRows];
+  alignas(64) uint32_t uppers[kBlockRows];
   if (shape != Shape::from) {
     last_keys_of_boxes(boxes, dimension, targets);
     std::copy_n(begins, count, uppers);

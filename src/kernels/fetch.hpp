@@ -13,6 +13,15 @@
 
 namespace condjoin {
 
+// Asks for the `bytes` that follow `end`, which need not exist. A loop over blocks reads in bursts, too short
+// for the processor to see the stream by itself.
+inline void prefetch_following(const void* end, size_t bytes) {
+  constexpr size_t kLineBytes = 64;
+#pragma GCC unroll 8
+  for (size_t at = 0; at < bytes; at += kLineBytes)
+    __builtin_prefetch(static_cast<const char*>(end) + at, 0, 2);
+}
+
 // out[i] = values[positions[i]], where there are about `size` values, aligned or not. `out` may be
 // `positions`.
 template <class T>
@@ -27,7 +36,12 @@ void fetch(const void* values, size_t size, std::span<const uint32_t> positions,
   };
   const size_t count = positions.size();
   size_t i = 0;
-  if (size * sizeof(T) > kLeastPrefetchedBytes && count > kPrefetchAhead) {
+  const bool prefetches = size * sizeof(T) > kLeastPrefetchedBytes && count > kPrefetchAhead;
+  // Positions that seem to ascend slowly are taken to go on doing so.
+  const size_t advance = prefetches ? size_t{positions.back()} - positions.front() : 0;
+  if (prefetches && advance <= 2 * count && positions[count / 2] - positions.front() <= advance) {
+    prefetch_following(address(count - 1), advance * sizeof(T));
+  } else if (prefetches) {
     for (size_t soon = 0; soon < kPrefetchAhead; ++soon) __builtin_prefetch(address(soon));
 #pragma GCC unroll 4
     for (; i < count - kPrefetchAhead; ++i) {
@@ -46,7 +60,7 @@ void fetch_padded(const void* values, size_t size, std::span<const Row> rows, T 
   for_each_block(0, rows.size(), [&](size_t begin, size_t count) {
     const std::span<const Row> some = rows.subspan(begin, count);
     if (count_present(some) == count) return fetch(values, size, some, out + begin);
-    Row positions[kBlockRows], padded[kBlockRows + kListSlack];
+    alignas(64) Row positions[kBlockRows], padded[kBlockRows + kListSlack];
     const size_t padded_count = find_padding(some, positions, padded);
     fetch(values, size, {positions, count}, out + begin);
     for (const Row i : std::span(padded, padded_count)) out[begin + i] = padding;

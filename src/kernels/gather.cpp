@@ -56,6 +56,18 @@ void write_bits(uint64_t* words, size_t at, const ChunkFinder& finder, std::span
   });
 }
 
+// A bitmap often has no null in it. Looking costs little beside gathering at least `gathered` values.
+bool must_read_validity(const Column& source, size_t gathered) {
+  if (!source.may_have_nulls() || gathered < source.size() / 64) return source.may_have_nulls();
+  return std::ranges::any_of(source.chunks(), [](const Chunk& chunk) {
+    for (size_t at = 0; chunk.validity() && at < chunk.length; at += 64) {
+      const size_t count = std::min<size_t>(64, chunk.length - at);
+      if (load_bits(chunk.validity(), chunk.offset + at, count) != low_bits(count)) return true;
+    }
+    return false;
+  });
+}
+
 class NullGather final : public Gather {
  public:
   NullGather(const Column& source, size_t size) : Gather(source, size, false) {}
@@ -153,7 +165,7 @@ class FixedGather : public Gather {
   void copy(size_t at, std::span<const Row> rows) {
     if (bytes_.size() < kLeastUncachedBytes) return read(rows, output<T>(at));
     for_each_block(0, rows.size(), [&](size_t begin, size_t count) {
-      T values[kBlockRows];
+      alignas(64) T values[kBlockRows];
       read(rows.subspan(begin, count), values);
       copy_uncached(output<T>(at + begin), values, count * sizeof(T));
     });
@@ -246,7 +258,11 @@ class ViewGather final : public FixedGather {
 }  // namespace
 
 Gather::Gather(Column source, size_t size, bool padded)
-    : source_(std::move(source)), finder_(source_), size_(size), padded_(padded) {
+    : source_(std::move(source)),
+      finder_(source_),
+      size_(size),
+      padded_(padded),
+      reads_validity_(must_read_validity(source_, size)) {
   if ((padded || source_.may_have_nulls()) && source_.type().layout != Layout::none)
     validity_ = {ceil_div(size, 64), 0};
 }
@@ -279,7 +295,7 @@ std::unique_ptr<Gather> Gather::make(const Column& source, size_t size, bool pad
 void Gather::write(size_t at, std::span<const Row> rows) {
   write_values(at, rows);
   if (validity_.empty()) return;
-  if (source_.may_have_nulls()) {
+  if (reads_validity_) {
     write_bits(validity_.data(), at, finder_, rows, padded_, &Place::validity);
   } else {
     write_words(validity_.data(), at, rows, present_bits);

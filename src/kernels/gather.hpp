@@ -41,6 +41,7 @@ class Gather {
   const bool padded_;
 
  private:
+  const bool reads_validity_;
   Buffer<uint64_t> validity_;
 };
 

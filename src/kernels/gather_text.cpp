@@ -40,7 +40,7 @@ class TextGather final : public Gather {
   }
 
  private:
-  // A value this short is copied with one fixed-size move, where both buffers have room for it.
+  // A value this short is copied with one fixed-size move, or two, where both buffers have room for it.
   static constexpr size_t kFixedCopyBytes = 32;
   static constexpr size_t kBatchRows = 256;
   static constexpr size_t kLeastMeanRun = 32;
@@ -139,13 +139,16 @@ class TextGather final : public Gather {
             values[i] = {data.data() + begin, load_at<Offset>(place.values, from + 1) - begin,
                          data.size() - begin};
             __builtin_prefetch(values[i].data);
+            __builtin_prefetch(values[i].data + values[i].size);
           },
           [&](size_t i) { values[i] = {}; });
       for (size_t i = 0; i < count; ++i) {
         const Value& value = values[i];
-        if (value.size <= kFixedCopyBytes && value.readable >= kFixedCopyBytes &&
-            written + kFixedCopyBytes <= end) {
+        const size_t room = std::min(value.readable, end - written);
+        if (value.size <= kFixedCopyBytes && room >= kFixedCopyBytes) {
           std::memcpy(bytes + written, value.data, kFixedCopyBytes);
+        } else if (value.size <= 2 * kFixedCopyBytes && room >= 2 * kFixedCopyBytes) {
+          std::memcpy(bytes + written, value.data, 2 * kFixedCopyBytes);
         } else {
           std::copy_n(value.data, value.size, bytes + written);
         }

@@ -160,7 +160,7 @@ void for_each_grouped_block(std::span<const uint32_t> groups, const GroupSizes& 
     const auto [first, end] = share_of(groups.size(), share, sizes.shares());
     for_each_block(first, end, [&](size_t begin, size_t count) {
       check_interrupt();
-      uint32_t places[kBlockRows];
+      alignas(64) uint32_t places[kBlockRows];
       for (size_t i = 0; i < count; ++i) {
         const uint32_t slot = std::min(groups[begin + i], past_end);
         places[i] = next[slot];

@@ -1,6 +1,7 @@
 #include "kernels/in_place.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace condjoin {
 namespace {
@@ -27,6 +28,13 @@ const void* words_in_place(const Column& column, size_t begin, size_t count) {
         reinterpret_cast<uintptr_t>(own) == reinterpret_cast<uintptr_t>(start) + done * kWordBytes;
   });
   return is_one_array && reinterpret_cast<uintptr_t>(start) % kWordBytes == 0 ? start : nullptr;
+}
+
+bool have_same_values(const Column& a, const Column& b) {
+  if (has_same_memory(a, b)) return true;
+  if (a.size() != b.size() || !a.type().same_storage(b.type())) return false;
+  const void *in_a = words_in_place(a, 0, a.size()), *in_b = words_in_place(b, 0, b.size());
+  return in_a && in_b && std::memcmp(in_a, in_b, a.size() * sizeof(uint64_t)) == 0;
 }
 
 bool has_same_memory(const Chunk& a, const Chunk& b) {

@@ -1,9 +1,11 @@
 // Tells where a column's values lie, so that they can be read there and not copied.
 #pragma once
 
+#include <optional>
 #include <type_traits>
 
 #include "arrow/column.hpp"
+#include "kernels/fetch.hpp"
 
 namespace condjoin {
 
@@ -19,6 +21,18 @@ const T* array_in_place(const Column& column, size_t begin, size_t count) {
   if (kind == Kind::unsigned_integer || (kind == Kind::floating) != std::is_same_v<T, double>) return nullptr;
   return static_cast<const T*>(words_in_place(column, begin, count));
 }
+
+// The same for a block, which also asks for the next.
+template <class T>
+const T* block_in_place(const std::optional<Column>& column, size_t begin, size_t count) {
+  const T* values = column ? array_in_place<T>(*column, begin, count) : nullptr;
+  if (values) prefetch_following(values + count, count * sizeof(T));
+  return values;
+}
+
+// Whether two columns are known to have equal values, since they share their memory, or are equal arrays of
+// words.
+bool have_same_values(const Column& a, const Column& b);
 
 // Whether two arrays of one type, or two columns, are the same values in the same place.
 bool has_same_memory(const Chunk& a, const Chunk& b);

@@ -33,6 +33,21 @@ size_t FindPadding(const Row* HWY_RESTRICT rows, size_t count, Row* HWY_RESTRICT
   return ListOver(rows, count, kNoRow - 1, padded);
 }
 
+size_t ListPairs(const Row* picks, size_t count, Row first, bool padded, Row* left, Row* right) {
+  size_t size = 0, at = 0;
+  for (; at + 16 <= count; at += 16) {
+    const uint32_t kept = padded ? UINT32_MAX : PresentBits(picks + at, 16);
+    Compress16(picks + at, 0, kept, right + size);
+    size = Compress16(kLaneNumbers.data(), first + at, kept, left + size) - left;
+  }
+  for (; at < count; ++at) {
+    left[size] = first + at;
+    right[size] = picks[at];
+    size += padded | (picks[at] != kNoRow);
+  }
+  return size;
+}
+
 // Each bit's byte is fetched, and a clear bit then turns its row into padding.
 uint64_t BitsAt(const uint8_t* bytes, uint32_t first, const Row* HWY_RESTRICT rows, size_t count) {
   uint32_t places[64], lanes[64];
@@ -52,6 +67,7 @@ namespace condjoin {
 HWY_EXPORT(CountPresent);
 HWY_EXPORT(PresentBits);
 HWY_EXPORT(FindPadding);
+HWY_EXPORT(ListPairs);
 HWY_EXPORT(BitsAt);
 
 size_t count_present(std::span<const Row> rows) {
@@ -64,6 +80,10 @@ uint64_t present_bits(std::span<const Row> rows) {
 
 size_t find_padding(std::span<const Row> rows, Row* positions, Row* padded) {
   return HWY_DYNAMIC_DISPATCH(FindPadding)(rows.data(), rows.size(), positions, padded);
+}
+
+size_t list_pairs(std::span<const Row> picks, Row first, bool padded, Row* left, Row* right) {
+  return HWY_DYNAMIC_DISPATCH(ListPairs)(picks.data(), picks.size(), first, padded, left, right);
 }
 
 uint64_t bits_at(const void* bitmap, size_t first, std::span<const Row> rows) {

@@ -15,6 +15,10 @@ uint64_t present_bits(std::span<const Row> rows);
 // `padded` needs room for kListSlack more than the rows.
 size_t find_padding(std::span<const Row> rows, Row* positions, Row* padded);
 
+// Writes first + i to `left` and picks[i] to `right` for each pick that is a row, or if `padded` for all.
+// Returns their number. Both need room for kListSlack more than the picks.
+size_t list_pairs(std::span<const Row> picks, Row first, bool padded, Row* left, Row* right);
+
 // The bits first + rows[i] of a bitmap, and 0 for padding, for up to 64 rows. Bit `first` must exist.
 uint64_t bits_at(const void* bitmap, size_t first, std::span<const Row> rows);
 

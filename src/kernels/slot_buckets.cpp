@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
-constexpr size_t kPrefetchAhead = 48;
+constexpr size_t kPrefetchAhead = 80;
 constexpr size_t kSlotWords = sizeof(Slot) / sizeof(uint32_t);
 constexpr size_t kBucketWords = kBucketSlots * kSlotWords;
 
@@ -48,10 +48,10 @@ void FindHomes(std::span<const SlotKey> keys, uint32_t slots, uint32_t* HWY_REST
 
 bool FindInBuckets(std::span<const Slot> slots, std::span<const SlotKey> keys, uint32_t* HWY_RESTRICT ids) {
   const size_t size = slots.size(), count = keys.size();
-  uint32_t homes[SlotTable::kBatch], goes_on[SlotTable::kBatch];
+  alignas(64) uint32_t homes[SlotTable::kBatch], goes_on[SlotTable::kBatch];
   FindHomes(keys, size, homes);
   // Each home slot as two words, of which the second is its `high` and its id.
-  SlotKey held[SlotTable::kBatch];
+  alignas(64) SlotKey held[SlotTable::kBatch];
   fetch(slots.data(), size, {homes, count}, held);
   uint64_t tags = 0;
   for (size_t i = 0; i < count; ++i) {

@@ -127,13 +127,13 @@ void SlotTable::find(const KeySource& source, size_t begin, size_t count, uint32
 }
 
 void SlotTable::find_batch(const KeySource& source, size_t begin, size_t count, uint32_t* ids) const {
-  SlotKey keys[kBatch];
+  alignas(64) SlotKey keys[kBatch];
   source.read(begin, count, keys);
   const bool has_digests = find_in_buckets(slots_, {keys, count}, ids);
   if (!has_digests) return;
 
   // Equal digests nearly always mean equal values, and the rest are looked up again.
-  Row rows[kBatch], stored[kBatch];
+  alignas(64) Row rows[kBatch], stored[kBatch];
   size_t unsure = 0;
   for (size_t i = 0; i < count; ++i) {
     rows[unsure] = i;

@@ -64,6 +64,8 @@ void for_each_offset_key(const Chunk& chunk, size_t count, Position position, Vi
     if (size <= kShortText && begin <= last_wide_read) [[likely]] {
       visit(i, short_key(bytes + begin, size));
     } else {
+      constexpr size_t kBytesAhead = 4096;
+      __builtin_prefetch(bytes + begin + kBytesAhead, 0, 2);
       visit(i, any_key(bytes + begin, size));
     }
   }

@@ -5,7 +5,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/uncached_copy.cpp"
-#include <hwy/cache_control.h>
+
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -24,7 +24,6 @@ void CopyUncached(uint8_t* out, const uint8_t* from, size_t bytes) {
   for (size_t at = head; at < tail; at += hn::Lanes(tag))
     hn::Stream(hn::LoadU(tag, from + at), tag, out + at);
   std::memcpy(out + tail, from + tail, bytes - tail);
-  hwy::FlushStream();
 }
 
 }  // namespace condjoin::HWY_NAMESPACE

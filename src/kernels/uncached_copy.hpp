@@ -9,7 +9,7 @@ namespace condjoin {
 // A smaller result is better left in the cache.
 inline constexpr size_t kLeastUncachedBytes = size_t{4} << 20;
 
-// As memcpy. Other threads see the bytes as they would after that.
+// As memcpy. Other threads see the bytes once a parallel loop has started or ended.
 void copy_uncached(void* out, const void* from, size_t bytes);
 
 }  // namespace condjoin

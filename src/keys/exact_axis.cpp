@@ -14,10 +14,6 @@ namespace {
 
 constexpr uint64_t kLargestSpan = UINT64_MAX - 8;
 
-const int64_t* ticks_in_place(const Values& values, size_t begin, size_t count) {
-  return values.column ? array_in_place<int64_t>(*values.column, begin, count) : nullptr;
-}
-
 class ExactAxis final : public Axis {
  public:
   explicit ExactAxis(ValuesPtr values) : values_(std::move(values)) {
@@ -68,7 +64,7 @@ class ExactAxis final : public Axis {
       ExactBlock block;
       Extent narrow;
       for_each_block(first, end, [&](size_t begin, size_t count) {
-        if (const int64_t* ticks = ticks_in_place(*values_, begin, count))
+        if (const int64_t* ticks = block_in_place<int64_t>(values_->column, begin, count))
           return narrow.include(extent_of(ticks, nullptr, count));
         values_->read_exact(begin, count, block);
         if (block.width == ExactBlock::Width::narrow)
@@ -150,7 +146,7 @@ class ExactAxis final : public Axis {
     const std::optional<KeyLine> line = line_of(map);
     if (!line) return wide_locator(values, map);
     const auto read = [values](size_t begin, size_t count, const auto& use) {
-      if (const int64_t* ticks = ticks_in_place(*values, begin, count)) {
+      if (const int64_t* ticks = block_in_place<int64_t>(values->column, begin, count)) {
         use(ticks, nullptr);
         return true;
       }

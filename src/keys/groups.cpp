@@ -18,7 +18,7 @@ uint64_t make_dense(Buffer<uint64_t>& numbers, std::optional<IntegerTable>& tabl
 // Replaces each left row's number by its id. Where it has none, the row's group becomes kNoGroup, which is
 // all ones, so that whatever is or-ed into it later leaves it so.
 void look_up(const IntegerTable& table, uint64_t* numbers, size_t count, uint32_t* groups) {
-  uint32_t ids[kBlockRows];
+  alignas(64) uint32_t ids[kBlockRows];
   table.find({numbers, count}, ids);
   for (size_t i = 0; i < count; ++i) {
     numbers[i] = ids[i];
@@ -79,7 +79,7 @@ Groups::Groups(std::span<const Comparison* const> equalities, size_t rows, uint6
 
 void Groups::find(std::span<const std::unique_ptr<Locator>> locators, size_t begin, size_t count,
                   uint32_t* groups) const {
-  uint64_t numbers[kBlockRows];
+  alignas(64) uint64_t numbers[kBlockRows];
   Places places;
   for (size_t d = 0; d < digits_.size(); ++d) {
     const Digit& digit = digits_[d];

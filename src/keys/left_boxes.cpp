@@ -38,7 +38,7 @@ void LeftBoxes::locate_bounds(std::span<const Comparison> comparisons) {
 Buffer<Row> LeftBoxes::rows_in_groups() const {
   RowMask found(ceil_div(rows_, 64));
   parallel_blocks(rows_, [&](size_t begin, size_t count) {
-    uint32_t groups[kBlockRows];
+    alignas(64) uint32_t groups[kBlockRows];
     right_->equalities->find(group_keys_, begin, count, groups);
     const uint32_t* starts = right_->group_starts().data();
     for (size_t at = 0; at < count; at += 64) {
@@ -70,7 +70,7 @@ void LeftBoxes::find_edges(size_t dimension, Edge edge, size_t begin, size_t cou
   bool is_first = true;
   for (const Bound& bound : bounds_[dimension]) {
     if (bounds_from_above(bound.op) != (edge == Edge::high)) continue;
-    uint64_t others[kBlockRows];
+    alignas(64) uint64_t others[kBlockRows];
     bound.locator->find_edges(begin, count, bound.op, is_first ? edges : others);
     if (!std::exchange(is_first, false)) tighten_edges(others, bound.op, count, edges);
   }

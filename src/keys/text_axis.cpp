@@ -58,7 +58,7 @@ class TextAxis final : public Axis {
     }
     auto finder = std::make_shared<TextTable::Finder>(table_, *column);
     return make_locator([this, values, finder](size_t begin, size_t count, Places& out) {
-      uint32_t ids[kBlockRows];
+      alignas(64) uint32_t ids[kBlockRows];
       finder->find(begin, count, ids);
       // The hash table cannot say between which keys an absent string lies.
       if (sorted_ && std::count(ids, ids + count, kAbsentId) > 0)
@@ -86,7 +86,7 @@ class TextAxis final : public Axis {
     const Scratch<StringBlock> block;
     values.read({begin, count}, *block);
     const std::span<const std::string_view> texts(block->texts, count);
-    uint32_t found[kBlockRows];
+    alignas(64) uint32_t found[kBlockRows];
     if (sorted_) {
       uint8_t equal[kBlockRows];
       sorted_->count_up_to(texts, found, equal);

@@ -46,7 +46,7 @@ bool seems_ordered(const LeftBoxes& left, const RunIndex& index) {
 // Whether the left rows are the right rows over again, so that the index has their order and their groups.
 bool is_self_join(const IndexedPlan& method) {
   const auto are_one_column = [](const Column* left, const Column* right) {
-    return left && right && has_same_memory(*left, *right);
+    return left && right && have_same_values(*left, *right);
   };
   const auto keeps_groups = [&](const Comparison& each) {
     return !each.only_side &&
@@ -56,7 +56,7 @@ bool is_self_join(const IndexedPlan& method) {
       method.comparisons[method.boxes->dimensions()[method.path().dimensions[0]].comparisons[0]];
   return method.keys->live_rows() == method.boxes->rows() &&
          std::ranges::all_of(method.comparisons, keeps_groups) && sorted.bound->column &&
-         sorted.subject->column && has_same_memory(*sorted.bound->column, *sorted.subject->column);
+         sorted.subject->column && have_same_values(*sorted.bound->column, *sorted.subject->column);
 }
 
 // The group at each position, and kNoGroup from the end of group `count` - 1 on.

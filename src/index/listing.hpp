@@ -32,6 +32,7 @@ class RowLister {
  private:
   // For each match: its left row, counted from 0, and its right row. Each has a margin at both ends.
   Buffer<Row> owners_, unsorted_;
+  Buffer<int32_t> places_;
 };
 
 }  // namespace condjoin

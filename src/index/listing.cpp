@@ -1,9 +1,9 @@
-#include "exec/listing.hpp"
+#include "index/listing.hpp"
 
 #include "kernels/sort_rows.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "exec/listing.cpp"
+#define HWY_TARGET_INCLUDE "index/listing.cpp"
 #include <hwy/foreach_target.h>
 
 #include "kernels/compress-inl.hpp"
@@ -12,7 +12,7 @@ HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
 // How many pieces ahead of the one in hand the memory is asked for.
-constexpr size_t kPiecesAhead = 16;
+constexpr size_t kPiecesAhead = 32;
 // A short list's neighbours are compared at this many distances between two tests of whether any are left.
 constexpr size_t kStepsPerTest = 4;
 static_assert(kListLanes == 16, "Compress16 takes the bits of one vector");
@@ -21,9 +21,12 @@ static_assert(kListLanes == 16, "Compress16 takes the bits of one vector");
 void ListPositions(std::span<const Piece> pieces, const Row* rows, Row* out) {
   const hn::CappedTag<uint32_t, kListLanes> tag;
   for (size_t p = 0; p < pieces.size(); ++p) {
-    const Piece& soon = pieces[std::min(p + kPiecesAhead, pieces.size() - 1)];
-    __builtin_prefetch(rows + soon.begin);
-    __builtin_prefetch(rows + soon.end() - 1);
+    if (p + kPiecesAhead < pieces.size()) {
+      const Piece& soon = pieces[p + kPiecesAhead];
+      const Row* first = rows + soon.begin + (std::countr_zero(soon.content) & (soon.is_run() ? 0 : 63));
+      __builtin_prefetch(first);
+      __builtin_prefetch(first + kListLanes - 1);
+    }
     const Piece piece = pieces[p];
     const Row* from = rows + piece.begin;
     if (piece.is_run()) {
@@ -34,8 +37,9 @@ void ListPositions(std::span<const Piece> pieces, const Row* rows, Row* out) {
     }
     const int skipped = std::countr_zero(piece.content);
     from += skipped;
-    for (uint64_t bits = piece.content >> skipped; bits != 0; bits >>= kListLanes, from += kListLanes)
-      out = Compress16(from, 0, bits, out);
+    uint64_t bits = piece.content >> skipped;
+    out = Compress16(from, 0, bits, out);
+    while (HWY_UNLIKELY((bits >>= kListLanes) != 0)) out = Compress16(from += kListLanes, 0, bits, out);
   }
 }
 
@@ -57,63 +61,65 @@ void ListUnmoved(std::span<const Piece> pieces, Row* out) {
   }
 }
 
-// Each row stores at least one whole vector, and the next row overwrites what was too much.
-template <size_t kAtOnce>
-void RepeatBy(std::span<const uint32_t> counts, size_t first_row, uint32_t least, Row* out) {
-  const hn::CappedTag<uint32_t, kAtOnce> tag;
-  for (size_t i = 0; i < counts.size(); ++i) {
-    const size_t count = std::max(counts[i], least);
-    const auto row = hn::Set(tag, first_row + i);
-    hn::StoreU(row, tag, out);
-    for (size_t done = hn::Lanes(tag); done < count; done += hn::Lanes(tag)) hn::StoreU(row, tag, out + done);
-    out += count;
-  }
-}
-
-// A wider store is slower, but a second one is a mispredicted branch. So the width follows the mean count.
-void RepeatRows(std::span<const uint32_t> counts, size_t first_row, uint32_t least, size_t total, Row* out) {
-  if (total <= counts.size()) return RepeatBy<4>(counts, first_row, least, out);
-  if (total <= 4 * counts.size()) return RepeatBy<8>(counts, first_row, least, out);
-  RepeatBy<kListLanes>(counts, first_row, least, out);
-}
-
 uint32_t Longest(std::span<const uint32_t> counts) {
   uint32_t longest = 0;
   for (const uint32_t count : counts) longest = std::max(longest, count);
   return longest;
 }
 
-// An enumeration sort of many lists at once. values[i] is in the list of owners[i], and each list is
-// contiguous and has no value twice. A value moves right by its list's smaller values after it, and left by
-// the larger ones before it. That is counted for a whole vector at once, whatever the owners, so a short list
-// costs no branch of its own: a vector takes as many steps as its longest list has values, and under
-// kShortList. Longer lists must be sorted already, so that none of their values moves.
-void SortShortLists(const int32_t* owners, const int32_t* values, const uint32_t* counts, size_t total,
-                    Row* out) {
+// Each row stores at least kAtOnce, and the next row overwrites what was too much.
+template <size_t kAtOnce, bool kMayHaveMore>
+void RepeatBy(std::span<const uint32_t> counts, size_t first_row, uint32_t least, Row* out) {
+  const hn::CappedTag<uint32_t, kAtOnce> tag;
+  auto row = hn::Set(tag, first_row);
+  const size_t rows = counts.size();
+HWY_UNROLL(4)
+for (size_t i = 0; i < rows; ++i) {
+    const size_t count = std::max(counts[i], least);
+    for (size_t done = 0; done < kAtOnce; done += hn::Lanes(tag)) hn::StoreU(row, tag, out + done);
+    for (size_t done = kAtOnce; kMayHaveMore && done < count; done += hn::Lanes(tag))
+      hn::StoreU(row, tag, out + done);
+    row = hn::Add(row, hn::Set(tag, 1));
+    out += count;
+  }
+}
+
+// A wider store is slower, but a second one is a mispredicted branch.
+void RepeatRows(std::span<const uint32_t> counts, size_t first_row, uint32_t least, size_t total, Row* out) {
+  const uint32_t longest = Longest(counts);
+  if (longest <= 4) return RepeatBy<4, false>(counts, first_row, least, out);
+  if (longest <= 8) return RepeatBy<8, false>(counts, first_row, least, out);
+  if (total <= 4 * counts.size()) return RepeatBy<8, true>(counts, first_row, least, out);
+  RepeatBy<kListLanes, true>(counts, first_row, least, out);
+}
+
+// Where each value goes in an enumeration sort of many lists at once. values[i] is in the list of owners[i],
+// and each list is contiguous and has no value twice. A value moves right by its list's smaller values after
+// it, and left by the larger ones before it. That is counted for a whole vector at once, whatever the owners,
+// so a short list costs no branch of its own: a vector takes as many steps as its longest list has values,
+// and under kShortList. Longer lists must be sorted already, so that none of their values moves.
+void PlaceInShortLists(const int32_t* owners, const int32_t* values, const uint32_t* counts, size_t total,
+                       int32_t* places) {
   const hn::CappedTag<int32_t, kListLanes> tag;
   const size_t lanes = hn::Lanes(tag);
   for (size_t at = 0; at < total; at += lanes) {
     const auto owner = hn::LoadU(tag, owners + at), value = hn::LoadU(tag, values + at);
     if (owners[at] == owners[at + lanes - 1] && counts[owners[at]] > kShortList) {
-      hn::StoreU(value, tag, reinterpret_cast<int32_t*>(out + at));
+      hn::StoreU(hn::Iota(tag, at), tag, places + at);
       continue;
     }
-    // Where each value goes, counted from kListMargin before `at` so that it is never negative.
-    auto place = hn::Iota(tag, kListMargin);
+    auto place = hn::Iota(tag, at);
     for (size_t step = 1; step < kShortList; ++step) {
       // The lanes whose neighbour at this distance is in the same list.
       const auto after = hn::Eq(hn::LoadU(tag, owners + at + step), owner);
       const auto before = hn::Eq(hn::LoadU(tag, owners + at - step), owner);
       const auto smaller_after = hn::And(after, hn::Lt(hn::LoadU(tag, values + at + step), value));
       const auto larger_before = hn::And(before, hn::Gt(hn::LoadU(tag, values + at - step), value));
-      // A true lane is -1 as a number.
-      place = hn::Sub(place, hn::VecFromMask(tag, smaller_after));
-      place = hn::Add(place, hn::VecFromMask(tag, larger_before));
+      place = hn::IfThenElse(smaller_after, hn::Add(place, hn::Set(tag, 1)), place);
+      place = hn::IfThenElse(larger_before, hn::Sub(place, hn::Set(tag, 1)), place);
       if (step % kStepsPerTest == 0 && hn::AllFalse(tag, hn::Or(after, before))) break;
     }
-    HWY_ALIGN int32_t places[kListLanes];
-    hn::Store(place, tag, places);
-    for (size_t i = 0; i < lanes; ++i) out[at + places[i] - kListMargin] = values[at + i];
+    hn::StoreU(place, tag, places + at);
   }
 }
 
@@ -127,7 +133,7 @@ HWY_EXPORT(ListPositions);
 HWY_EXPORT(ListUnmoved);
 HWY_EXPORT(RepeatRows);
 HWY_EXPORT(Longest);
-HWY_EXPORT(SortShortLists);
+HWY_EXPORT(PlaceInShortLists);
 
 void list_positions(std::span<const Piece> pieces, const RowOrder& order, Row* out) {
   if (order.unmoved) return HWY_DYNAMIC_DISPATCH(ListUnmoved)(pieces, out);
@@ -169,8 +175,12 @@ void RowLister::list(std::span<const Piece> pieces, std::span<const uint32_t> co
       list += count;
     }
   }
-  HWY_DYNAMIC_DISPATCH(SortShortLists)
-  (reinterpret_cast<int32_t*>(owners), reinterpret_cast<int32_t*>(values), counts.data(), total, out);
+  places_.grow(total);
+  int32_t* places = places_.data();
+  HWY_DYNAMIC_DISPATCH(PlaceInShortLists)
+  (reinterpret_cast<int32_t*>(owners), reinterpret_cast<int32_t*>(values), counts.data(), total, places);
+#pragma GCC unroll 8
+  for (size_t i = 0; i < total; ++i) out[places[i]] = values[i];
 }
 
 }  // namespace condjoin

@@ -29,10 +29,10 @@ void bind_matches(nb::module_& module) {
                    [](const Matches& self) {
                      using enum Matches::Form;
                      return std::vector<std::pair<std::string, size_t>>{
-                         {"list", self.chunks_in(list)},
-                         {"runs", self.chunks_in(runs)},
-                         {"mask", self.chunks_in(mask)},
-                         {"deferred", self.chunks_in(deferred)}};
+                         {"list", self.sections_in(list)},
+                         {"runs", self.sections_in(runs)},
+                         {"mask", self.sections_in(mask)},
+                         {"deferred", self.sections_in(deferred)}};
                    })
       .def("counts",
            [](const Matches& self) {

@@ -4,9 +4,11 @@
 #include "arrow/import.hpp"
 #include "arrow/metadata.hpp"
 #include "arrow/read.hpp"
+#include "base/parallel.hpp"
 #include "bindings.hpp"
 #include "kernels/dictionary.hpp"
 #include "kernels/gather.hpp"
+#include "kernels/uncached_copy.hpp"
 
 namespace condjoin::python {
 namespace {
@@ -20,6 +22,8 @@ nb::capsule to_capsule(const Table& table, const nb::handle&) {
           [](void* held) noexcept { delete static_cast<Owned<ArrowArrayStream>*>(held); }};
 }
 
+bool is_gathered(const Column& column) { return column.chunks().size() == 1 && column.chunks()[0].fresh; }
+
 // A fixed-width column's bytes, safe to write to: a copy unless it was just gathered.
 Array<uint8_t> writable_values(const Table& table, size_t index) {
   const Column column = materialize({{table.columns.at(index)}, table.rows}).columns.front();
@@ -27,13 +31,20 @@ Array<uint8_t> writable_values(const Table& table, size_t index) {
   const auto start = [&](const Chunk& chunk) {
     return static_cast<const uint8_t*>(chunk.buffers[1]) + chunk.offset * width;
   };
-  if (column.chunks().size() == 1 && column.chunks()[0].fresh) {
+  if (is_gathered(column)) {
     return view_as_numpy(const_cast<uint8_t*>(start(column.chunks()[0])), column.size() * width, column);
   }
   Buffer<uint8_t> copy(column.size() * width);
   run_released(1, [&] {
-    column.for_each_span(0, column.size(), [&](const Chunk& chunk, size_t, size_t length, size_t done) {
-      std::copy_n(start(chunk), length * width, &copy[done * width]);
+    parallel_ranges(column.size(), kLightGrain, [&](size_t begin, size_t end) {
+      column.for_each_span(begin, end - begin,
+                           [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
+                             const uint8_t* from = start(chunk) + first * width;
+                             uint8_t* to = &copy[(begin + done) * width];
+                             if (copy.size() >= kLeastUncachedBytes)
+                               return copy_uncached(to, from, length * width);
+                             std::copy_n(from, length * width, to);
+                           });
     });
   });
   return to_numpy(std::move(copy));
@@ -140,6 +151,9 @@ void bind_tables(nb::module_& module) {
       .def_prop_ro("formats_within",
                    each_column([](const Column& column) { return formats_within(column.type()); }))
       .def_prop_ro("gatherable", each_column([](const Column& column) { return column.type().can_gather(); }))
+      .def_prop_ro("are_inputs", each_column([](const Column& column) {
+                     return std::ranges::none_of(column.chunks(), &Chunk::fresh);
+                   }))
       .def("arrange", arrange, "rows"_a, "columns"_a)
       .def("with_unified_labels",
            [](const Table& self) { return run_released(1, [&] { return unify_labels(self); }); })

@@ -22,8 +22,8 @@ const AggregateFunction* function_of(const Expr& expr) {
   return call.is_call() ? find_aggregate_function(call.name()) : nullptr;
 }
 
-std::vector<SortKey> sort_keys(const Expr& order_by) {
-  std::vector<SortKey> keys;
+std::vector<RankedBy> sort_keys(const Expr& order_by) {
+  std::vector<RankedBy> keys;
   for (const Expr& key : order_by.arguments()) {
     const bool has_direction = key.is_call(kAscending) || key.is_call(kDescending);
     keys.push_back({has_direction ? key[0] : key, key.is_call(kDescending)});
@@ -84,7 +84,7 @@ AggregateCall read_call(std::string_view aggregate, const Expr& written) {
   read_arguments(aggregate, function.arguments(), call);
   const auto reads_left = [](const Expr& expr) { return expr.reads(Side::left); };
   const bool needs_pairs = call.drops_repeats || std::ranges::any_of(call.values, reads_left) ||
-                           std::ranges::any_of(call.order, reads_left, &SortKey::value);
+                           std::ranges::any_of(call.order, reads_left, &RankedBy::value);
   call.method = needs_pairs ? Method::by_pairs : call.function->method;
   if (written.is_call(kFilter)) read_filter(written[1], call);
   return call;
@@ -161,7 +161,7 @@ std::vector<ExprUse> Aggregate::uses() const {
     const bool is_verbatim =
         call.method != Method::folded && (own == ArgumentUse::counted || own == ArgumentUse::carried);
     for (const Expr& value : call.values) all.push_back({value, is_verbatim ? ArgumentUse::verbatim : own});
-    for (const SortKey& key : call.order) all.push_back({key.value, ArgumentUse::ordered});
+    for (const RankedBy& key : call.order) all.push_back({key.value, ArgumentUse::ordered});
     if (call.written.is_call(kFilter)) all.push_back({call.written[1], ArgumentUse::condition});
   }
   if (!parts_->around) return all;

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "expr/keep.hpp"
 #include "expr/tree.hpp"
 
 namespace condjoin {
@@ -37,11 +38,6 @@ enum class Method {
   by_pairs,  // from the values of every pair
 };
 
-struct SortKey {
-  Expr value;
-  bool descending = false;
-};
-
 // One call of an aggregate function, with its clauses taken apart.
 struct AggregateCall {
   Expr written;
@@ -49,7 +45,7 @@ struct AggregateCall {
   // What is read of each match, which for count(*) is nothing, and then the likes of a quantile's fraction.
   std::vector<Expr> values, constants;
   bool drops_repeats = false;
-  std::vector<SortKey> order;
+  std::vector<RankedBy> order;
   // The filter in two parts. The first makes values missing, once for each right row. The second drops
   // matches.
   std::optional<Expr> right_filter, match_filter;

@@ -8,6 +8,7 @@
 #include "expr/binder.hpp"
 #include "expr/evaluate.hpp"
 #include "kernels/in_place.hpp"
+#include "kernels/named_columns.hpp"
 #include "kernels/sort_rows.hpp"
 
 namespace condjoin {
@@ -27,13 +28,6 @@ Column compute_around(const Aggregate& aggregate, std::vector<Column> results, T
     left.columns.back().name = parts.call_names[i];
   }
   return evaluate(*parts.around, Side::left, left);
-}
-
-Table only_read_by(const Expr& expr, Table left) {
-  const std::vector<std::string> names = expr.columns(Side::left);
-  std::erase_if(left.columns,
-                [&](const Column& column) { return std::ranges::count(names, column.name) == 0; });
-  return left;
 }
 
 }  // namespace
@@ -203,9 +197,10 @@ Table Aggregation::finish(const Table& left_payload) {
     std::vector<Column> results(parts.calls.size());
     for (Column& column : results)
       column = std::exchange(*next_result++, nullptr)->finish(kept ? &*kept : nullptr);
-    table.columns.push_back(parts.around ? compute_around(aggregate, std::move(results),
-                                                          kept_of(only_read_by(parts.expression, left_keys_)))
-                                         : results[0]);
+    table.columns.push_back(
+        parts.around ? compute_around(aggregate, std::move(results),
+                                      kept_of(only_named(left_keys_, parts.expression.columns(Side::left))))
+                     : results[0]);
     table.columns.back().name = aggregate.name;
   }
   return table;

@@ -11,11 +11,10 @@ namespace {
 
 bool any_type(const Type&) { return true; }
 
-bool is_number(const Type& type) {
-  return type.kind == Kind::null || type.kind == Kind::boolean || type.kind == Kind::signed_integer ||
-         type.kind == Kind::unsigned_integer || type.kind == Kind::floating || type.kind == Kind::decimal;
+bool is_numeric(const Type& type) {
+  return type.kind == Kind::null || type.kind == Kind::boolean || is_number(type.kind);
 }
-bool can_add(const Type& type) { return is_number(type) || type.kind == Kind::duration; }
+bool can_add(const Type& type) { return is_numeric(type) || type.kind == Kind::duration; }
 bool can_average(const Type& type) { return can_add(type) || type.kind == Kind::timestamp; }
 
 // A float64 that the monoid's own `result` gives.
@@ -101,7 +100,7 @@ std::unique_ptr<Result> median(Call& call) { return quantile(call, 0.5); }
 std::unique_ptr<Result> given_quantile(Call& call) {
   const Column& given = call.further[0];
   Buffer<double> copy;
-  const double fraction = is_number(given.type()) ? *read_doubles(given, true, NAN, copy) : NAN;
+  const double fraction = is_numeric(given.type()) ? *read_doubles(given, true, NAN, copy) : NAN;
   if (!(fraction >= 0 && fraction <= 1)) {
     fail(ErrorKind::value, "option-invalid",
          "Aggregate '{}' needs a number from 0 to 1 as its quantile, as in quantile(x, 0.9).",
@@ -132,15 +131,15 @@ using enum Method;
 const AggregateFunction kFunctions[] = {
     {"count", counted, folded, any_type, count},
     {"sum", computed, folded, can_add, sum},
-    {"prod", computed, folded, is_number, product},
+    {"prod", computed, folded, is_numeric, product},
     {"mean", computed, folded, can_average, mean},
     {"avg", computed, folded, can_average, mean},
     {"min", ordered, folded, any_type, extreme<false>},
     {"max", ordered, folded, any_type, extreme<true>},
     {"first", carried, folded, any_type, picked<Keep::Rule::first>},
     {"last", carried, folded, any_type, picked<Keep::Rule::last>},
-    {"var", computed, folded, is_number, spread<false>},
-    {"std", computed, folded, is_number, spread<true>},
+    {"var", computed, folded, is_numeric, spread<false>},
+    {"std", computed, folded, is_numeric, spread<true>},
     {"median", computed, ranked, can_average, median},
     {"quantile", computed, ranked, can_average, given_quantile, {"x, 0.9", 2, 2}},
     {"list", carried, by_pairs, any_type, list},

@@ -5,6 +5,7 @@
 #include "aggregate/run_narrowing.hpp"
 #include "expr/binder.hpp"
 #include "expr/evaluate.hpp"
+#include "index/pair_test.hpp"
 
 namespace condjoin {
 namespace {
@@ -34,49 +35,6 @@ FilterParts take_apart(const Expr& filter, const Table& left, const Table& right
   }
   return parts;
 }
-
-// Tests matches a block of pairs at a time, and keeps those that pass as pieces.
-class PairTest {
- public:
-  PairTest(const Values& test, const RowOrder& order, std::vector<Piece>& passed)
-      : test_(test), order_(order), passed_(passed) {}
-
-  void add(Row left_row, uint32_t position) {
-    left_rows_[count_] = left_row;
-    right_rows_[count_] = order_.row_at(position);
-    positions_[count_] = position;
-    if (++count_ == kBlockRows) flush();
-  }
-
-  void flush() {
-    if (count_ == 0) return;
-    check_interrupt();
-    uint64_t passes[kBlockRows / 64];
-    for (size_t at = 0; at < count_; at += 64) passes[at / 64] = low_bits(count_ - at);
-    test_.test({.count = count_, .left = left_rows_, .right = right_rows_}, passes);
-    for (size_t at = 0; at < count_; at += 64)
-      for_each_bit(passes[at / 64], [&](uint32_t bit) { keep(at + bit); });
-    count_ = 0;
-  }
-
- private:
-  void keep(size_t pair) {
-    const uint32_t position = positions_[pair];
-    if (!passed_.empty() && passed_.back().row() == left_rows_[pair] &&
-        position - passed_.back().begin < 64) {
-      passed_.back().content |= uint64_t{1} << (position - passed_.back().begin);
-    } else {
-      passed_.push_back(Piece::word(left_rows_[pair], position, 1));
-    }
-  }
-
-  const Values& test_;
-  const RowOrder& order_;
-  std::vector<Piece>& passed_;
-  Row left_rows_[kBlockRows], right_rows_[kBlockRows];
-  uint32_t positions_[kBlockRows];
-  size_t count_ = 0;
-};
 
 }  // namespace
 
@@ -148,17 +106,21 @@ void MatchFilter::add(const MatchBlock& block) {
 void MatchFilter::test_each(const MatchBlock& block, const Values& test) {
   Worker& worker = workers_[block.worker];
   worker.passed.clear();
-  PairTest pairs(test, *order_, worker.passed);
+  PairTest pairs(test, *order_);
+  const auto keep = [&passed = worker.passed](Row row, uint32_t position) {
+    if (passed.empty() || !passed.back().takes(row, position))
+      passed.push_back(Piece::word(row, position, 1));
+  };
   size_t done = block.begin;
   const auto pass_on_until = [&](size_t end) {
-    pairs.flush();
+    pairs.flush(keep);
     if (done < end) next_.add(worker.tested.of_pieces(worker.passed, done, end, block.worker));
     worker.passed.clear();
     done = end;
   };
   block.for_each_matched_row([&](size_t i, std::span<const Piece> pieces) {
     for (const Piece& piece : pieces)
-      piece.for_each_position([&](uint32_t position) { pairs.add(piece.row(), position); });
+      piece.for_each_position([&](uint32_t position) { pairs.add(piece.row(), position, keep); });
     if (worker.passed.size() >= Pieces::kPassedAt) pass_on_until(block.begin + i + 1);
   });
   pass_on_until(block.end);

@@ -136,11 +136,12 @@ struct Moments {
     return {a.first + b.first, anchor, a.third + shifted,
             a.fourth + (b.fourth + shift * (b.third + shifted))};
   }
-  // The sample's. NaN for fewer than two values, or if one is infinite.
+  // The sample's. NaN for fewer than two values, or if one is infinite. Infinite if the squares overflow.
   static double variance(State state) {
     const auto [count, anchor, distances, squares] = state;
     const double spread = (count * squares - distances * distances) / (count * (count - 1));
-    return spread < 0 ? 0 : spread;
+    const bool overflowed = !std::isfinite(spread) && count > 1 && std::isfinite(distances);
+    return overflowed ? HUGE_VAL : spread < 0 ? 0 : spread;
   }
 };
 

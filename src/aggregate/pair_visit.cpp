@@ -3,11 +3,11 @@
 #include <numeric>
 
 #include "aggregate/stretches.hpp"
-#include "index/listing.hpp"
 #include "base/machine.hpp"
 #include "expr/binder.hpp"
 #include "expr/evaluate.hpp"
 #include "expr/pair_values.hpp"
+#include "index/listing.hpp"
 #include "kernels/dictionary.hpp"
 #include "kernels/sort_rows.hpp"
 
@@ -74,7 +74,7 @@ class PairCall {
            StoredParts* right_parts)
       : aggregate_(std::move(aggregate)), call_(std::move(call)), constants_(constants_of(call_)) {
     for (const Expr& value : call_.values) values_.emplace_back(value, left, right, right_parts);
-    for (const SortKey& key : call_.order) sort_keys_.emplace_back(key.value, left, right, right_parts);
+    for (const RankedBy& key : call_.order) sort_keys_.emplace_back(key.value, left, right, right_parts);
   }
 
   const std::string& aggregate() const { return aggregate_; }
@@ -148,9 +148,7 @@ class PairResult final : public Result {
     // Lists and text stay in their parts, since a copy would double the memory that they take.
     const Layout layout = whole.columns[0].type().layout;
     if (parts.size() == 1 || (layout != Layout::fixed && layout != Layout::bits)) return whole.columns[0];
-    Buffer<Row> rows(whole.rows);
-    std::iota(rows.begin(), rows.end(), 0);
-    return take(whole.columns[0], rows);
+    return in_one_piece(whole.columns[0]);
   }
 
  private:

@@ -59,7 +59,7 @@ RightValues computed_values(const AggregateCall& call, const Table& right, Aggre
       return evaluate(if_passing, Side::right, right);
     });
   }
-  for (const SortKey& key : call.order) values.order.push_back({evaluated(key.value), key.descending});
+  for (const RankedBy& key : call.order) values.order.push_back({evaluated(key.value), key.descending});
   return values;
 }
 

@@ -5,8 +5,10 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/lists.hpp"
 #include "base/machine.hpp"
 #include "base/trace.hpp"
+#include "exec/list_join.hpp"
 #include "plan/describe.hpp"
 #include "plan/left_order.hpp"
 #include "plan/pick_planner.hpp"
@@ -16,8 +18,6 @@ namespace condjoin {
 namespace {
 
 using Lines = std::vector<std::string>;
-
-void append(Lines& lines, const Lines& more) { lines.insert(lines.end(), more.begin(), more.end()); }
 
 RunShape run_shape(const JoinPlan& plan) {
   const auto* indexed = std::get_if<IndexedPlan>(&plan.method);
@@ -33,7 +33,10 @@ RunShape run_shape(const JoinPlan& plan) {
 
 Lines describe_plan(const JoinOperator& join, const Table& left) {
   JoinPlan plan = join.plan(left);
-  Lines lines = describe(plan);
+  Lines lines =
+      as_list_join(join, left)
+          ? Lines{"strategy: list", "the right keys are a list, in which each left key is looked up"}
+          : describe(plan);
   if (!join.request().aggregates.empty()) {
     if (should_order_left(plan, join.context()))
       lines.emplace_back("left rows: ordered as the index is, and their results put back");

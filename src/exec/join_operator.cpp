@@ -2,7 +2,9 @@
 
 #include <numeric>
 
+#include "base/lists.hpp"
 #include "base/machine.hpp"
+#include "exec/list_join.hpp"
 #include "exec/output.hpp"
 #include "exec/size_check.hpp"
 #include "kernels/present_rows.hpp"
@@ -64,9 +66,12 @@ Table JoinOperator::run(const Input& left) const {
 }
 
 Table JoinOperator::run_pairs(const Input& left) const {
-  std::optional<PlanRunner> runner(std::in_place, plan(left.keys), context_);
+  const std::optional<ListJoin> list = as_list_join(*this, left.keys);
+  std::optional<PlanRunner> runner;
+  if (!list) runner.emplace(plan(left.keys), context_);
   const Output output(left, right_, request_, 0, false);
   const SizeLimit limit(context_, output.row_bytes(), request_.options.max_rows);
+  if (list) return output.build(list->run(), 0, {}, limit);
   MatchFinder finder(request_, right_.rows());
   if (left.rows() > kBlockRows && limit.allows(static_cast<double>(left.rows()))) {
     if (std::optional<Table> result = write_while_probing(output, left.rows(), request_, finder, *runner))
@@ -127,8 +132,7 @@ Table JoinOperator::run_aggregates(const Input& left) const {
 
 Table JoinOperator::aggregate_in_order(JoinPlan planned, const Input& left, Aggregation::Rows rows) const {
   std::vector<std::string> names;
-  for (const Aggregate& aggregate : request_.aggregates)
-    std::ranges::copy(aggregate.columns(Side::left), std::back_inserter(names));
+  for (const Aggregate& aggregate : request_.aggregates) append(names, aggregate.columns(Side::left));
   OrderedLeft ordered = order_left(std::move(planned), names);
   const Table keys = ordered.plan.inputs.left;
   const auto aggregation =

@@ -23,6 +23,7 @@ class JoinOperator {
   const JoinRequest& request() const { return request_; }
   const Input& right() const { return right_; }
   const Context& context() const { return context_; }
+  bool reuses_right() const { return prepared_->reused; }
 
   // The plan that `run` follows. `left` has the request's key columns, here and below.
   JoinPlan plan(const Table& left) const;

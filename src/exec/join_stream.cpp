@@ -9,7 +9,7 @@
 namespace condjoin {
 namespace {
 
-// A window has about this many pairs at most, and this many left rows.
+// A part has about this many pairs at most, and this many left rows.
 constexpr double kWindowPairs = 4 << 20;
 constexpr size_t kWindowRows = 1 << 20;
 constexpr size_t kWindowBytes = size_t{32} << 20;
@@ -31,12 +31,8 @@ Input with_unified_labels(Input input, const JoinRequest& request, Side side) {
 // many small chunks is copied into one, once.
 Table with_few_chunks(Table table) {
   const size_t most_chunks = std::max(kChunksAlwaysKept, table.rows / kLeastChunkRows);
-  std::vector<Row> all_rows;
   for (Column& column : table.columns) {
-    if (column.chunks().size() <= most_chunks) continue;
-    all_rows.resize(table.rows);
-    std::iota(all_rows.begin(), all_rows.end(), Row{0});
-    column = take(column, all_rows);
+    if (column.chunks().size() > most_chunks) column = in_one_piece(column);
   }
   return table;
 }
@@ -49,7 +45,7 @@ JoinOperator for_stream(const JoinOperator& join) {
   });
 }
 
-// 0 where they are sure to fit a window.
+// 0 where they are sure to fit a part.
 double estimate_stored_pairs(const JoinPlan& plan, const JoinRequest& request) {
   if (request.lists_all_pairs()) return plan.estimated_pairs();
   const double most = static_cast<double>(plan.need.keep.count) * static_cast<double>(plan.inputs.left.rows);
@@ -95,7 +91,7 @@ void JoinStream::finish() {
 }
 
 void JoinStream::open_window() {
-  window_.reset();
+  part_.reset();
   Input left = left_.slice(left_done_, std::min(kWindowRows, left_.rows() - left_done_));
   JoinPlan plan = join_.plan(left.keys);
   if (const double pairs = estimate_stored_pairs(plan, request()); pairs > kWindowPairs) {
@@ -104,49 +100,49 @@ void JoinStream::open_window() {
     plan = join_.plan(left.keys);
   }
   PlanRunner runner(std::move(plan), join_.context());
-  Window window{Output(left, join_.right(), request(), left_before_, true),
+  LeftPart part{Output(left, join_.right(), request(), left_before_, true),
                 finder_.find(runner, left_before_, {.bytes = kWindowBytes, .prefers_lists = true})};
-  shown_.add(window.found);
-  window.size = left.rows();
-  if (const auto* matches = std::get_if<Matches>(&window.found)) {
-    window.parts = matches->parts(0, left.rows(), request().keeps_unmatched(Side::left));
-    window.size = window.parts.size();
+  shown_.add(part.found);
+  part.size = left.rows();
+  if (const auto* matches = std::get_if<Matches>(&part.found)) {
+    part.parts = matches->parts(0, left.rows(), request().keeps_unmatched(Side::left));
+    part.size = part.parts.size();
   }
-  const size_t without_pair = count_unmatched_left(window.found);
+  const size_t without_pair = count_unmatched_left(part.found);
   unmatched_left_ += request().how == How::anti ? left.rows() - without_pair : without_pair;
   left_done_ += left.rows();
   left_before_ += left.rows();
-  window_ = std::move(window);
+  part_ = std::move(part);
 }
 
-// About a batch of the window's rows, and then of the unmatched right rows.
+// About a batch of the part's rows, and then of the unmatched right rows.
 Table JoinStream::gather_window() {
-  Window& window = window_.value();
+  LeftPart& part = part_.value();
   const std::span<const Row> unmatched(
       unmatched_right_.data() + unmatched_right_done_,
       std::min(batch_rows_, unmatched_right_.size() - unmatched_right_done_));
   unmatched_right_done_ += unmatched.size();
   // A batch needs no check of the memory. The rows so far are checked in next().
   const SizeLimit unlimited(join_.context(), 0);
-  if (const auto* picks = std::get_if<Picks>(&window.found)) {
-    const size_t count = std::min(std::max(batch_rows_, kBlockRows), window.size - window.done);
-    const size_t first = std::exchange(window.done, window.done + count);
-    return window.output.build({picks->data() + first, count}, first, unmatched, unlimited);
+  if (const auto* picks = std::get_if<Picks>(&part.found)) {
+    const size_t count = std::min(std::max(batch_rows_, kBlockRows), part.size - part.done);
+    const size_t first = std::exchange(part.done, part.done + count);
+    return part.output.build({picks->data() + first, count}, first, unmatched, unlimited);
   }
   std::vector<Matches::Part> parts;
-  for (; window.done < window.size; ++window.done) {
-    Matches::Part part = window.parts[window.done];
+  for (; part.done < part.size; ++part.done) {
+    Matches::Part part = part.parts[part.done];
     part.at = Matches::total(parts);
     if (part.at > 0 && part.at + part.size > batch_rows_) break;
     parts.push_back(part);
   }
-  return window.output.build(std::get<Matches>(window.found), parts, unmatched, unlimited);
+  return part.output.build(std::get<Matches>(part.found), parts, unmatched, unlimited);
 }
 
 std::optional<Table> JoinStream::gather_more() {
-  // There is no window under aggregates, or after one has failed.
-  while (window_) {
-    if (window_->done < window_->size || unmatched_right_done_ < unmatched_right_.size()) {
+  // There is no part under aggregates, or after one has failed.
+  while (part_) {
+    if (part_->done < part_->size || unmatched_right_done_ < unmatched_right_.size()) {
       if (Table rows = gather_window(); rows.rows > 0) return rows;
     } else if (left_done_ < left_.rows()) {
       open_window();

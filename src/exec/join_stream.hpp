@@ -30,7 +30,7 @@ class JoinStream {
   uint64_t unmatched_left_rows() const { return unmatched_left_; }
 
  private:
-  struct Window {
+  struct LeftPart {
     Output output;
     Found found;
     // What is left to gather: parts of the matches, or rows of the picks.
@@ -54,7 +54,7 @@ class JoinStream {
   size_t left_done_ = 0;    // of the part in hand
   size_t left_before_ = 0;  // in all windows so far
   uint64_t unmatched_left_ = 0;
-  std::optional<Window> window_;
+  std::optional<LeftPart> part_;
   Buffer<Row> unmatched_right_;
   size_t unmatched_right_done_ = 0;
   Table gathered_;

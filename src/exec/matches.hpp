@@ -6,7 +6,7 @@
 
 namespace condjoin {
 
-// The matches of every left row, each chunk of rows in the smallest of three forms.
+// The matches of every left row, each section of rows in the smallest of three forms.
 class Matches {
  public:
   enum class Form {
@@ -39,11 +39,11 @@ class Matches {
   uint64_t pairs() const { return pairs_; }
   std::span<const uint32_t> counts() const { return counts_; }
   size_t bytes() const;
-  size_t chunks_in(Form form) const;
+  size_t sections_in(Form form) const;
 
   // Left rows that are read together, and where their pairs start among all that were asked for.
   struct Part {
-    size_t chunk;
+    size_t section;
     size_t begin, end;
     uint64_t at;
     size_t size;
@@ -69,7 +69,7 @@ class Matches {
   Blocks blocks(const std::function<void(uint64_t)>& check) const;
 
  private:
-  struct Chunk {
+  struct Section {
     size_t begin, end;
     uint64_t pairs = 0;
     size_t unmatched = 0;
@@ -83,10 +83,10 @@ class Matches {
   void number_pairs();
 
   Buffer<uint32_t> counts_;
-  std::vector<Chunk> chunks_;
+  std::vector<Section> sections_;
   std::vector<Buffer<uint32_t>> storage_;
   uint64_t pairs_ = 0;
-  std::shared_ptr<const RowOrder> order_;  // unless every chunk is a list
+  std::shared_ptr<const RowOrder> order_;  // unless every section is a list
   std::shared_ptr<const Prober> prober_;   // if any is deferred
 };
 

@@ -61,29 +61,29 @@ class DoubledStretches {
 // One thread's scratch memory.
 class Matches::Reader {
  public:
-  // The pieces of the left rows [begin, end) of a chunk that is not a list.
-  std::span<const Piece> pieces(const Matches& matches, const Chunk& chunk, size_t begin, size_t end) {
+  // The pieces of the left rows [begin, end) of a section that is not a list.
+  std::span<const Piece> pieces(const Matches& matches, const Section& section, size_t begin, size_t end) {
     pieces_.clear();
-    if (chunk.form == Form::deferred) {
+    if (section.form == Form::deferred) {
       matches.prober_->probe(begin, end, Goal::all, workspace_,
                              [&](std::span<const Piece> found, size_t, size_t) {
                                pieces_.insert(pieces_.end(), found.begin(), found.end());
                              });
       return pieces_;
     }
-    // A row's place in the data is known only by walking the rows before it. Parts of one chunk are mostly
+    // A row's place in the data is known only by walking the rows before it. Parts of one section are mostly
     // read one after another, so the walk goes on from where it stopped.
-    if (&chunk != chunk_ || begin < next_row_) {
-      chunk_ = &chunk;
-      next_row_ = chunk.begin;
-      next_ = chunk.data;
+    if (&section != section_ || begin < next_row_) {
+      section_ = &section;
+      next_row_ = section.begin;
+      next_ = section.data;
     }
     for (; next_row_ < end; ++next_row_) {
       const bool is_wanted = next_row_ >= begin;
       for (size_t unread = matches.counts_[next_row_]; unread > 0;) {
         const uint32_t position = *next_++;
         const uint32_t size = *next_++;  // positions of a run, or words of a mask
-        if (chunk.form == Form::runs) {
+        if (section.form == Form::runs) {
           if (is_wanted) pieces_.push_back(Piece::run(next_row_, position, size));
           unread -= size;
         } else {
@@ -98,16 +98,17 @@ class Matches::Reader {
 
   // The part's matches, without padding. A list is read where it lies.
   std::span<const Row> right_rows(const Matches& matches, const Part& part) {
-    const Chunk& chunk = matches.chunks_[part.chunk];
+    const Section& section = matches.sections_[part.section];
     const auto counts = matches.counts().subspan(part.begin, part.end - part.begin);
-    const bool whole = part.end - part.begin == chunk.end - chunk.begin;
-    const size_t total = whole ? chunk.pairs : std::reduce(counts.begin(), counts.end(), size_t{0});
-    if (chunk.form == Form::list) {
-      const size_t skipped = std::reduce(&matches.counts_[chunk.begin], counts.data(), size_t{0});
-      return {chunk.data + skipped, total};
+    const bool whole = part.end - part.begin == section.end - section.begin;
+    const size_t total = whole ? section.pairs : std::reduce(counts.begin(), counts.end(), size_t{0});
+    if (section.form == Form::list) {
+      const size_t skipped = std::reduce(&matches.counts_[section.begin], counts.data(), size_t{0});
+      return {section.data + skipped, total};
     }
     right_.grow(total);
-    lister_.list(pieces(matches, chunk, part.begin, part.end), counts, total, *matches.order_, right_.data());
+    lister_.list(pieces(matches, section, part.begin, part.end), counts, total, *matches.order_,
+                 right_.data());
     return {right_.data(), total};
   }
 
@@ -149,8 +150,8 @@ class Matches::Reader {
   }
 
   std::vector<Piece> pieces_;
-  // Where the last walk stopped: in which chunk, before which left row, and at which word of its data.
-  const Chunk* chunk_ = nullptr;
+  // Where the last walk stopped: in which section, before which left row, and at which word of its data.
+  const Section* section_ = nullptr;
   size_t next_row_ = 0;
   const uint32_t* next_ = nullptr;
   Prober::Workspace workspace_;
@@ -158,21 +159,22 @@ class Matches::Reader {
   Buffer<Row> left_, right_, padded_;
 };
 
-// A part lies in one chunk, and has at most kPartPairs pairs unless it has a single row's. A chunk that is
-// small and wanted whole costs O(1), and any other a step for each row.
+// A part lies in one section, and has at most kPartPairs pairs unless it has a single row's. A section that
+// is small and wanted whole costs O(1), and any other a step for each row.
 std::vector<Matches::Part> Matches::parts(size_t begin, size_t end, bool padded) const {
   std::vector<Part> parts;
-  const auto add = [&](size_t chunk, size_t first, size_t last, size_t size) {
-    if (size > 0) parts.push_back({chunk, first, last, total(parts), size});
+  const auto add = [&](size_t section, size_t first, size_t last, size_t size) {
+    if (size > 0) parts.push_back({section, first, last, total(parts), size});
   };
-  const size_t first_chunk = std::ranges::upper_bound(chunks_, begin, {}, &Chunk::end) - chunks_.begin();
-  for (size_t c = first_chunk; c < chunks_.size() && chunks_[c].begin < end; ++c) {
-    const Chunk& chunk = chunks_[c];
-    size_t first = std::max(begin, chunk.begin);
-    const size_t last = std::min(end, chunk.end);
-    const size_t chunk_size = chunk.pairs + (padded ? chunk.unmatched : 0);
-    if (first == chunk.begin && last == chunk.end && chunk_size <= kPartPairs) {
-      add(c, first, last, chunk_size);
+  const size_t first_section =
+      std::ranges::upper_bound(sections_, begin, {}, &Section::end) - sections_.begin();
+  for (size_t c = first_section; c < sections_.size() && sections_[c].begin < end; ++c) {
+    const Section& section = sections_[c];
+    size_t first = std::max(begin, section.begin);
+    const size_t last = std::min(end, section.end);
+    const size_t section_size = section.pairs + (padded ? section.unmatched : 0);
+    if (first == section.begin && last == section.end && section_size <= kPartPairs) {
+      add(c, first, last, section_size);
       continue;
     }
     size_t size = 0;
@@ -204,9 +206,9 @@ void Matches::copy_pairs(uint64_t first, std::span<int64_t> left, std::span<int6
   if (left.empty()) return;
   // The row that holds a pair, and the pairs before that row.
   const auto locate = [&](uint64_t pair) {
-    const Chunk& chunk = *(std::ranges::upper_bound(chunks_, pair, {}, &Chunk::pairs_before) - 1);
-    size_t row = chunk.begin;
-    uint64_t pairs_before = chunk.pairs_before;
+    const Section& section = *(std::ranges::upper_bound(sections_, pair, {}, &Section::pairs_before) - 1);
+    size_t row = section.begin;
+    uint64_t pairs_before = section.pairs_before;
     while (pairs_before + counts_[row] <= pair) pairs_before += counts_[row++];
     return std::pair(row, pairs_before);
   };
@@ -228,13 +230,13 @@ void Matches::copy_pairs(uint64_t first, std::span<int64_t> left, std::span<int6
 // 3. a list of its own for each other row.
 Matches::Blocks Matches::blocks(const std::function<void(uint64_t)>& check) const {
   Blocks blocks{Buffer<int64_t>(counts_.size(), kUnplaced), Buffer<int64_t>(counts_.size())};
-  const bool has_runs = std::ranges::find(chunks_, Form::runs, &Chunk::form) != chunks_.end();
+  const bool has_runs = std::ranges::find(sections_, Form::runs, &Section::form) != sections_.end();
   const size_t index_size = has_runs ? order_->size : 0;
   DoubledStretches doubled(index_size);
   Reader reader;
-  for (const Chunk& chunk : chunks_) {
-    if (chunk.form != Form::runs) continue;
-    const std::span<const Piece> runs = reader.pieces(*this, chunk, chunk.begin, chunk.end);
+  for (const Section& section : sections_) {
+    if (section.form != Form::runs) continue;
+    const std::span<const Piece> runs = reader.pieces(*this, section, section.begin, section.end);
     for (size_t i = 0; i < runs.size(); ++i) {
       const Piece& run = runs[i];
       const Row row = run.row();

@@ -8,7 +8,7 @@ namespace condjoin {
 namespace {
 
 constexpr size_t kPreferredListLength = 32;
-constexpr size_t kKernelOverrun = 32;  // words that listing may write past a chunk's end
+constexpr size_t kKernelOverrun = 32;  // words that listing may write past a section's end
 
 // Hands out words from blocks that grow up to a huge page: fast, or if `frugal` so that little is left
 // unused.
@@ -103,42 +103,42 @@ class Matches::Builder {
   void add(std::span<const Piece> pieces, size_t begin, size_t end, size_t worker) {
     const std::span<uint32_t> counts(&matches_.counts_[begin], end - begin);
     count_by_row(pieces, begin, counts);
-    Chunk chunk = counted_chunk(begin, end);
-    const uint64_t found = note_pairs(chunk.pairs);
+    Section section = counted_section(begin, end);
+    const uint64_t found = note_pairs(section.pairs);
 
-    const auto [words, form] = smallest_form(pieces, chunk);
+    const auto [words, form] = smallest_form(pieces, section);
     Worker& own = workers_[worker];
     if (words == 0 ||
         4.0 * static_cast<double>(words_ + words) <=
             static_cast<double>(policy_.bytes) + policy_.bytes_per_pair * static_cast<double>(found)) {
       words_ += words;
       uint32_t* data = own.arena.take(words, !policy_.prefers_lists);
-      if (form == Form::list) own.lister.list(pieces, counts, chunk.pairs, *matches_.order_, data);
+      if (form == Form::list) own.lister.list(pieces, counts, section.pairs, *matches_.order_, data);
       if (form == Form::runs) store_runs(pieces, data);
       if (form == Form::mask) store_masks(pieces, data);
-      chunk.form = form;
-      chunk.data = data;
+      section.form = form;
+      section.data = data;
     }
-    own.chunks.push_back(chunk);
+    own.sections.push_back(section);
   }
 
   void add_lists(size_t begin, std::span<const uint32_t> counts, std::span<const Row> rows, size_t worker) {
     std::ranges::copy(counts, &matches_.counts_[begin]);
-    Chunk chunk = counted_chunk(begin, begin + counts.size());
-    note_pairs(chunk.pairs);
+    Section section = counted_section(begin, begin + counts.size());
+    note_pairs(section.pairs);
     uint32_t* data = workers_[worker].arena.take(rows.size(), false);
     std::ranges::copy(rows, data);
-    chunk.form = Form::list;
-    chunk.data = data;
-    workers_[worker].chunks.push_back(chunk);
+    section.form = Form::list;
+    section.data = data;
+    workers_[worker].sections.push_back(section);
   }
 
   void finish() {
     for (size_t worker = 0; worker < thread_count(); ++worker) {
-      std::ranges::copy(workers_[worker].chunks, std::back_inserter(matches_.chunks_));
+      std::ranges::copy(workers_[worker].sections, std::back_inserter(matches_.sections_));
       std::ranges::move(workers_[worker].arena.blocks, std::back_inserter(matches_.storage_));
     }
-    std::ranges::sort(matches_.chunks_, {}, &Chunk::begin);
+    std::ranges::sort(matches_.sections_, {}, &Section::begin);
     matches_.number_pairs();
   }
 
@@ -146,16 +146,16 @@ class Matches::Builder {
   struct Worker {
     WordArena arena;
     RowLister lister;
-    std::vector<Chunk> chunks;
+    std::vector<Section> sections;
   };
 
-  Chunk counted_chunk(size_t begin, size_t end) const {
-    Chunk chunk{begin, end};
+  Section counted_section(size_t begin, size_t end) const {
+    Section section{begin, end};
     for (const uint32_t count : matches_.counts().subspan(begin, end - begin)) {
-      chunk.pairs += count;
-      chunk.unmatched += count == 0;
+      section.pairs += count;
+      section.unmatched += count == 0;
     }
-    return chunk;
+    return section;
   }
 
   // Returns the pairs so far.
@@ -165,9 +165,10 @@ class Matches::Builder {
     return found;
   }
 
-  std::pair<size_t, Form> smallest_form(std::span<const Piece> pieces, const Chunk& chunk) const {
-    const std::pair list(chunk.pairs, Form::list);
-    if (policy_.prefers_lists && chunk.pairs <= kPreferredListLength * (chunk.end - chunk.begin)) return list;
+  std::pair<size_t, Form> smallest_form(std::span<const Piece> pieces, const Section& section) const {
+    const std::pair list(section.pairs, Form::list);
+    if (policy_.prefers_lists && section.pairs <= kPreferredListLength * (section.end - section.begin))
+      return list;
     size_t mask_words = 0;
     for_each_span(pieces, [&](std::span<const Piece>, size_t, size_t words) { mask_words += 2 + words; });
     using Sized = std::pair<size_t, Form>;
@@ -189,12 +190,12 @@ Matches::Matches(std::shared_ptr<const Prober> prober, const Policy& policy)
     builder.add(pieces, begin, end, worker);
   });
   builder.finish();
-  if (chunks_in(Form::deferred) > 0) prober_ = std::move(prober);
-  if (chunks_in(Form::list) == chunks_.size()) order_.reset();
+  if (sections_in(Form::deferred) > 0) prober_ = std::move(prober);
+  if (sections_in(Form::list) == sections_.size()) order_.reset();
 }
 
 Matches::Matches(std::span<const Row> picks)
-    : counts_(picks.size()), chunks_(ceil_div(picks.size(), kBlockRows)) {
+    : counts_(picks.size()), sections_(ceil_div(picks.size(), kBlockRows)) {
   Row* stored = storage_.emplace_back(picks.size()).data();
   parallel_blocks(picks.size(), [&](size_t begin, size_t count) {
     size_t pairs = 0;
@@ -202,7 +203,7 @@ Matches::Matches(std::span<const Row> picks)
       stored[begin + pairs] = picks[row];
       pairs += counts_[row] = picks[row] != kNoRow;
     }
-    chunks_[begin / kBlockRows] = {begin, begin + count, pairs, count - pairs, Form::list, stored + begin};
+    sections_[begin / kBlockRows] = {begin, begin + count, pairs, count - pairs, Form::list, stored + begin};
   });
   number_pairs();
 }
@@ -219,15 +220,15 @@ Matches::Matches(size_t left_rows, const std::function<void(uint64_t)>& watch,
 }
 
 void Matches::number_pairs() {
-  for (Chunk& chunk : chunks_) chunk.pairs_before = std::exchange(pairs_, pairs_ + chunk.pairs);
+  for (Section& section : sections_) section.pairs_before = std::exchange(pairs_, pairs_ + section.pairs);
 }
 
 size_t Matches::bytes() const {
-  size_t total = counts_.bytes() + chunks_.size() * sizeof(Chunk) + (order_ ? order_->rows.bytes() : 0);
+  size_t total = counts_.bytes() + sections_.size() * sizeof(Section) + (order_ ? order_->rows.bytes() : 0);
   for (const auto& block : storage_) total += block.bytes();
   return total;
 }
 
-size_t Matches::chunks_in(Form form) const { return std::ranges::count(chunks_, form, &Chunk::form); }
+size_t Matches::sections_in(Form form) const { return std::ranges::count(sections_, form, &Section::form); }
 
 }  // namespace condjoin

@@ -4,6 +4,7 @@
 #include "expr/binder.hpp"
 #include "expr/cell_test.hpp"
 #include "expr/pair_values.hpp"
+#include "index/pair_test.hpp"
 
 namespace condjoin {
 namespace {
@@ -12,41 +13,6 @@ namespace {
 constexpr double kPairsInBlock = 1 << 17;
 // Where one match is enough, a row tests this many candidates at first, and then twice as many each round.
 constexpr size_t kFirstRound = 2;
-
-// Collects pairs, and tests them a block at a time.
-class PairBatch {
- public:
-  PairBatch(const Values& condition, const RowOrder& order) : condition_(condition), order_(order) {}
-
-  // Calls pass(left row, position) for each pair that passes, in order, now or in a later call.
-  template <class Pass>
-  void add(Row row, uint32_t position, const Pass& pass) {
-    left_[count_] = row;
-    positions_[count_] = position;
-    if (++count_ == kBlockRows) flush(pass);
-  }
-
-  template <class Pass>
-  void flush(const Pass& pass) {
-    const size_t count = std::exchange(count_, 0);
-    if (count == 0) return;
-    check_interrupt();
-    Row right[kBlockRows];
-    for (size_t i = 0; i < count; ++i) right[i] = order_.row_at(positions_[i]);
-    uint64_t passing[kMaskWords];
-    set_rows(count, passing);
-    condition_.test({.count = count, .left = left_, .right = right}, passing);
-    for (size_t at = 0; at < count; at += 64)
-      for_each_bit(passing[at / 64], [&](uint32_t bit) { pass(left_[at + bit], positions_[at + bit]); });
-  }
-
- private:
-  const Values& condition_;
-  const RowOrder& order_;
-  Row left_[kBlockRows];
-  uint32_t positions_[kBlockRows];
-  size_t count_ = 0;
-};
 
 // The candidates of one left row that are still to be tested.
 struct Cursor {
@@ -101,7 +67,7 @@ class ResidualProber final : public Prober {
   }
 
   void keep_all(std::span<const Piece> pieces, Pieces& out) const {
-    PairBatch batch(residual_.values(), *order);
+    PairTest batch(residual_.values(), *order);
     WordWriter writer(out);
     const auto pass = [&](Row row, uint32_t position) { writer.add(row, position); };
     for (const Piece& piece : pieces)
@@ -113,7 +79,7 @@ class ResidualProber final : public Prober {
   // All rows advance together in rounds, so that tests stay in blocks, and no row tests more than about twice
   // the candidates that it needs.
   void keep_one(std::span<const Piece> pieces, size_t first_row, size_t end_row, Pieces& out) const {
-    PairBatch batch(residual_.values(), *order);
+    PairTest batch(residual_.values(), *order);
     std::vector<uint32_t> found(end_row - first_row, kNoRow);
     const auto pass = [&](Row row, uint32_t position) { found[row - first_row] = position; };
     std::vector<Cursor> open = cursors_of(pieces);

@@ -19,11 +19,7 @@ class WordWriter {
   explicit WordWriter(Pieces& out) : out_(out) {}
 
   void add(Row row, uint32_t position) {
-    // A position before the word wraps around to a large difference, and so starts a new word.
-    if (row == word_.row() && position - word_.begin < 64 && word_.content != 0) {
-      word_.content |= uint64_t{1} << (position - word_.begin);
-      return;
-    }
+    if (word_.content != 0 && word_.takes(row, position)) return;
     flush();
     word_ = Piece::word(row, position, 1);
   }

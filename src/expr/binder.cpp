@@ -6,6 +6,7 @@
 #include "expr/constants.hpp"
 #include "expr/evaluate.hpp"
 #include "expr/functions.hpp"
+#include "expr/geometry.hpp"
 #include "expr/interval_column.hpp"
 #include "expr/key_set.hpp"
 #include "expr/logic.hpp"
@@ -19,7 +20,6 @@ namespace {
 
 using namespace syntax;
 
-constexpr size_t kMostCoordinates = 8;
 // The ends of an interval column.
 constexpr std::string_view kIntervalStart = "start of";
 constexpr std::string_view kIntervalEnd = "end of";

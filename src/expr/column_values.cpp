@@ -3,7 +3,6 @@
 #include "base/error.hpp"
 #include "expr/values.hpp"
 #include "kernels/dictionary.hpp"
-#include "kernels/fetch.hpp"
 
 namespace condjoin {
 namespace {
@@ -56,7 +55,6 @@ void load_ticks(const Column& column, size_t begin, size_t count, Int* out) {
   column.for_each_span(begin, count, [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
     const void* values = chunk.buffers[1];
     const size_t from = chunk.offset + first;
-    prefetch_following(static_cast<const char*>(values) + (from + length) * type.width, length * type.width);
     const auto copy = [&]<class Stored>(Stored) {
       if constexpr (std::is_same_v<Stored, Int>) {
         std::memcpy(static_cast<void*>(out + done), static_cast<const char*>(values) + from * sizeof(Int),

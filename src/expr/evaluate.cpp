@@ -66,10 +66,7 @@ template <class Int>
 void store_ticks(const Int* ticks, size_t count, size_t width, char* out) {
   if (std::is_same_v<Int, int64_t> && width == sizeof(Int))
     return void(std::memcpy(out, static_cast<const void*>(ticks), count * width));
-  for (size_t i = 0; i < count; ++i) {
-    const Int128 halves[] = {wrap(ticks[i]), high_half(ticks[i])};
-    std::memcpy(out + i * width, halves, width);
-  }
+  for (size_t i = 0; i < count; ++i) store_low_bytes(ticks[i], width, out + i * width);
 }
 
 Column exact_column(const Values& values, size_t rows, const BlockOf& block_of) {

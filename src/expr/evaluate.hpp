@@ -21,4 +21,11 @@ RowMask rows_passing(const Values& condition, size_t rows);
 Column evaluate(const Expr& expr, Side side, const Table& table);
 RowMask rows_passing(const Expr& condition, Side side, const Table& table);
 
+// Up to 32 bytes of an integer, as Arrow stores it.
+template <class Int>
+void store_low_bytes(const Int& ticks, size_t width, char* out) {
+  const Int128 halves[] = {wrap(ticks), high_half(ticks)};
+  std::memcpy(out, halves, width);
+}
+
 }  // namespace condjoin

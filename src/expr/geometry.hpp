@@ -3,6 +3,11 @@
 
 #include "expr/values.hpp"
 
+namespace condjoin {
+// Of a point in `distance`.
+inline constexpr size_t kMostCoordinates = 8;
+}  // namespace condjoin
+
 namespace condjoin::ops {
 
 inline constexpr double kEarthRadiusMetres = 6'371'008.8;

@@ -6,6 +6,7 @@
 #include "expr/evaluate.hpp"
 #include "kernels/fetch.hpp"
 #include "kernels/in_place.hpp"
+#include "kernels/present_rows.hpp"
 
 namespace condjoin {
 namespace {
@@ -15,7 +16,7 @@ using Width = ExactBlock::Width;
 // A store has one more entry than its table has rows: the value in a padded row, which kNoRow picks.
 template <class T>
 void gather(const T* stored, size_t table_rows, const Row* rows, size_t count, T* out) {
-  if constexpr (std::is_trivially_copyable_v<T>) {
+  if constexpr (Fetchable<T>) {
     fetch_padded(stored, table_rows, {rows, count}, stored[table_rows], out);
   } else {
     for (size_t i = 0; i < count; ++i) out[i] = stored[std::min<size_t>(rows[i], table_rows)];
@@ -63,14 +64,9 @@ std::optional<Values::ReadExact> store_ticks(const Values& part, Width width) {
   };
 }
 
-// A column that is one array needs no store.
-template <class T>
-const T* own_array(const Values& part) {
-  return part.column ? array_in_place<T>(*part.column, 0, part.rows) : nullptr;
-}
-
+// A column that is one array needs no store, here and below.
 Values::ReadExact store_exact(const Values& part) {
-  if (const auto* ticks = own_array<int64_t>(part)) {
+  if (const auto* ticks = array_in_place<int64_t>(part.column, 0, part.rows)) {
     return [ticks, column = *part.column, of_left = part.reads_left](Inputs, const RowBlock& block,
                                                                      ExactBlock& out) {
       const std::span rows(rows_of(block, of_left), block.count);
@@ -87,7 +83,7 @@ Values::ReadExact store_exact(const Values& part) {
 }
 
 Values::ReadReal store_real(const Values& part) {
-  if (const auto* reals = own_array<double>(part)) {
+  if (const auto* reals = array_in_place<double>(part.column, 0, part.rows)) {
     return [reals, column = *part.column, of_left = part.reads_left](Inputs, const RowBlock& block,
                                                                      double* out) {
       fetch_padded<double>(reals, column.size(), {rows_of(block, of_left), block.count}, NAN, out);

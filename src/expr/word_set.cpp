@@ -26,10 +26,10 @@ class WordSet : public WordTest {
     }
     const uint64_t limit =
         std::min<uint64_t>(kTableBitsPerMember * members.size() + kSpareBitmapBits, UINT32_MAX - 1);
-    window_ = window_of(members, limit);
-    if (window_.width <= limit) {
-      bitmap_ = Buffer<uint32_t>(window_.width / 32 + 1, 0);
-      for (const uint64_t member : members) set_bit(bitmap_.data(), member - window_.least);
+    range_ = range_holding(members, limit);
+    if (range_.width <= limit) {
+      bitmap_ = Buffer<uint32_t>(range_.width / 32 + 1, 0);
+      for (const uint64_t member : members) set_bit(bitmap_.data(), member - range_.least);
       return;
     }
     hashed_ = std::make_unique<Hashed>(Hashed{BitFilter(members.size()), IntegerTable(members, nullptr)});
@@ -44,7 +44,7 @@ class WordSet : public WordTest {
   void keep_members(const void* values, size_t count, uint64_t* mask) const final {
     const size_t words = ceil_div(count, 64);
     if (!bitmap_.empty())
-      return keep_in_bitmap(values, bitmap_.data(), window_.least, window_.width, words, mask);
+      return keep_in_bitmap(values, bitmap_.data(), range_.least, range_.width, words, mask);
     if (!hashed_) return keep_among(values, few_, words, mask);
     keep_in_filter(values, hashed_->filter.bits.data(), hashed_->filter.shift, words, mask);
     Row rows[kMaskRows + kListSlack];
@@ -63,7 +63,7 @@ class WordSet : public WordTest {
     IntegerTable table;
   };
   std::vector<uint64_t> few_;
-  IntegerWindow window_{};
+  IntegerRange range_{};
   Buffer<uint32_t> bitmap_;
   std::unique_ptr<Hashed> hashed_;
 };

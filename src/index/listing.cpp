@@ -73,8 +73,8 @@ void RepeatBy(std::span<const uint32_t> counts, size_t first_row, uint32_t least
   const hn::CappedTag<uint32_t, kAtOnce> tag;
   auto row = hn::Set(tag, first_row);
   const size_t rows = counts.size();
-HWY_UNROLL(4)
-for (size_t i = 0; i < rows; ++i) {
+  HWY_UNROLL(4)
+  for (size_t i = 0; i < rows; ++i) {
     const size_t count = std::max(counts[i], least);
     for (size_t done = 0; done < kAtOnce; done += hn::Lanes(tag)) hn::StoreU(row, tag, out + done);
     for (size_t done = kAtOnce; kMayHaveMore && done < count; done += hn::Lanes(tag))

@@ -1,6 +1,5 @@
 #include "index/merge_search.hpp"
 
-#include "kernels/fetch.hpp"
 #include "keys/key_kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -70,10 +69,6 @@ bool MergeAscending(AscendingKeys among, const uint64_t* targets, size_t count, 
     const size_t more = std::min(kCopiedAtOnce, among.end - among.begin - size);
     CopyKeys(among.keys, among.begin + size, more, keys + size);
     size += more;
-    const size_t key_bytes = among.keys.stored.wide ? sizeof(uint64_t) : sizeof(uint32_t);
-    prefetch_following(
-        static_cast<const char*>(among.keys.stored.data) + (among.begin + size + kBlockRows) * key_bytes,
-        more * key_bytes);
   }
   std::fill_n(keys + size, kKeysAtOnce, UINT64_MAX);
 

@@ -29,6 +29,14 @@ struct Piece {
   // One past the last position.
   size_t end() const { return begin + (is_run() ? content : std::bit_width(content)); }
 
+  // Adds a match to a word, if it is of that row and near enough. A position before the word wraps around to
+  // a large difference.
+  bool takes(Row of_row, uint32_t position) {
+    if (tagged_row != of_row || position - begin >= 64) return false;
+    content |= uint64_t{1} << (position - begin);
+    return true;
+  }
+
   template <class Visit>
   void for_each_position(const Visit& visit) const {
     if (!is_run()) return for_each_bit(content, [&](uint32_t bit) { visit(begin + bit); });

@@ -56,7 +56,7 @@ std::unique_ptr<RightIndex> make_merge_index(ArrangementPtr rows);
 // along it.
 std::unique_ptr<RightIndex> make_sorted_index(ArrangementPtr rows, size_t dimension);
 
-// Two one-sided dimensions that move together, as the starts and ends of intervals do.
+// Two dimensions, with one end each, that move together, as the starts and ends of intervals do.
 struct IntervalRoles {
   // The rows are in order of this one, so that those in a box come first: descending if its shape is `from`.
   size_t sorted;

@@ -1,6 +1,7 @@
 #include "index/search_steps.hpp"
 
 #include "kernels/fetch.hpp"
+#include "kernels/row_mask.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "index/search_steps.cpp"
@@ -56,9 +57,9 @@ class Searcher {
     if (over_seven <= few) {
       const uint32_t limit = HWY_MIN(longest, over_one <= few ? 1 : over_three <= few ? 3 : 7);
       if (longest > limit) finish_apart(all, lengths, limit, may_use_directory);
-      // Only the first step is likely to miss the cache.
+
       for (uint32_t left = limit; left > 0; left /= 2)
-        binary_step(all, left == limit && !is_warm ? tree_.size : 0,
+        binary_step(all, is_warm ? 0 : tree_.size,
                     [](uint32_t begin, uint32_t end) HWY_ATTR { return (begin + end) / 2; });
     } else if (may_use_directory) {
       consult_directory(all);

@@ -2,6 +2,7 @@
 
 #include "index/merge_search.hpp"
 #include "index/run_kernels.hpp"
+#include "kernels/row_mask.hpp"
 
 namespace condjoin {
 namespace {

@@ -285,7 +285,7 @@ SweepRoles::SweepRoles(std::span<const Dimension> dimensions) : halved(dimension
   // Cheapest first: one bound, then `!=`, then two bounds.
   std::stable_partition(halved.begin(), halved.end(),
                         [&](size_t d) { return dimensions[d].shape != Shape::between; });
-  std::stable_partition(halved.begin(), halved.end(), [&](size_t d) { return dimensions[d].is_one_sided(); });
+  std::stable_partition(halved.begin(), halved.end(), [&](size_t d) { return dimensions[d].has_one_end(); });
   slots = halved.back();
   halved.pop_back();
   if (dimensions[halved.front()].shape == Shape::between) return;

@@ -26,7 +26,7 @@ class TreeScores {
       : tree_(tree), ranks_(ranks), distance_(distance), coordinates_(distance ? distance->left.size() : 0) {}
 
   // The left row's, to be set before its search.
-  Coordinate point[kMaxCoordinates];
+  Coordinate point[kMostCoordinates];
 
   uint64_t highest() const {
     const bool are_reals = distance_ && distance_->arithmetic != Distance::Arithmetic::integer;

@@ -1,6 +1,7 @@
 #include "jobs/job.hpp"
 
 #include "base/error.hpp"
+#include "base/lists.hpp"
 #include "jobs/location.hpp"
 
 namespace condjoin {
@@ -11,10 +12,6 @@ void add_with_lists(const Selection& selection, std::vector<const Selection*>& a
   for (const Reindex& reindex : selection.reindex) {
     if (reindex.list) add_with_lists(*reindex.list, all);
   }
-}
-
-void append(std::vector<std::string>& names, const std::vector<std::string>& more) {
-  names.insert(names.end(), more.begin(), more.end());
 }
 
 }  // namespace

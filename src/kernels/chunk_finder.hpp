@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arrow/column.hpp"
+#include "kernels/present_rows.hpp"
 
 namespace condjoin {
 
@@ -9,7 +10,8 @@ namespace condjoin {
 // a chunk, so that costs O(1) for chunks of similar sizes.
 class ChunkFinder {
  public:
-  explicit ChunkFinder(const Column& column) : starts_(column.starts().data()) {
+  explicit ChunkFinder(const Column& column)
+      : chunks_(column.chunks().data()), starts_(column.starts().data()) {
     const size_t chunks = column.chunks().size();
     for (const Chunk& chunk : column.chunks()) {
       places_.push_back({chunk.validity(), chunk.buffers.size() > 1 ? chunk.buffers[1] : nullptr,
@@ -48,16 +50,35 @@ class ChunkFinder {
         on_padding(i);
         continue;
       }
-      size_t chunk = directory_.empty() ? 0 : directory_[rows[i] >> stride_bits_];
-      while (starts_[chunk + 1] <= rows[i]) ++chunk;
+      const size_t chunk = chunk_of(rows[i]);
       visit(i, places_[chunk], rows[i] + places_[chunk].shift);
     }
   }
 
-  // The place of all rows, if there is just one chunk, and it has some.
-  const Place* single() const { return places_.size() == 1 && starts_[1] > 0 ? places_.data() : nullptr; }
+  // Some rows as positions in one chunk, where padding stays kNoRow.
+  struct InChunk {
+    const Chunk* chunk;
+    std::span<const Row> rows;
+  };
+  // At most kBlockRows rows. The chunk is null unless they all lie in one, which is not empty. The positions
+  // may be written to `scratch`.
+  InChunk in_one_chunk(std::span<const Row> rows, Row* scratch) const {
+    if (places_.empty() || starts_[1] == 0) return {};
+    if (places_.size() == 1) return {chunks_, rows};
+    const Row least = least_row(rows);
+    const size_t chunk = least == kNoRow ? 0 : chunk_of(least);
+    if (rebase_rows(rows, starts_[chunk], scratch) > chunks_[chunk].length) return {};
+    return {chunks_ + chunk, {scratch, rows.size()}};
+  }
 
  private:
+  size_t chunk_of(Row row) const {
+    size_t chunk = directory_.empty() ? 0 : directory_[row >> stride_bits_];
+    while (starts_[chunk + 1] <= row) ++chunk;
+    return chunk;
+  }
+
+  const Chunk* chunks_;
   const size_t* starts_;
   std::vector<Place> places_;
   std::vector<uint32_t> directory_;

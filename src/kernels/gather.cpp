@@ -21,6 +21,9 @@ namespace {
 using Place = ChunkFinder::Place;
 // Rows in a task. Each is likely to miss the cache.
 constexpr size_t kTakeGrain = 8192;
+// Chunks are put together first if each of their rows will be read this often.
+constexpr size_t kReadsWorthOneChunk = 3;
+constexpr size_t kValidityBuffer = 0, kValuesBuffer = 1;
 
 // Sets bits from position `at` of a zeroed bitmap to word_of(up to 64 rows). Neighbouring ranges may share a
 // word.
@@ -39,17 +42,20 @@ void write_words(uint64_t* words, size_t at, std::span<const Row> rows, WordOf w
   }
 }
 
-// The same with each row's bit in one of its chunk's bitmaps, where no bitmap means 1. Padding gives 0.
-void write_bits(uint64_t* words, size_t at, const ChunkFinder& finder, std::span<const Row> rows, bool padded,
-                const void* Place::*bitmap) {
-  const Place* single = finder.single();
+// The same with each row's bit in one of its chunk's buffers, where no bitmap means 1. Padding gives 0.
+void write_bits(uint64_t* words, size_t at, const Column& source, const ChunkFinder& finder,
+                std::span<const Row> rows, size_t buffer) {
   write_words(words, at, rows, [&](std::span<const Row> part) {
-    if (single && single->*bitmap) return bits_at(single->*bitmap, single->shift, part);
+    Row scratch[64];
+    if (const auto [chunk, positions] = finder.in_one_chunk(part, scratch); chunk)
+      return chunk->buffers[buffer] ? bits_at(chunk->buffers[buffer], chunk->offset, positions)
+                                    : present_bits(part);
     uint64_t word = 0;
     finder.for_each(
-        part, padded,
+        part, true,
         [&](size_t i, const Place& place, size_t from) {
-          word |= uint64_t{!(place.*bitmap) || bit_at(place.*bitmap, from)} << i;
+          const void* bitmap = source.chunks()[place.chunk].buffers[buffer];
+          word |= uint64_t{!bitmap || bit_at(bitmap, from)} << i;
         },
         [](size_t) {});
     return word;
@@ -84,7 +90,7 @@ class BitGather final : public Gather {
 
  private:
   void write_values(size_t at, std::span<const Row> rows) override {
-    write_bits(words_.data(), at, finder_, rows, padded_, &Place::values);
+    write_bits(words_.data(), at, source_, finder_, rows, kValuesBuffer);
   }
   std::vector<Chunk> finish_values(Chunk chunk) override {
     chunk.adopt(std::move(words_));
@@ -163,34 +169,34 @@ class FixedGather : public Gather {
  private:
   template <class T>
   void copy(size_t at, std::span<const Row> rows) {
-    if (bytes_.size() < kLeastUncachedBytes) return read(rows, output<T>(at));
     for_each_block(0, rows.size(), [&](size_t begin, size_t count) {
+      if (bytes_.size() < kLeastUncachedBytes) return read(rows.subspan(begin, count), output<T>(at + begin));
       alignas(64) T values[kBlockRows];
       read(rows.subspan(begin, count), values);
       copy_uncached(output<T>(at + begin), values, count * sizeof(T));
     });
   }
 
+  // At most kBlockRows rows.
   template <class T>
   void read(std::span<const Row> rows, T* out) const {
-    if (const Place* place = finder_.single()) {
-      const char* values = static_cast<const char*>(place->values) + place->shift * sizeof(T);
-      if (padded_) return fetch_padded(values, source_.size(), rows, T{0}, out);
-      return fetch(values, source_.size(), rows, out);
+    alignas(64) Row scratch[kBlockRows];
+    if (const auto [chunk, positions] = finder_.in_one_chunk(rows, scratch); chunk) {
+      const char* values = static_cast<const char*>(chunk->buffers[1]) + chunk->offset * sizeof(T);
+      return padded_ ? fetch_padded(values, chunk->length, positions, T{0}, out)
+                     : fetch(values, chunk->length, positions, out);
     }
     // The addresses are found first, so that the reads can overlap.
     static constexpr T kPadding = 0;
-    for_each_block(0, rows.size(), [&](size_t begin, size_t count) {
-      const void* addresses[kBlockRows];
-      finder_.for_each(
-          rows.subspan(begin, count), padded_,
-          [&](size_t i, const Place& place, size_t from) {
-            addresses[i] = static_cast<const char*>(place.values) + from * sizeof(T);
-            __builtin_prefetch(addresses[i]);
-          },
-          [&](size_t i) { addresses[i] = &kPadding; });
-      for (size_t i = 0; i < count; ++i) out[begin + i] = load_at<T>(addresses[i], 0);
-    });
+    const void* addresses[kBlockRows];
+    finder_.for_each(
+        rows, padded_,
+        [&](size_t i, const Place& place, size_t from) {
+          addresses[i] = static_cast<const char*>(place.values) + from * sizeof(T);
+          __builtin_prefetch(addresses[i]);
+        },
+        [&](size_t i) { addresses[i] = &kPadding; });
+    for (size_t i = 0; i < rows.size(); ++i) out[i] = load_at<T>(addresses[i], 0);
   }
 
   size_t width_;
@@ -273,6 +279,10 @@ std::unique_ptr<Gather> Gather::make(const Column& source, size_t size, bool pad
          "Column '{}' ({}) holds a union, run-end or list-view layout. Cast it or leave it out.", source.name,
          source.type().describe());
   }
+  if (source.chunks().size() > 1 && size >= std::max(kTakeGrain, kReadsWorthOneChunk * source.size())) {
+    if (const Column whole = in_one_piece(source); whole.chunks().size() == 1)
+      return make(whole, size, padded);
+  }
   switch (source.type().layout) {
     case Layout::none:
       return std::make_unique<NullGather>(source, size);
@@ -296,7 +306,7 @@ void Gather::write(size_t at, std::span<const Row> rows) {
   write_values(at, rows);
   if (validity_.empty()) return;
   if (reads_validity_) {
-    write_bits(validity_.data(), at, finder_, rows, padded_, &Place::validity);
+    write_bits(validity_.data(), at, source_, finder_, rows, kValidityBuffer);
   } else {
     write_words(validity_.data(), at, rows, present_bits);
   }
@@ -366,6 +376,8 @@ Table take(const Table& table, std::span<const Row> rows, bool padded) {
   for (const auto& gather : gathers) result.columns.push_back(gather->finish());
   return result;
 }
+
+Column in_one_piece(const Column& column) { return take(column, every_row(column.size())); }
 
 Table take_subset(const Table& table, std::span<const Row> ascending) {
   return ascending.size() == table.rows ? materialize(table) : take(table, ascending);

@@ -52,6 +52,9 @@ double least_value_bytes(const Type& type);
 Column take(const Column& column, std::span<const Row> rows, bool padded = false);
 Table take(const Table& table, std::span<const Row> rows, bool padded = false);
 
+// A copy in one chunk, or in as few as 32-bit offsets allow.
+Column in_one_piece(const Column& column);
+
 // The rows at `ascending` positions, which do not repeat. If that is all of them, nothing is copied.
 Table take_subset(const Table& table, std::span<const Row> ascending);
 // The same columns with row numbers made real, ready for export.

@@ -2,7 +2,9 @@
 // offsets buffer first holds the source rows, which are then replaced in place as the bytes are copied.
 #include <mutex>
 
+#include "base/block.hpp"
 #include "base/parallel.hpp"
+#include "kernels/fetch.hpp"
 #include "kernels/gather_layouts.hpp"
 
 namespace condjoin {
@@ -22,6 +24,7 @@ class TextGather final : public Gather {
                        chunk.length ? static_cast<size_t>(chunk.value<Offset>(chunk.length)) : 0});
       bytes += chunk.length ? data_.back().size() - chunk.value<Offset>(0) : 0;
     }
+    if (data_.empty()) data_.emplace_back();  // for padding
     fits_ = bytes <= static_cast<size_t>(std::numeric_limits<Offset>::max());
   }
 
@@ -40,9 +43,7 @@ class TextGather final : public Gather {
   }
 
  private:
-  // A value this short is copied with one fixed-size move, or two, where both buffers have room for it.
-  static constexpr size_t kFixedCopyBytes = 32;
-  static constexpr size_t kBatchRows = 256;
+  static constexpr size_t kPrefetchAhead = 48;
   static constexpr size_t kLeastMeanRun = 32;
 
   // What one call of write or write_where asked for. Its bytes are copied once all calls are known.
@@ -83,14 +84,47 @@ class TextGather final : public Gather {
     });
   }
 
-  void write_values(size_t at, std::span<const Row> rows) override {
-    size_t bytes = 0;
+  // Where the values of a block lie in their chunks' data. Padding is empty, and in any chunk.
+  struct Located {
+    Offset begins[kBlockRows], ends[kBlockRows];
+    uint32_t chunks[kBlockRows];
+  };
+
+  void locate(std::span<const Row> rows, Located& out) const {
+    Row scratch[kBlockRows];
+    if (const auto [chunk, positions] = finder_.in_one_chunk(rows, scratch); chunk) {
+      const char* offsets = static_cast<const char*>(chunk->buffers[1]) + chunk->offset * sizeof(Offset);
+      fetch_padded(offsets, chunk->length, positions, Offset{0}, out.begins);
+      fetch_padded(offsets + sizeof(Offset), chunk->length, positions, Offset{0}, out.ends);
+      std::fill_n(out.chunks, rows.size(), chunk - source_.chunks().data());
+      return;
+    }
+    static constexpr Offset kEmpty[2] = {};
+    const char* offsets[kBlockRows];
     finder_.for_each(
         rows, padded_,
-        [&](size_t, const Place& place, size_t from) {
-          bytes += load_at<Offset>(place.values, from + 1) - load_at<Offset>(place.values, from);
+        [&](size_t i, const Place& place, size_t from) {
+          offsets[i] = static_cast<const char*>(place.values) + from * sizeof(Offset);
+          out.chunks[i] = place.chunk;
+          __builtin_prefetch(offsets[i]);
         },
-        [](size_t) {});
+        [&](size_t i) {
+          offsets[i] = reinterpret_cast<const char*>(kEmpty);
+          out.chunks[i] = 0;
+        });
+    for (size_t i = 0; i < rows.size(); ++i) {
+      out.begins[i] = load_at<Offset>(offsets[i], 0);
+      out.ends[i] = load_at<Offset>(offsets[i], 1);
+    }
+  }
+
+  void write_values(size_t at, std::span<const Row> rows) override {
+    size_t bytes = 0;
+    for_each_block(0, rows.size(), [&](size_t begin, size_t count) {
+      Located values;
+      locate(rows.subspan(begin, count), values);
+      for (size_t i = 0; i < count; ++i) bytes += values.ends[i] - values.begins[i];
+    });
     std::ranges::copy(rows, &offsets_[at + 1]);
     const std::lock_guard lock(mutex_);
     segments_.push_back({at, rows.size(), bytes});
@@ -115,47 +149,46 @@ class TextGather final : public Gather {
     return {std::move(chunk)};
   }
 
-  // A batch's values are first located and prefetched, and then copied, so that their cache misses overlap.
+  // A block's values are first located, and then copied, so that their cache misses overlap.
   void copy_segment(const Segment& segment, char* bytes) {
     if (!segment.words.empty()) return copy_runs(segment, bytes);
-    struct Value {
-      const char* data;
-      size_t size;
-      size_t readable;  // bytes from `data` to the end of its buffer
-    };
     size_t written = segment.first_byte;
     const size_t end = written + segment.bytes;
-    for (size_t done = 0; done < segment.rows; done += kBatchRows) {
-      const size_t count = std::min(kBatchRows, segment.rows - done);
+    for_each_block(0, segment.rows, [&](size_t done, size_t count) {
       Offset* offsets = &offsets_[segment.at + done + 1];
-      Row rows[kBatchRows];
-      Value values[kBatchRows];
+      Row rows[kBlockRows];
       std::copy_n(offsets, count, rows);
-      finder_.for_each(
-          {rows, count}, padded_,
-          [&](size_t i, const Place& place, size_t from) {
-            const size_t begin = load_at<Offset>(place.values, from);
-            const std::string_view data = data_[place.chunk];
-            values[i] = {data.data() + begin, load_at<Offset>(place.values, from + 1) - begin,
-                         data.size() - begin};
-            __builtin_prefetch(values[i].data);
-            __builtin_prefetch(values[i].data + values[i].size);
-          },
-          [&](size_t i) { values[i] = {}; });
-      for (size_t i = 0; i < count; ++i) {
-        const Value& value = values[i];
-        const size_t room = std::min(value.readable, end - written);
-        if (value.size <= kFixedCopyBytes && room >= kFixedCopyBytes) {
-          std::memcpy(bytes + written, value.data, kFixedCopyBytes);
-        } else if (value.size <= 2 * kFixedCopyBytes && room >= 2 * kFixedCopyBytes) {
-          std::memcpy(bytes + written, value.data, 2 * kFixedCopyBytes);
-        } else {
-          std::copy_n(value.data, value.size, bytes + written);
-        }
-        written += value.size;
-        offsets[i] = static_cast<Offset>(written);
+      Located values;
+      locate({rows, count}, values);
+      Offset longest = 0;
+      for (size_t i = 0; i < count; ++i) longest = std::max(longest, values.ends[i] - values.begins[i]);
+      written = longest <= 16   ? copy_values<16>(values, count, bytes, written, end, offsets)
+                : longest <= 32 ? copy_values<32>(values, count, bytes, written, end, offsets)
+                                : copy_values<64>(values, count, bytes, written, end, offsets);
+    });
+  }
+
+  // A value of up to kMoved bytes is copied with one move of that size, where both buffers have room for it.
+  // Sets where each value ends, and returns the last end.
+  template <size_t kMoved>
+  size_t copy_values(const Located& values, size_t count, char* bytes, size_t written, size_t room_end,
+                     Offset* ends) const {
+    const std::string_view* data = data_.data();
+    for (size_t i = 0; i < count; ++i) {
+      const size_t soon = std::min(i + kPrefetchAhead, count - 1);
+      __builtin_prefetch(data[values.chunks[soon]].data() + values.begins[soon]);
+      if constexpr (kMoved > 16) __builtin_prefetch(data[values.chunks[soon]].data() + values.ends[soon]);
+      const std::string_view from = data[values.chunks[i]];
+      const size_t begin = values.begins[i], size = values.ends[i] - begin;
+      if (size <= kMoved && begin + kMoved <= from.size() && written + kMoved <= room_end) {
+        std::memcpy(bytes + written, from.data() + begin, kMoved);
+      } else {
+        std::copy_n(from.data() + begin, size, bytes + written);
       }
+      written += size;
+      ends[i] = static_cast<Offset>(written);
     }
+    return written;
   }
 
   Buffer<Offset> offsets_;

@@ -18,7 +18,7 @@ constexpr size_t kInterleavedCounts = 4;
 constexpr size_t kMostInterleavedGroups = 2048;
 
 // Slot 0 counts the rows in kNoGroup, and slot g + 1 those of group g.
-Buffer<uint32_t> tally(std::span<const uint32_t> groups, size_t count) {
+Buffer<uint32_t> count_slots(std::span<const uint32_t> groups, size_t count) {
   const size_t slots = count + 1;
   if (count > kMostInterleavedGroups || groups.size() < kLightGrain) {
     Buffer<uint32_t> counts(slots, 0);
@@ -133,19 +133,20 @@ class NearlySorted {
 GroupSizes count_groups(std::span<const uint32_t> groups, size_t count) {
   const size_t shares = std::clamp<size_t>(groups.size() / std::max(kLightGrain, count), 1,
                                            std::min(thread_count(), kMostShares));
-  std::vector<Buffer<uint32_t>> tallies(shares);
+  std::vector<Buffer<uint32_t>> share_counts(shares);
   parallel_tasks(shares, [&](size_t share, size_t) {
     const auto [begin, end] = share_of(groups.size(), share, shares);
-    tallies[share] = tally(groups.subspan(begin, end - begin), count);
+    share_counts[share] = count_slots(groups.subspan(begin, end - begin), count);
   });
   // Each count becomes a start, one slot earlier.
   uint32_t start = 0;
   for (size_t group = 0; group < count; ++group) {
-    for (Buffer<uint32_t>& counts : tallies) counts[group] = std::exchange(start, start + counts[group + 1]);
+    for (Buffer<uint32_t>& counts : share_counts)
+      counts[group] = std::exchange(start, start + counts[group + 1]);
   }
-  for (Buffer<uint32_t>& counts : tallies) counts[count] = start;
-  GroupSizes sizes{std::move(tallies[0])};
-  std::move(tallies.begin() + 1, tallies.end(), std::back_inserter(sizes.later_shares));
+  for (Buffer<uint32_t>& counts : share_counts) counts[count] = start;
+  GroupSizes sizes{std::move(share_counts[0])};
+  std::move(share_counts.begin() + 1, share_counts.end(), std::back_inserter(sizes.later_shares));
   return sizes;
 }
 

@@ -5,7 +5,6 @@
 #include <type_traits>
 
 #include "arrow/column.hpp"
-#include "kernels/fetch.hpp"
 
 namespace condjoin {
 
@@ -22,12 +21,9 @@ const T* array_in_place(const Column& column, size_t begin, size_t count) {
   return static_cast<const T*>(words_in_place(column, begin, count));
 }
 
-// The same for a block, which also asks for the next.
 template <class T>
-const T* block_in_place(const std::optional<Column>& column, size_t begin, size_t count) {
-  const T* values = column ? array_in_place<T>(*column, begin, count) : nullptr;
-  if (values) prefetch_following(values + count, count * sizeof(T));
-  return values;
+const T* array_in_place(const std::optional<Column>& column, size_t begin, size_t count) {
+  return column ? array_in_place<T>(*column, begin, count) : nullptr;
 }
 
 // Whether two columns are known to have equal values, since they share their memory, or are equal arrays of

@@ -22,7 +22,7 @@ class IntegerKeys final : public KeySource {
 
 }  // namespace
 
-IntegerWindow window_of(std::span<const uint64_t> values, uint64_t limit) {
+IntegerRange range_holding(std::span<const uint64_t> values, uint64_t limit) {
   if (values.empty()) return {0, 0};
   Extent all;
   const auto span = [&] { return static_cast<uint64_t>(all.most) - static_cast<uint64_t>(all.least); };
@@ -38,21 +38,21 @@ IntegerTable::IntegerTable(std::span<const uint64_t> values, uint32_t* ids) {
   // At this width the array is as large as a hash table of distinct values, or too small to matter.
   constexpr uint64_t kEntriesPerValue = 8, kFreeEntries = 1024;
   const uint64_t limit = kEntriesPerValue * values.size() + kFreeEntries;
-  const IntegerWindow window = window_of(values, limit);
-  if (window.width > limit) {
+  const IntegerRange range = range_holding(values, limit);
+  if (range.width > limit) {
     slots_ = SlotTable(IntegerKeys(values.data()), values.size(), ids);
     size_ = slots_.size();
     return;
   }
-  least_ = window.least;
-  direct_ = Buffer<uint32_t>(window.width + 1, kAbsentId);
+  least_ = range.least;
+  direct_ = Buffer<uint32_t>(range.width + 1, kAbsentId);
   constexpr size_t kPrefetchAhead = 32;
   uint32_t next = 0;
   size_t done = 0;
-  for (; done < values.size() && next < window.width; ++done) {
+  for (; done < values.size() && next < range.width; ++done) {
     if (done % kLightGrain == 0) check_interrupt();
-    __builtin_prefetch(&direct_[values[std::min(done + kPrefetchAhead, values.size() - 1)] - window.least]);
-    uint32_t& id = direct_[values[done] - window.least];
+    __builtin_prefetch(&direct_[values[std::min(done + kPrefetchAhead, values.size() - 1)] - range.least]);
+    uint32_t& id = direct_[values[done] - range.least];
     // No branch: kAbsentId is above `next`, and every id that has been given is below it.
     const uint32_t known = id;
     id = std::min(known, next);
@@ -61,7 +61,7 @@ IntegerTable::IntegerTable(std::span<const uint64_t> values, uint32_t* ids) {
   }
   size_ = next;
   if (!ids) return;
-  // Every value of the window has its id by now.
+  // Every value of the range has its id by now.
   parallel_ranges(values.size() - done, kLightGrain, [&](size_t begin, size_t end) {
     find(values.subspan(done + begin, end - begin), ids + done + begin);
   });

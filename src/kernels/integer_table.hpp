@@ -9,14 +9,14 @@
 namespace condjoin {
 
 // The `width` consecutive integers from `least` on, modulo 2^64.
-struct IntegerWindow {
+struct IntegerRange {
   uint64_t least;
   uint64_t width;
 };
 
-// The window that holds all values, which may wrap, as signed values around zero do. If none is at most
+// The range that holds all values, which may wrap, as signed values around zero do. If none is at most
 // `limit` wide, the width is over `limit`.
-IntegerWindow window_of(std::span<const uint64_t> values, uint64_t limit);
+IntegerRange range_holding(std::span<const uint64_t> values, uint64_t limit);
 
 // Dense ids, in order of first appearance, for 64-bit values. Values that lie close together index an
 // array; others are hashed.

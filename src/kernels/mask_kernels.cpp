@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/fetch.hpp"
 #include "kernels/text_keys.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -99,7 +98,6 @@ HWY_INLINE bool MapShortViews(const Chunk& chunk, size_t first, size_t count, Ou
                               OfKey of_key) {
   if (chunk.value<StringView>(first).size > kShortText) return false;
   const void* views = views_from(chunk, first);
-  prefetch_following(views_from(chunk, first + count), count * sizeof(StringView));
   uint64_t too_long = 0;
   for (size_t i = 0; i < count; ++i) {
     const auto head = load_at<uint64_t>(views, 2 * i), tail = load_at<uint64_t>(views, 2 * i + 1);
@@ -126,9 +124,6 @@ HWY_INLINE bool MapShortOffsets(const Chunk& chunk, size_t first, size_t count, 
   for (size_t done = 0; done < count; done += kGroup) {
     HWY_ALIGN uint64_t words[2 * kGroup];
     const size_t group = std::min(kGroup, count - done);
-    constexpr size_t kBytesAhead = 4096;
-    prefetch_following(offsets + done * sizeof(Offset) + kBytesAhead, group * sizeof(Offset));
-    prefetch_following(bytes + offset(done) + kBytesAhead, offset(done + group) - offset(done));
 #pragma GCC unroll 8
     for (size_t i = 0; i < group; ++i) std::memcpy(words + 2 * i, bytes + offset(done + i), 16);
     for (size_t i = 0; i < group; ++i) {

@@ -18,6 +18,22 @@ size_t CountPresent(const Row* rows, size_t count) {
   return present;
 }
 
+Row LeastRow(const Row* rows, size_t count) {
+  Row least = kNoRow;
+  for (size_t i = 0; i < count; ++i) least = HWY_MIN(least, rows[i]);
+  return least;
+}
+
+Row RebaseRows(const Row* HWY_RESTRICT rows, size_t count, Row first, Row* HWY_RESTRICT out) {
+  Row end = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const Row row = rows[i] - (first & -Row{rows[i] != kNoRow}), next = row + 1;  // padding wraps to 0
+    out[i] = row;
+    end = HWY_MAX(end, next);
+  }
+  return end;
+}
+
 uint64_t PresentBits(const Row* rows, size_t count) {
   const hn::CappedTag<Row, 16> tag;
   uint64_t bits = 0;
@@ -65,6 +81,8 @@ HWY_AFTER_NAMESPACE();
 namespace condjoin {
 
 HWY_EXPORT(CountPresent);
+HWY_EXPORT(LeastRow);
+HWY_EXPORT(RebaseRows);
 HWY_EXPORT(PresentBits);
 HWY_EXPORT(FindPadding);
 HWY_EXPORT(ListPairs);
@@ -72,6 +90,12 @@ HWY_EXPORT(BitsAt);
 
 size_t count_present(std::span<const Row> rows) {
   return HWY_DYNAMIC_DISPATCH(CountPresent)(rows.data(), rows.size());
+}
+
+Row least_row(std::span<const Row> rows) { return HWY_DYNAMIC_DISPATCH(LeastRow)(rows.data(), rows.size()); }
+
+Row rebase_rows(std::span<const Row> rows, Row first, Row* out) {
+  return HWY_DYNAMIC_DISPATCH(RebaseRows)(rows.data(), rows.size(), first, out);
 }
 
 uint64_t present_bits(std::span<const Row> rows) {

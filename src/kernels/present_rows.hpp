@@ -8,6 +8,13 @@ namespace condjoin {
 
 size_t count_present(std::span<const Row> rows);
 
+// kNoRow if all are padding.
+Row least_row(std::span<const Row> rows);
+
+// Takes `first`, which none is below, off each row that is not padding. Returns one more than the greatest
+// result.
+Row rebase_rows(std::span<const Row> rows, Row first, Row* out);
+
 // A bit for each of up to 64 rows, set unless the row is padding.
 uint64_t present_bits(std::span<const Row> rows);
 

@@ -1,6 +1,8 @@
 #include "kernels/slot_buckets.hpp"
 
+#include "base/block.hpp"
 #include "kernels/fetch.hpp"
+#include "kernels/row_mask.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/slot_buckets.cpp"

@@ -70,8 +70,7 @@ void split(std::span<const std::string_view> texts, Bucket bucket, std::vector<B
 SortedTexts::SortedTexts(std::span<const std::string_view> distinct)
     : sorted_(distinct.size()), ranks_(distinct.size()), heads_(distinct.size()) {
   if (distinct.empty()) return;
-  Buffer<Row> order(distinct.size());
-  std::iota(order.begin(), order.end(), 0);
+  Buffer<Row> order = every_row(distinct.size());
   std::vector<Bucket> buckets;
   split(distinct, {order, 0}, buckets);
   constexpr size_t kMostTasks = 256;
@@ -114,9 +113,9 @@ void SortedTexts::count_up_to(std::span<const std::string_view> texts, uint32_t*
     }
     const size_t first = counts[i] + (heads_[counts[i]] < heads[i]);
     // A galloping search bounds the strings with this head, among which whole strings decide.
-    size_t reach = 0;
-    while (first + reach < size && heads_[first + reach] == heads[i]) reach = 2 * reach + 1;
-    const auto* after = std::upper_bound(&sorted_[first], &sorted_[std::min(size, first + reach)], texts[i]);
+    size_t ahead = 0;
+    while (first + ahead < size && heads_[first + ahead] == heads[i]) ahead = 2 * ahead + 1;
+    const auto* after = std::upper_bound(&sorted_[first], &sorted_[std::min(size, first + ahead)], texts[i]);
     counts[i] = after - sorted_.data();
     equal[i] = counts[i] > first && after[-1] == texts[i];
   }

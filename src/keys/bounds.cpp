@@ -8,6 +8,7 @@
 #include "expr/logic.hpp"
 #include "expr/real_math.hpp"
 #include "keys/edges.hpp"
+#include "keys/key_kernels.hpp"
 
 namespace condjoin {
 namespace {
@@ -15,8 +16,6 @@ namespace {
 using Form = Meaning::Form;
 using ops::Rounding;
 using ops::Term;
-
-bool is_upper(Op op) { return op == Op::lt || op == Op::le; }
 
 bool are_across(const Values& a, const Values& b) {
   return (a.reads_left && b.reads_right) || (a.reads_right && b.reads_left);
@@ -80,11 +79,11 @@ class BoundFinder {
       return compare_exact(
           a, op, ops::rounded_to(b, grain, op == Op::le || op == Op::gt ? Rounding::down : Rounding::up));
     }
-    const Values limit = is_upper(op) ? b : negative(b);
+    const Values limit = bounds_from_above(op) ? b : negative(b);
     const bool strict = op == Op::lt || op == Op::gt;
     const Values most =
         strict ? double_below(ops::to_real(limit, Rounding::up)) : ops::to_real(limit, Rounding::down);
-    at_most(is_upper(op) ? a : negative(a), most, !strict && most.may_be_highest);
+    at_most(bounds_from_above(op) ? a : negative(a), most, !strict && most.may_be_highest);
   }
 
  private:
@@ -129,12 +128,13 @@ class BoundFinder {
       give_up();
       return compare_function(function, form == Form::overlap ? Op::ge : Op::le, limit);
     }
-    if (form == Form::absolute && is_upper(op)) {
+    if (form == Form::absolute && bounds_from_above(op)) {
       compare(*function.meaning.operands[0], op, limit);
       return compare(*function.meaning.operands[0], mirrored(op), negative(limit));
     }
-    if (form == Form::gap && is_upper(op) && !limit.reads_both()) return limit_gap(function, op, limit);
-    if (form == Form::overlap && !is_upper(op) && !limit.reads_both())
+    if (form == Form::gap && bounds_from_above(op) && !limit.reads_both())
+      return limit_gap(function, op, limit);
+    if (form == Form::overlap && !bounds_from_above(op) && !limit.reads_both())
       return limit_overlap(function, mirrored(op), negative(limit));
     give_up();
   }

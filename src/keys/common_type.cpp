@@ -12,15 +12,10 @@
 namespace condjoin {
 namespace {
 
-constexpr int kMostDecimal128Digits = 38;
-constexpr int kMostDecimal256Digits = 76;
 // An Arrow timestamp's format is a unit, such as "tsn:", and then a time zone.
 constexpr size_t kTimestampUnitLength = 4;
 
-bool is_integer(const Type& type) {
-  return type.kind == Kind::signed_integer || type.kind == Kind::unsigned_integer ||
-         type.kind == Kind::boolean;
-}
+bool is_whole(const Type& type) { return is_integer(type.kind) || type.kind == Kind::boolean; }
 
 // The most decimal digits that an integer or a decimal of this type has before the point.
 int whole_digits(const Type& type) {
@@ -47,7 +42,7 @@ TypePtr widest(const TypePtr& a, const TypePtr& b) {
     if (fineness(*a) >= fineness(*b)) return a;
     return a->zone.empty() ? b : make_type(b->format.substr(0, kTimestampUnitLength) + a->zone);
   }
-  if (is_integer(*a) && is_integer(*b)) {
+  if (is_whole(*a) && is_whole(*b)) {
     const TypePtr& wider = a->width >= b->width ? a : b;
     const bool has_boolean = std::min(a->width, b->width) == 0;
     if (a->kind == b->kind || has_boolean || (wider->kind == Kind::signed_integer && a->width != b->width))
@@ -60,17 +55,16 @@ TypePtr widest(const TypePtr& a, const TypePtr& b) {
   const int precision = std::max(whole_digits(*a), whole_digits(*b)) + scale;
   // polars has no 256-bit decimals, so they are used only if an input is one.
   const bool wide = std::max(a->width, b->width) > 16;
-  const int most_digits = wide ? kMostDecimal256Digits : kMostDecimal128Digits;
+  const int most_digits = wide ? kDecimal256Digits : kDecimal128Digits;
   return make_type(fmt::format("d:{},{}{}", std::min(precision, most_digits), scale, wide ? ",256" : ""));
 }
 
 // Stores the low bytes of `ticks`, or 0 if it has too many digits for a decimal type. Either way a value that
 // does not fit comes out changed, which convert_losslessly then sees.
 template <class Int>
-void store_ticks(const Int& ticks, const Type& type, const BigInt& limit, char* out) {
+void store_checked(const Int& ticks, const Type& type, const BigInt& limit, char* out) {
   const bool fits = type.kind != Kind::decimal || (ticks < limit && ticks > -limit);
-  const Int128 halves[] = {fits ? wrap(ticks) : 0, fits ? high_half(ticks) : 0};
-  std::memcpy(out, halves, type.width);
+  store_low_bytes(fits ? ticks : Int{0}, type.width, out);
 }
 
 // Converts without checking that the values survive.
@@ -97,8 +91,8 @@ Column convert(const Column& column, const TypePtr& type) {
       values.read_real(begin, count, reals);
       bool inexact = false;
       for (size_t i = 0; i < count; ++i) {
-        store_ticks(floor_of(Rational(std::isfinite(reals[i]) ? reals[i] : 0) / unit_of(*type), inexact),
-                    *type, limit, out + i * type->width);
+        store_checked(floor_of(Rational(std::isfinite(reals[i]) ? reals[i] : 0) / unit_of(*type), inexact),
+                      *type, limit, out + i * type->width);
       }
       return;
     }
@@ -107,7 +101,7 @@ Column convert(const Column& column, const TypePtr& type) {
     block.visit([&](const auto* ticks) {
       for (size_t i = 0; i < count; ++i) {
         rescale.apply(ticks[i], [&](const auto& top, const auto& bottom) {
-          store_ticks(bottom == 1 ? top : top / bottom, *type, limit, out + i * type->width);
+          store_checked(bottom == 1 ? top : top / bottom, *type, limit, out + i * type->width);
         });
       }
     });

@@ -23,8 +23,8 @@ struct Dimension {
   // The conditions, for explain.
   std::string text;
 
-  // Whether it is bounded at one end only. This is not about the sides of the join.
-  bool is_one_sided() const { return shape == Shape::up_to || shape == Shape::from; }
+  // Whether it is bounded at one end only.
+  bool has_one_end() const { return shape == Shape::up_to || shape == Shape::from; }
   // Whether the keys that a left row asks for are neighbours once they are sorted.
   bool is_range() const { return shape != Shape::all_but_one; }
 };

@@ -11,6 +11,7 @@
 #include "expr/parser.hpp"
 #include "expr/real_math.hpp"
 #include "expr/typing.hpp"
+#include "kernels/in_place.hpp"
 
 namespace condjoin {
 namespace {
@@ -121,12 +122,9 @@ class DistanceFinder {
 
 // Null unless the values are a column's own 64 bits, in one aligned piece of memory.
 const Coordinate* in_place(const Values& values) {
-  if (!values.column || values.column->chunks().size() != 1 || values.column->size() == 0) return nullptr;
-  const Type& type = values.column->type();
-  if (type.labels || type.layout != Layout::fixed || type.width != sizeof(Coordinate)) return nullptr;
-  const Chunk& chunk = values.column->chunks()[0];
-  if (reinterpret_cast<uintptr_t>(chunk.buffers[1]) % alignof(Coordinate) != 0) return nullptr;
-  return static_cast<const Coordinate*>(chunk.buffers[1]) + chunk.offset;
+  return values.column
+             ? static_cast<const Coordinate*>(words_in_place(*values.column, 0, values.column->size()))
+             : nullptr;
 }
 
 }  // namespace
@@ -176,7 +174,16 @@ void require_distances(const Keep& nearest, const Table& left, const Table& righ
            binder.bind(each.value).description());
     }
   }
-  binder.bind_operands(nearest.nearest_value(Side::left), Op::le, nearest.nearest_value(Side::right));
+  const Expr &value = nearest.nearest_value(Side::left), &target = nearest.nearest_value(Side::right);
+  binder.bind_operands(value, Op::le, target);
+  const Values left_values = binder.bind(value), right_values = binder.bind(target);
+  if (std::minmax({left_values.family, right_values.family}) ==
+      std::minmax({Family::duration, Family::time})) {
+    fail(ErrorKind::type, "types-incomparable",
+         "nearest cannot measure from {} to {}. Subtract time('00:00') from the time of day to make it a "
+         "duration.",
+         left_values.description(), right_values.description());
+  }
 }
 
 Expr distance_of_nearest(const Keep& nearest) {

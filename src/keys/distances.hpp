@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "expr/binder.hpp"
+#include "expr/geometry.hpp"
 #include "expr/keep.hpp"
 #include "kernels/row_mask.hpp"
 
@@ -12,7 +13,6 @@ namespace condjoin {
 
 // The bits of an int64 or of a double.
 using Coordinate = uint64_t;
-inline constexpr size_t kMaxCoordinates = 8;
 
 struct Distance {
   enum class Kind {

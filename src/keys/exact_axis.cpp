@@ -64,7 +64,7 @@ class ExactAxis final : public Axis {
       ExactBlock block;
       Extent narrow;
       for_each_block(first, end, [&](size_t begin, size_t count) {
-        if (const int64_t* ticks = block_in_place<int64_t>(values_->column, begin, count))
+        if (const int64_t* ticks = array_in_place<int64_t>(values_->column, begin, count))
           return narrow.include(extent_of(ticks, nullptr, count));
         values_->read_exact(begin, count, block);
         if (block.width == ExactBlock::Width::narrow)
@@ -146,7 +146,7 @@ class ExactAxis final : public Axis {
     const std::optional<KeyLine> line = line_of(map);
     if (!line) return wide_locator(values, map);
     const auto read = [values](size_t begin, size_t count, const auto& use) {
-      if (const int64_t* ticks = block_in_place<int64_t>(values->column, begin, count)) {
+      if (const int64_t* ticks = array_in_place<int64_t>(values->column, begin, count)) {
         use(ticks, nullptr);
         return true;
       }
@@ -194,7 +194,7 @@ class ExactAxis final : public Axis {
         const double x = reals[i], product = x * factor;
         bool inexact = false;
         if (!std::isfinite(x)) {
-          place_special(std::isnan(x) ? kMissing : x < 0 ? kLowest : kHighest, out, i);
+          place_special(state_of(x), out, i);
         } else if (simple && std::abs(product) < (factor == 1 ? 0x1p62 : 0x1p52)) {
           const auto truncated = static_cast<int64_t>(product);
           double rest = product - static_cast<double>(truncated);

@@ -70,14 +70,12 @@ Ranking::Ranking(Keep::Rule rule, const Column* column, size_t rows) : ranks(row
   // `last` and `largest` are an ascending order read backwards, so missing values must sort first in it.
   const bool backwards = rule == Keep::Rule::last || rule == Keep::Rule::largest;
   if (rule == Keep::Rule::first || rule == Keep::Rule::last) {
-    order = Buffer<Row>(rows);
+    order = every_row(rows);
     if (column && may_have_missing(*column)) {
       const Buffer<uint8_t> missing = missing_flags(*column);
       present = std::ranges::count(missing, 0);
       size_t next[] = {backwards ? rows - present : 0, backwards ? 0 : present};
       for (size_t row = 0; row < rows; ++row) order[next[missing[row]]++] = row;
-    } else {
-      std::iota(order.begin(), order.end(), 0);
     }
   } else {
     const ValueKeys values(*column, backwards);

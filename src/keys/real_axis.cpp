@@ -18,7 +18,7 @@ struct Ordinals {
 
   void read(const Values& source, size_t begin, size_t count) {
     double copy[kBlockRows];
-    const double* reals = block_in_place<double>(source.column, begin, count);
+    const double* reals = array_in_place<double>(source.column, begin, count);
     if (!reals) source.read_real(begin, count, copy);
     has_missing = float_ordinals(reals ? reals : copy, count, values, states);
   }

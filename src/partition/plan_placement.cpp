@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "base/parallel.hpp"
+#include "base/sample.hpp"
 #include "kernels/gather.hpp"
 #include "partition/key_hash.hpp"
 #include "partition/striping.hpp"
@@ -148,10 +149,7 @@ void keep_marks(Placement& placement, const Table& left, const Table& right) {
 Buffer<Row> rows_to_sample(size_t rows, size_t partitions, size_t shards) {
   const size_t wanted = std::clamp(kSampledPerShard * shards, kLeastSampled, kMostSampled);
   Buffer<Row> picked(std::min(rows, ceil_div(wanted, partitions)));
-  for (size_t i = 0; i < picked.size(); ++i) {
-    const size_t begin = i * rows / picked.size(), end = (i + 1) * rows / picked.size();
-    picked[i] = begin + scattered(i, end - begin);
-  }
+  for (size_t i = 0; i < picked.size(); ++i) picked[i] = stratified(i, picked.size(), rows);
   return picked;
 }
 

@@ -53,7 +53,7 @@ class CostModel {
     for (size_t d = 0; d < dimensions_.size(); ++d) sorted(d);
     for (size_t d = 0; d < seen_.passing_both.size(); ++d) {
       for (size_t e = 0; e < seen_.passing_both.size(); ++e) {
-        if (d != e && dimensions_[d].is_one_sided() && dimensions_[e].is_one_sided()) interval(d, e);
+        if (d != e && dimensions_[d].has_one_end() && dimensions_[e].has_one_end()) interval(d, e);
       }
     }
     if (!dimensions_.empty()) tree();
@@ -129,7 +129,7 @@ class CostModel {
     AccessPath path{Strategy::sorted, {d}};
     const Dimension& dimension = dimensions_[d];
     const size_t others = dimensions_.size() - 1;
-    const double searches = search() * (dimension.is_one_sided() ? 1 : 2);
+    const double searches = search() * (dimension.has_one_end() ? 1 : 2);
     if (need_.purpose == Purpose::any || need_.ranks_by(dimension)) {
       path.goal = need_.wants_last() ? Goal::last : Goal::first;
       // The sample is in the order of this dimension only if it is the one ranked by. Otherwise half of the

@@ -99,8 +99,8 @@ class IndexPlanner {
     if (forced_) return forced_ == Strategy::merge || forced_ == Strategy::ordered;
     // Where each group is one row, a scan does the same with less.
     if (method_.keys->own_group_shift) return false;
-    const bool are_ranges = dimensions_.size() == 2 && dimensions_[0].is_one_sided() &&
-                            dimensions_[1].is_one_sided() && dimensions_[0].shape != dimensions_[1].shape;
+    const bool are_ranges = dimensions_.size() == 2 && dimensions_[0].has_one_end() &&
+                            dimensions_[1].has_one_end() && dimensions_[0].shape != dimensions_[1].shape;
     const bool is_short =
         prepared().reused || plan_.inputs.right.rows * kLeftRowsPerSortedRow <= plan_.inputs.left.rows;
     return (are_ranges && is_short) || seems_mergeable(*method_.keys, dimensions_);

@@ -1,6 +1,7 @@
 #include "plan/join_plan.hpp"
 
 #include "kernels/gather.hpp"
+#include "kernels/named_columns.hpp"
 
 namespace condjoin {
 
@@ -13,11 +14,13 @@ JoinInputs JoinInputs::at_left_rows(std::span<const Row> rows) const {
           finds_candidates};
 }
 
+bool equates_columns(const Expr& condition) {
+  return condition.comparison() == Op::eq && condition.reads_both() && condition[0].as_column() &&
+         condition[1].as_column();
+}
+
 Table compared_columns(const Conditions& conditions, Side side, Table table) {
-  const std::vector<std::string> names = conditions.columns(side);
-  std::erase_if(table.columns,
-                [&](const Column& column) { return std::ranges::count(names, column.name) == 0; });
-  return table;
+  return only_named(std::move(table), conditions.columns(side));
 }
 
 }  // namespace condjoin

@@ -28,6 +28,9 @@ struct JoinInputs {
 // The columns of one side's table that the conditions read.
 Table compared_columns(const Conditions& conditions, Side side, Table table);
 
+// Whether a condition is `==` between a left column and a right one.
+bool equates_columns(const Expr& condition);
+
 struct JoinPlan;
 using JoinPlanPtr = std::shared_ptr<const JoinPlan>;
 

@@ -6,6 +6,7 @@
 #include "expr/values.hpp"
 #include "kernels/gather.hpp"
 #include "kernels/in_place.hpp"
+#include "kernels/named_columns.hpp"
 #include "keys/key_kernels.hpp"
 #include "plan/index_builder.hpp"
 #include "plan/strategy.hpp"
@@ -124,9 +125,7 @@ Buffer<Row> inverse_of(std::span<const Row> rows) {
 // The groups are known, so the columns that only name them need not move.
 Conditions without_equal_columns(Conditions conditions) {
   conditions.by.clear();
-  std::erase_if(conditions.on, [](const Expr& each) {
-    return each.comparison() == Op::eq && each.reads_both() && each[0].as_column() && each[1].as_column();
-  });
+  std::erase_if(conditions.on, equates_columns);
   return conditions;
 }
 
@@ -155,9 +154,7 @@ OrderedLeft order_left(JoinPlan plan, std::span<const std::string> names) {
   inputs.conditions = without_equal_columns(inputs.conditions);
   std::vector<std::string> needed = inputs.conditions.columns(Side::left);
   needed.insert(needed.end(), names.begin(), names.end());
-  std::erase_if(inputs.left.columns,
-                [&](const Column& column) { return std::ranges::count(needed, column.name) == 0; });
-  inputs.left = take(inputs.left, rows);
+  inputs.left = take(only_named(inputs.left, needed), rows);
   method.comparisons = bind_conditions(inputs.conditions, inputs.left, inputs.right);
   method.boxes = std::make_shared<LeftBoxes>(method.comparisons, find_dimensions(method.comparisons),
                                              method.keys, std::move(groups));

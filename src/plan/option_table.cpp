@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/name_table.hpp"
 
 namespace condjoin {
 
@@ -30,10 +31,6 @@ std::vector<JoinOption> options_of(ResultOptions& options) {
 
 namespace {
 
-// The first name of a value is the one that is written.
-template <class Enum>
-using Named = std::pair<std::string_view, Enum>;
-
 constexpr Named<How> kHows[] = {{"inner", How::inner}, {"left", How::left}, {"right", How::right},
                                 {"outer", How::outer}, {"semi", How::semi}, {"anti", How::anti},
                                 {"full", How::outer}};
@@ -49,22 +46,11 @@ constexpr Named<Validate> kValidates[] = {
     {"many_to_many", Validate::many_to_many}, {"many_to_one", Validate::many_to_one},
     {"one_to_many", Validate::one_to_many},   {"one_to_one", Validate::one_to_one}};
 
-template <class Enum, size_t kCount>
-Enum value_named(std::string_view option, std::string_view text, const Named<Enum> (&table)[kCount]) {
-  for (const auto& [name, value] : table) {
-    if (name == text) return value;
-  }
-  std::vector<std::string> names;
-  names.reserve(kCount);
-  for (const auto& [name, value] : table) names.emplace_back(name);
-  return table[choose_option(option, text, names)].second;
-}
-
 // A value outside the enumeration gets a name that no option takes.
 template <class Enum, size_t kCount>
-std::string name_in(const Named<Enum> (&table)[kCount], Enum value) {
-  const auto* found = std::ranges::find(table, value, &Named<Enum>::second);
-  return found == std::end(table) ? std::to_string(static_cast<int>(value)) : std::string(found->first);
+std::string name_or_number(const Named<Enum> (&table)[kCount], Enum value) {
+  const auto* found = std::ranges::find(table, value, &Named<Enum>::value);
+  return found == std::end(table) ? std::to_string(static_cast<int>(value)) : std::string(found->name);
 }
 
 std::string spell(bool flag) { return flag ? "true" : "false"; }
@@ -94,13 +80,13 @@ std::vector<std::pair<std::string, std::string>> changed_options(ResultOptions o
   return changed;
 }
 
-How parse_how(std::string_view text) { return value_named("how", text, kHows); }
-Ties parse_ties(std::string_view text) { return value_named("ties", text, kTies); }
-Validate parse_validate(std::string_view text) { return value_named("validate", text, kValidates); }
+How parse_how(std::string_view text) { return choose_named("how", text, kHows); }
+Ties parse_ties(std::string_view text) { return choose_named("ties", text, kTies); }
+Validate parse_validate(std::string_view text) { return choose_named("validate", text, kValidates); }
 
-std::string name_of(How value) { return name_in(kHows, value); }
-std::string name_of(KeepRule value) { return name_in(kKeepRules, value); }
-std::string name_of(Ties value) { return name_in(kTies, value); }
-std::string name_of(Validate value) { return name_in(kValidates, value); }
+std::string name_of(How value) { return name_or_number(kHows, value); }
+std::string name_of(KeepRule value) { return name_or_number(kKeepRules, value); }
+std::string name_of(Ties value) { return name_or_number(kTies, value); }
+std::string name_of(Validate value) { return name_or_number(kValidates, value); }
 
 }  // namespace condjoin

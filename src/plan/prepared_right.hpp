@@ -19,7 +19,7 @@ struct PreparedRight {
   // free. Otherwise a thing lives only as long as it is in use.
   explicit PreparedRight(bool is_reused)
       : reused(is_reused),
-        keys(retention()),
+        keys(reused ? Retention::keep : Retention::while_held),
         rankings(retention()),
         samples(retention()),
         arrangements(retention()),
@@ -84,7 +84,8 @@ struct PreparedRight {
   AggregateCache aggregates;
 
  private:
-  Retention retention() const { return reused ? Retention::keep : Retention::while_held; }
+  // For all but the keys, whose numbers of groups the rest rely on.
+  Retention retention() const { return reused ? Retention::recent : Retention::while_held; }
 };
 
 }  // namespace condjoin

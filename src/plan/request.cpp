@@ -1,17 +1,11 @@
 #include "plan/request.hpp"
 
 #include "base/error.hpp"
+#include "base/lists.hpp"
 #include "expr/parser.hpp"
 #include "plan/option_table.hpp"
 
 namespace condjoin {
-namespace {
-
-void append(std::vector<std::string>& names, const std::vector<std::string>& more) {
-  names.insert(names.end(), more.begin(), more.end());
-}
-
-}  // namespace
 
 Keep read_keep(const ResultOptions& options, const Parameters& parameters) {
   Keep keep = parse_keep(options.keep, parameters);

@@ -1,5 +1,7 @@
 #include "plan/skipping.hpp"
 
+#include "keys/key_kernels.hpp"
+
 #include <algorithm>
 #include <optional>
 
@@ -58,7 +60,7 @@ Conditions conditions_on_range(const Conditions& conditions, Side side, std::str
     const std::optional<Limit> limit = limit_on(column, side == Side::left ? condition : condition.swapped());
     if (!limit || reads_ordered_labels(limit->value, other)) continue;
     if (limit->op != Op::eq) {
-      const bool from_above = limit->op == Op::lt || limit->op == Op::le;
+      const bool from_above = bounds_from_above(limit->op);
       result.on.push_back(Expr::compare(from_above ? least : greatest, limit->op, limit->value));
     } else if (!conditions.nulls_equal) {  // a range says nothing of missing values
       result.on.push_back(Expr::compare(least, Op::le, limit->value));

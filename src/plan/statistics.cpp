@@ -1,5 +1,6 @@
 #include "plan/statistics.hpp"
 
+#include "base/sample.hpp"
 #include "index/refine.hpp"
 
 namespace condjoin {
@@ -77,9 +78,7 @@ RightSample::RightSample(const RightKeys& right, const Ranking* ranking) {
       std::min(right.rows, std::clamp(right.rows / kRightRowsPerSampled, kLeastRightRows, kMostRightRows));
   std::vector<Row> rows;
   for (size_t i = 0; i < wanted && right.dimensions() > 0; ++i) {
-    // One from each of equal stretches, so that they come in order.
-    const size_t begin = i * right.rows / wanted,
-                 place = begin + scattered(i, (i + 1) * right.rows / wanted - begin);
+    const size_t place = stratified(i, wanted, right.rows);
     const Row row = ranking ? ranking->order[place] : place;
     if (right.groups.empty() || right.groups[row] != kNoGroup) rows.push_back(row);
   }

@@ -1,23 +1,18 @@
 #include "plan/strategy.hpp"
 
-#include <algorithm>
-
-#include "base/error.hpp"
+#include "base/name_table.hpp"
 
 namespace condjoin {
 namespace {
 
-using NamedStrategy = std::pair<std::string_view, Strategy>;
-constexpr NamedStrategy kStrategies[] = {{"scan", Strategy::scan},       {"merge", Strategy::merge},
-                                         {"sorted", Strategy::sorted},   {"interval", Strategy::interval},
-                                         {"sweep", Strategy::sweep},     {"tree", Strategy::tree},
-                                         {"swapped", Strategy::swapped}, {"ordered", Strategy::ordered}};
+constexpr Named<Strategy> kStrategies[] = {{"scan", Strategy::scan},       {"merge", Strategy::merge},
+                                           {"sorted", Strategy::sorted},   {"interval", Strategy::interval},
+                                           {"sweep", Strategy::sweep},     {"tree", Strategy::tree},
+                                           {"swapped", Strategy::swapped}, {"ordered", Strategy::ordered}};
 
 }  // namespace
 
-std::string_view name_of(Strategy strategy) {
-  return std::ranges::find(kStrategies, strategy, &NamedStrategy::second)->first;
-}
+std::string_view name_of(Strategy strategy) { return name_in(kStrategies, strategy); }
 
 std::vector<std::string> strategy_names() {
   std::vector<std::string> names;
@@ -27,7 +22,7 @@ std::vector<std::string> strategy_names() {
 
 std::optional<Strategy> forced_strategy(const Context& context) {
   if (context.forced_strategy.empty()) return std::nullopt;
-  return kStrategies[choose_option("strategy", context.forced_strategy, strategy_names())].second;
+  return choose_named("strategy", context.forced_strategy, kStrategies);
 }
 
 }  // namespace condjoin

@@ -11,6 +11,7 @@ import pyarrow as pa
 from condjoin.errors import InvalidTypeError, is_out_of_memory
 from condjoin.frames.time_objects import MixedZonesError, exact_times
 
+NAT = np.iinfo("i8").min
 MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 
 
@@ -42,6 +43,9 @@ def to_arrow(array: Any, name: str, nan_is_null: bool = False) -> Any:
     """The column with its real type."""
     try:
         if is_plain(array):
+            # pyarrow's own search for NaT takes ten times as long.
+            if array.dtype.kind in "mM" and (ticks := array.view("i8")).min(initial=0) != NAT:
+                return pa.array(ticks).view(pa.from_numpy_dtype(array.dtype))
             return pa.array(array, from_pandas=nan_is_null)
         if isinstance(array.dtype, pd.SparseDtype):
             array = to_dense(array)

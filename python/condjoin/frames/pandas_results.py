@@ -11,7 +11,7 @@ import pyarrow as pa
 from condjoin import _core
 from condjoin.errors import InvalidTypeError, NumericOverflowError
 from condjoin.frames.arrow import column_of, read
-from condjoin.frames.pandas_columns import MASKED, is_plain, to_dense, unwrap
+from condjoin.frames.pandas_columns import MASKED, NAT, is_plain, to_dense, unwrap
 
 # From Arrow's format strings.
 _NUMPY_DTYPES = {
@@ -26,7 +26,6 @@ _NUMPY_DTYPES = {
     "f": "f4",
     "g": "f8",
 }
-_NAT = np.iinfo("i8").min
 
 
 def from_carrier(like: Any, result: _core.Table, at: int) -> Any:
@@ -37,7 +36,7 @@ def from_carrier(like: Any, result: _core.Table, at: int) -> Any:
         codes = _filled(result.values(at).view(like.codes.dtype), result.nulls(at), -1)
         return pd.Categorical.from_codes(codes, dtype=like.dtype, validate=False)
     if isinstance(like.dtype, pd.DatetimeTZDtype):
-        ticks = _filled(result.values(at).view("i8"), result.nulls(at), _NAT)
+        ticks = _filled(result.values(at).view("i8"), result.nulls(at), NAT)
         return pd.DatetimeIndex(ticks, dtype=like.dtype, copy=False).array
     if isinstance(like, pd.arrays.BooleanArray | pd.arrays.ArrowExtensionArray):
         return like.dtype.__from_arrow__(column_of(result, at))

@@ -147,5 +147,8 @@ class PolarsFrame(Frame):
                 rows = frame.to_series(at)
                 frame.replace_column(at, side.frame.to_series(origin.position).gather(rows).alias(rows.name))
             elif isinstance(side, PolarsFrame) and side._travels_as_codes(origin.position):
-                frame.replace_column(at, frame.to_series(at).cat.to(side._dtypes[origin.position]))
+                codes, given = frame.to_series(at), side.frame.to_series(origin.position)
+                # polars checks every code, which a column that came through whole is spared.
+                is_whole = result.rows == side.rows and result.are_inputs[at]
+                frame.replace_column(at, given.alias(codes.name) if is_whole else codes.cat.to(given.dtype))
         return frame

@@ -17,11 +17,11 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from benchmarks import fixed, harness, migration, report, results, scale, shapes
+from benchmarks.as_it_comes import AS_IT_COMES
 from benchmarks.cliffs import CLIFFS
 from benchmarks.engines import DROP_IN, ENGINES, OURS
+from benchmarks.report import INTERFACES
 from benchmarks.suites import WORKLOADS
-
-INTERFACES = ("pyarrow", "polars", "pandas")
 
 
 class Session:
@@ -74,7 +74,11 @@ def run_workloads(session):
     variants = {session.options.interface: interface, report.ONE_THREAD: interface | {"threads": 1}}
     data = session.store.data
     data["bandwidth"] = max(harness.bandwidth(), data.get("bandwidth", 0))
-    records = {w.name: session.measure(w, variants) for w in session.select(WORKLOADS)}
+    every_interface = variants | {name: {"interface": name} for name in INTERFACES}
+    records = {
+        w.name: session.measure(w, every_interface if w.name in AS_IT_COMES else variants)
+        for w in session.select(WORKLOADS)
+    }
     print(report.markdown(records, data) if records else "Nothing matches --only.")
     for name, record in records.items():
         if (ratio := results.speed_up(record, results.ours(record)) or 0) < record["target"]:

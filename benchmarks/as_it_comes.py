@@ -11,8 +11,9 @@ import polars as pl
 import pyarrow as pa
 
 from benchmarks.queries import Filter, Question
-from benchmarks.workloads import labels, scaled, sides, workload
+from benchmarks.workloads import WORKLOADS, labels, scaled, sides, workload
 
+_BEFORE = len(WORKLOADS)
 SECOND = 10**9
 HOUR = 3600 * SECOND
 OPENING = 1_704_187_800 * SECOND
@@ -248,3 +249,6 @@ def long_identifiers(random, scale):
         {"key": labels(prefix, 10**9 + random.integers(0, distinct, n))},
         {"listed": labels(prefix, 10**9 + listed)},
     )
+
+
+AS_IT_COMES = [each.name for each in WORKLOADS[_BEFORE:]]

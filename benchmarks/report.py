@@ -8,6 +8,7 @@ from benchmarks.harness import MIB
 
 PAGE = ROOT / "docs" / "benchmarks.md"
 ONE_THREAD = "1 thread"
+INTERFACES = ("pyarrow", "polars", "pandas")
 
 
 def number(value):
@@ -69,6 +70,20 @@ def _detail(name, record, engines):
     return {"Workload": name, "Shape": record["about"], "Result rows": rows, **cells}
 
 
+def _by_interface(records):
+    """A table of the workloads that ran through every interface, if any did."""
+    rows = []
+    for name, record in records.items():
+        runs = {interface: results.ours(record, interface) for interface in INTERFACES}
+        if all(runs.values()):
+            cells = {
+                key: f"{milliseconds(run)} ({against_peer(record, run)['Speed-up']})"
+                for key, run in runs.items()
+            }
+            rows.append({"Workload": name, **cells})
+    return ["condjoin's time in ms on each kind of table, with its speed-up:", table(rows)] if rows else []
+
+
 def markdown(records, data):
     engines = _engines(records)
     versions = {
@@ -78,6 +93,7 @@ def markdown(records, data):
     return "\n\n".join(
         [
             table([summary(name, record, data["bandwidth"]) for name, record in records.items()]),
+            *_by_interface(records),
             "Each engine's best time in ms, with its peak memory in MiB in brackets:",
             table([_detail(name, record, engines) for name, record in records.items()]),
             f"Measured on {data['machine']}, copying {data['bandwidth'] / 1e9:.0f} GB/s, with {releases}.",

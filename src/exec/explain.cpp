@@ -38,8 +38,11 @@ Lines describe_plan(const JoinOperator& join, const Table& left) {
           ? Lines{"strategy: list", "the right keys are a list, in which each left key is looked up"}
           : describe(plan);
   if (!join.request().aggregates.empty()) {
-    if (should_order_left(plan, join.context()))
-      lines.emplace_back("left rows: ordered as the index is, and their results put back");
+    if (should_order_left(plan, join.context())) {
+      for (std::string& line : lines) line.insert(0, "  ");
+      lines.insert(lines.begin(),
+                   {"strategy: ordered", "the left rows are put in the order of the index, and probe it:"});
+    }
     append(lines, join.start_aggregation(left, Aggregation::Rows::all)->describe(run_shape(plan)));
   }
   const double pairs = estimate_pairs(plan);

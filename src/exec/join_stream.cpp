@@ -9,10 +9,10 @@
 namespace condjoin {
 namespace {
 
-// A part has about this many pairs at most, and this many left rows.
-constexpr double kWindowPairs = 4 << 20;
-constexpr size_t kWindowRows = 1 << 20;
-constexpr size_t kWindowBytes = size_t{32} << 20;
+// A portion has about this many pairs at most, and this many left rows.
+constexpr double kPortionPairs = 4 << 20;
+constexpr size_t kPortionRows = 1 << 20;
+constexpr size_t kPortionBytes = size_t{32} << 20;
 // Right chunks are joined up if they average fewer rows than this, and are many.
 constexpr size_t kLeastChunkRows = 16384;
 constexpr size_t kChunksAlwaysKept = 64;
@@ -45,11 +45,11 @@ JoinOperator for_stream(const JoinOperator& join) {
   });
 }
 
-// 0 where they are sure to fit a part.
+// 0 where they are sure to fit a portion.
 double estimate_stored_pairs(const JoinPlan& plan, const JoinRequest& request) {
   if (request.lists_all_pairs()) return plan.estimated_pairs();
   const double most = static_cast<double>(plan.need.keep.count) * static_cast<double>(plan.inputs.left.rows);
-  return most <= kWindowPairs ? 0 : estimate_kept(plan);
+  return most <= kPortionPairs ? 0 : estimate_kept(plan);
 }
 
 }  // namespace
@@ -66,8 +66,8 @@ JoinStream::JoinStream(const JoinOperator& join, const Input& shape, size_t batc
     empty_result_ = join_.run(shape_);
     return;
   }
-  open_window();
-  empty_result_ = gather_window();
+  open_portion();
+  empty_result_ = gather_portion();
 }
 
 void JoinStream::push(Input left) {
@@ -86,66 +86,66 @@ void JoinStream::finish() {
   const ActiveContext active(join_.context());
   left_ = shape_;
   left_done_ = 0;
-  open_window();
+  open_portion();
   unmatched_right_ = shown_.others();
 }
 
-void JoinStream::open_window() {
-  part_.reset();
-  Input left = left_.slice(left_done_, std::min(kWindowRows, left_.rows() - left_done_));
+void JoinStream::open_portion() {
+  portion_.reset();
+  Input left = left_.slice(left_done_, std::min(kPortionRows, left_.rows() - left_done_));
   JoinPlan plan = join_.plan(left.keys);
-  if (const double pairs = estimate_stored_pairs(plan, request()); pairs > kWindowPairs) {
-    const auto fitting = static_cast<size_t>(static_cast<double>(left.rows()) * kWindowPairs / pairs);
+  if (const double pairs = estimate_stored_pairs(plan, request()); pairs > kPortionPairs) {
+    const auto fitting = static_cast<size_t>(static_cast<double>(left.rows()) * kPortionPairs / pairs);
     left = left.slice(0, std::min(std::max(fitting, 2 * thread_count()), left.rows()));
     plan = join_.plan(left.keys);
   }
   PlanRunner runner(std::move(plan), join_.context());
-  LeftPart part{Output(left, join_.right(), request(), left_before_, true),
-                finder_.find(runner, left_before_, {.bytes = kWindowBytes, .prefers_lists = true})};
-  shown_.add(part.found);
-  part.size = left.rows();
-  if (const auto* matches = std::get_if<Matches>(&part.found)) {
-    part.parts = matches->parts(0, left.rows(), request().keeps_unmatched(Side::left));
-    part.size = part.parts.size();
+  Portion portion{Output(left, join_.right(), request(), left_before_, true),
+                  finder_.find(runner, left_before_, {.bytes = kPortionBytes, .prefers_lists = true})};
+  shown_.add(portion.found);
+  portion.size = left.rows();
+  if (const auto* matches = std::get_if<Matches>(&portion.found)) {
+    portion.parts = matches->parts(0, left.rows(), request().keeps_unmatched(Side::left));
+    portion.size = portion.parts.size();
   }
-  const size_t without_pair = count_unmatched_left(part.found);
+  const size_t without_pair = count_unmatched_left(portion.found);
   unmatched_left_ += request().how == How::anti ? left.rows() - without_pair : without_pair;
   left_done_ += left.rows();
   left_before_ += left.rows();
-  part_ = std::move(part);
+  portion_ = std::move(portion);
 }
 
-// About a batch of the part's rows, and then of the unmatched right rows.
-Table JoinStream::gather_window() {
-  LeftPart& part = part_.value();
+// About a batch of the portion's rows, and then of the unmatched right rows.
+Table JoinStream::gather_portion() {
+  Portion& portion = portion_.value();
   const std::span<const Row> unmatched(
       unmatched_right_.data() + unmatched_right_done_,
       std::min(batch_rows_, unmatched_right_.size() - unmatched_right_done_));
   unmatched_right_done_ += unmatched.size();
   // A batch needs no check of the memory. The rows so far are checked in next().
   const SizeLimit unlimited(join_.context(), 0);
-  if (const auto* picks = std::get_if<Picks>(&part.found)) {
-    const size_t count = std::min(std::max(batch_rows_, kBlockRows), part.size - part.done);
-    const size_t first = std::exchange(part.done, part.done + count);
-    return part.output.build({picks->data() + first, count}, first, unmatched, unlimited);
+  if (const auto* picks = std::get_if<Picks>(&portion.found)) {
+    const size_t count = std::min(std::max(batch_rows_, kBlockRows), portion.size - portion.done);
+    const size_t first = std::exchange(portion.done, portion.done + count);
+    return portion.output.build({picks->data() + first, count}, first, unmatched, unlimited);
   }
   std::vector<Matches::Part> parts;
-  for (; part.done < part.size; ++part.done) {
-    Matches::Part part = part.parts[part.done];
+  for (; portion.done < portion.size; ++portion.done) {
+    Matches::Part part = portion.parts[portion.done];
     part.at = Matches::total(parts);
     if (part.at > 0 && part.at + part.size > batch_rows_) break;
     parts.push_back(part);
   }
-  return part.output.build(std::get<Matches>(part.found), parts, unmatched, unlimited);
+  return portion.output.build(std::get<Matches>(portion.found), parts, unmatched, unlimited);
 }
 
 std::optional<Table> JoinStream::gather_more() {
-  // There is no part under aggregates, or after one has failed.
-  while (part_) {
-    if (part_->done < part_->size || unmatched_right_done_ < unmatched_right_.size()) {
-      if (Table rows = gather_window(); rows.rows > 0) return rows;
+  // There is no portion under aggregates, or after one has failed.
+  while (portion_) {
+    if (portion_->done < portion_->size || unmatched_right_done_ < unmatched_right_.size()) {
+      if (Table rows = gather_portion(); rows.rows > 0) return rows;
     } else if (left_done_ < left_.rows()) {
-      open_window();
+      open_portion();
     } else {
       break;
     }

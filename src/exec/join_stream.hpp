@@ -1,5 +1,5 @@
 // Drives a join whose left side comes in parts and whose result leaves in batches: push a part, take batches
-// until there are none, and finish. It holds the right side, the matches of a window of left rows, and one
+// until there are none, and finish. It holds the right side, the matches of a portion of left rows, and one
 // batch. What is built for the right side lasts from one part to the next.
 #pragma once
 
@@ -30,7 +30,7 @@ class JoinStream {
   uint64_t unmatched_left_rows() const { return unmatched_left_; }
 
  private:
-  struct LeftPart {
+  struct Portion {
     Output output;
     Found found;
     // What is left to gather: parts of the matches, or rows of the picks.
@@ -40,9 +40,9 @@ class JoinStream {
   };
 
   const JoinRequest& request() const { return join_.request(); }
-  void open_window();
+  void open_portion();
   std::optional<Table> gather_more();
-  Table gather_window();
+  Table gather_portion();
 
   JoinOperator join_;
   Input shape_, left_;
@@ -52,9 +52,9 @@ class JoinStream {
   Table empty_result_;
 
   size_t left_done_ = 0;    // of the part in hand
-  size_t left_before_ = 0;  // in all windows so far
+  size_t left_before_ = 0;  // in all portions so far
   uint64_t unmatched_left_ = 0;
-  std::optional<LeftPart> part_;
+  std::optional<Portion> portion_;
   Buffer<Row> unmatched_right_;
   size_t unmatched_right_done_ = 0;
   Table gathered_;

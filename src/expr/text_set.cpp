@@ -8,14 +8,20 @@
 namespace condjoin {
 namespace {
 
-// What the bit filter hashes, for each row of a block.
-void fold_keys(const Column& column, size_t begin, size_t count, uint64_t* folded) {
+// What the bit filter hashes, for each row of a block. Long texts are slow to digest, so their keys are kept.
+// Returns whether `keys` has them all.
+bool fold_keys(const Column& column, size_t begin, size_t count, uint64_t* folded, SlotKey* keys) {
+  size_t kept = 0;
   column.for_each_span(begin, count, [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
     uint64_t* out = folded + done;
     if (fold_short_texts(column.type().layout, chunk, first, length, out)) return;
-    for_each_text_key(column.type(), chunk, first, length,
-                      [out](size_t i, SlotKey key) { out[i] = fold_key(key.low, key.high); });
+    for_each_text_key(column.type(), chunk, first, length, [out, own = keys + done](size_t i, SlotKey key) {
+      own[i] = key;
+      out[i] = fold_key(key.low, key.high);
+    });
+    kept += length;
   });
+  return kept == count;
 }
 
 class TextSet final : public CellTest {
@@ -26,7 +32,8 @@ class TextSet final : public CellTest {
     for (size_t begin = 0; begin < text.size(); begin += kMaskRows) {
       uint64_t folded[kMaskRows];
       const size_t count = std::min(kMaskRows, text.size() - begin);
-      fold_keys(text, begin, count, folded);
+      SlotKey keys[kMaskRows];
+      fold_keys(text, begin, count, folded, keys);
       filter_.add({folded, count});
     }
   }
@@ -34,7 +41,8 @@ class TextSet final : public CellTest {
   void narrow(const Column& column, size_t begin, size_t count, uint64_t* mask) const override {
     const size_t words = ceil_div(count, 64);
     uint64_t folded[kMaskRows];
-    fold_keys(column, begin, count, folded);
+    SlotKey keys[kMaskRows];
+    const bool has_keys = fold_keys(column, begin, count, folded, keys);
     std::fill(folded + count, folded + words * 64, 0);
     keep_in_filter(folded, filter_.bits.data(), filter_.shift, words, mask);
     Row rows[kMaskRows + kListSlack];
@@ -42,7 +50,8 @@ class TextSet final : public CellTest {
     const size_t found = count_rows({mask, words});
     if (found == 0) return;
     list_rows({mask, words}, found, begin, rows);
-    members_->find(column, {rows, found}, ids);
+    for (size_t i = 0; has_keys && i < found; ++i) keys[i] = keys[rows[i] - begin];
+    members_->find(column, {rows, found}, ids, has_keys ? keys : nullptr);
     for (size_t i = 0; i < found; ++i) rows[i] -= begin;
     keep_found({rows, found}, ids, words, mask);
   }

@@ -182,9 +182,12 @@ class Sweep {
         for (size_t i = begin; i < begin + count; ++i) times[i] = queries[i].until + queries[i].from;
       });
     }
-    queries_ = permute(
-        queries.data(),
-        sort_rows({left.rows(), groups_.data(), right.group_count(), {times.data()}, 2 * right.rows}));
+    const Buffer<Row> order =
+        sort_rows({left.rows(), groups_.data(), right.group_count(), {times.data()}, 2 * right.rows});
+    queries_ = Buffer<Round::Query>(order.size());
+    parallel_blocks(order.size(), [&](size_t begin, size_t count) {
+      for (size_t i = begin; i < begin + count; ++i) queries_[i] = queries[order[i]];
+    });
   }
 
   // A large group's queries are cut into slices of time, each of which starts from the items before it.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "arrow/read.hpp"
+#include "base/block.hpp"
 #include "base/error.hpp"
 #include "base/machine.hpp"
 #include "base/parallel.hpp"

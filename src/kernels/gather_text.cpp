@@ -1,6 +1,7 @@
 // Strings and binaries with offsets. Their total size is unknown until every row has been seen, so the
 // offsets buffer first holds the source rows, which are then replaced in place as the bytes are copied.
 #include <mutex>
+#include <optional>
 
 #include "base/block.hpp"
 #include "base/parallel.hpp"
@@ -87,6 +88,8 @@ class TextGather final : public Gather {
   // Where the values of a block lie in their chunks' data. Padding is empty, and in any chunk.
   struct Located {
     Offset begins[kBlockRows], ends[kBlockRows];
+    // One for all, or else one for each.
+    std::optional<size_t> chunk;
     uint32_t chunks[kBlockRows];
   };
 
@@ -94,10 +97,14 @@ class TextGather final : public Gather {
     Row scratch[kBlockRows];
     if (const auto [chunk, positions] = finder_.in_one_chunk(rows, scratch); chunk) {
       const char* offsets = static_cast<const char*>(chunk->buffers[1]) + chunk->offset * sizeof(Offset);
-      fetch_padded(offsets, chunk->length, positions, Offset{0}, out.begins);
-      fetch_padded(offsets + sizeof(Offset), chunk->length, positions, Offset{0}, out.ends);
-      std::fill_n(out.chunks, rows.size(), chunk - source_.chunks().data());
-      return;
+      out.chunk = chunk - source_.chunks().data();
+      // The ends are in the cache once the begins are, which a small size tells the second fetch.
+      if (padded_) {
+        fetch_padded(offsets, chunk->length, positions, Offset{0}, out.begins);
+        return fetch_padded(offsets + sizeof(Offset), 1, positions, Offset{0}, out.ends);
+      }
+      fetch(offsets, chunk->length, positions, out.begins);
+      return fetch(offsets + sizeof(Offset), 1, positions, out.ends);
     }
     static constexpr Offset kEmpty[2] = {};
     const char* offsets[kBlockRows];
@@ -160,27 +167,43 @@ class TextGather final : public Gather {
       std::copy_n(offsets, count, rows);
       Located values;
       locate({rows, count}, values);
-      Offset longest = 0;
-      for (size_t i = 0; i < count; ++i) longest = std::max(longest, values.ends[i] - values.begins[i]);
-      written = longest <= 16   ? copy_values<16>(values, count, bytes, written, end, offsets)
-                : longest <= 32 ? copy_values<32>(values, count, bytes, written, end, offsets)
-                                : copy_values<64>(values, count, bytes, written, end, offsets);
+      Offset size_bits = 0;
+      for (size_t i = 0; i < count; ++i) size_bits |= values.ends[i] - values.begins[i];
+      const Target target{bytes, written, end, offsets};
+      written = size_bits < 16   ? copy_block<16>(values, count, target)
+                : size_bits < 32 ? copy_block<32>(values, count, target)
+                                 : copy_block<64>(values, count, target);
     });
+  }
+
+  struct Target {
+    char* bytes;
+    size_t written, room_end;
+    Offset* ends;
+  };
+
+  template <size_t kMoved>
+  size_t copy_block(const Located& values, size_t count, Target target) const {
+    if (values.chunk)
+      return copy_values<kMoved>(values, count, target,
+                                 [data = data_[*values.chunk]](size_t) { return data; });
+    return copy_values<kMoved>(values, count, target,
+                               [&values, data = data_.data()](size_t i) { return data[values.chunks[i]]; });
   }
 
   // A value of up to kMoved bytes is copied with one move of that size, where both buffers have room for it.
   // Sets where each value ends, and returns the last end.
-  template <size_t kMoved>
-  size_t copy_values(const Located& values, size_t count, char* bytes, size_t written, size_t room_end,
-                     Offset* ends) const {
-    const std::string_view* data = data_.data();
+  template <size_t kMoved, class DataOf>
+  static size_t copy_values(const Located& values, size_t count, Target target, DataOf data_of) {
+    auto [bytes, written, room_end, ends] = target;
     for (size_t i = 0; i < count; ++i) {
-      const size_t soon = std::min(i + kPrefetchAhead, count - 1);
-      __builtin_prefetch(data[values.chunks[soon]].data() + values.begins[soon]);
-      if constexpr (kMoved > 16) __builtin_prefetch(data[values.chunks[soon]].data() + values.ends[soon]);
-      const std::string_view from = data[values.chunks[i]];
+      if (const size_t soon = i + kPrefetchAhead; soon < count) {
+        __builtin_prefetch(data_of(soon).data() + values.begins[soon]);
+        if constexpr (kMoved > 16) __builtin_prefetch(data_of(soon).data() + values.ends[soon]);
+      }
+      const std::string_view from = data_of(i);
       const size_t begin = values.begins[i], size = values.ends[i] - begin;
-      if (size <= kMoved && begin + kMoved <= from.size() && written + kMoved <= room_end) {
+      if (size <= kMoved && begin + kMoved <= from.size() && written + kMoved <= room_end) [[likely]] {
         std::memcpy(bytes + written, from.data() + begin, kMoved);
       } else {
         std::copy_n(from.data() + begin, size, bytes + written);

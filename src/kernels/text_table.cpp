@@ -98,9 +98,11 @@ class ColumnKeys final : public TextKeys {
 // Of ascending rows, none of which is null.
 class PickedKeys final : public TextKeys {
  public:
-  PickedKeys(const Column& text, const Row* rows, const Column& stored) : TextKeys(text, stored, rows) {}
+  PickedKeys(const Column& text, const Row* rows, const Column& stored, const SlotKey* known)
+      : TextKeys(text, stored, rows), known_(known) {}
 
   void read(size_t begin, size_t count, SlotKey* keys) const override {
+    if (known_) return void(std::copy_n(known_ + begin, count, keys));
     const Row *rows = rows_ + begin, first_row = rows[0];
     const Row* next = rows;
     const auto read_chunk = [&](const Chunk& chunk, size_t first, size_t length, size_t done) {
@@ -113,6 +115,9 @@ class PickedKeys final : public TextKeys {
     };
     text_.for_each_span(first_row, rows[count - 1] + 1 - first_row, read_chunk);
   }
+
+ private:
+  const SlotKey* known_;
 };
 
 // The positions of the labels that some row has, in order of first appearance.
@@ -165,8 +170,9 @@ TextTable::TextTable(const Column& text, uint32_t* ids) : text_(text) {
 
 std::string_view TextTable::value(uint32_t id) const { return value_at(text_, slots_.first_row(id)); }
 
-void TextTable::find(const Column& probed, std::span<const Row> rows, uint32_t* ids) const {
-  slots_.find(PickedKeys(probed, rows.data(), text_), 0, rows.size(), ids);
+void TextTable::find(const Column& probed, std::span<const Row> rows, uint32_t* ids,
+                     const SlotKey* keys) const {
+  slots_.find(PickedKeys(probed, rows.data(), text_, keys), 0, rows.size(), ids);
 }
 
 TextTable::Finder::Finder(const TextTable& table, const Column& probed) : table_(&table), probed_(probed) {

@@ -35,8 +35,10 @@ class TextTable {
     Buffer<uint32_t> label_ids_;
   };
 
-  // The ids of ascending `rows` of `probed`, which is not a dictionary. None of them is null.
-  void find(const Column& probed, std::span<const Row> rows, uint32_t* ids) const;
+  // The ids of ascending `rows` of `probed`, which is not a dictionary. None of them is null. `keys`, unless
+  // null, has their keys already.
+  void find(const Column& probed, std::span<const Row> rows, uint32_t* ids,
+            const SlotKey* keys = nullptr) const;
   // The values that were hashed, repeats included. Never a dictionary.
   const Column& values() const { return text_; }
 

@@ -342,3 +342,9 @@ def test_a_file_of_many_batches_is_swept_in_order(tmp_path):
     assert pl.read_parquet(tmp_path / "out.parquet").equals(
         left.with_columns(n=(begun - ended).cast(pl.Int64))
     )
+
+
+def test_a_spread_too_large_for_a_float_is_infinite():
+    left = pa.table({"k": [0, 1]})
+    right = pa.table({"k": [0, 0, 1, 1], "v": [1e200, 3e200, 1.0, float("inf")]})
+    assert cj.join_agg(left, right, "k", {"var": "var(v)"})["var"].to_pylist() == [float("inf"), None]

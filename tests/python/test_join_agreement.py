@@ -1,5 +1,5 @@
 """Tables too large for an oracle reach code that small ones do not: parallel sorts, deep trees,
-layers, sliced sweeps and deferred chunks. There, every strategy must give what the scan gives."""
+layers, sliced sweeps and deferred sections. There, every strategy must give what the scan gives."""
 
 import re
 

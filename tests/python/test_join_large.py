@@ -217,6 +217,7 @@ SERVED = {
     "sweep": (SHAPES["two broad"], {"aggs": {"n": "count"}}),
     "tree": (SHAPES["window"], {}),
     "swapped": (POINT, {}),
+    "ordered": ([("rising", "rising", "<")], {"aggs": {"n": "count"}}),
 }
 
 

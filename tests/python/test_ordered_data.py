@@ -152,3 +152,84 @@ def test_a_plan_changes_when_rows_that_the_sample_missed_cost_too_much():
     with forced(strategy="sorted"):
         expected = cj.join(left, right, on, by="key", positions=True)
     assert cj.join(left, right, on, by="key", positions=True).equals(expected)
+
+
+WINDOW_AGGREGATES = {
+    "n": "count",
+    "most": "max(value)",
+    "recent": "sum(value) filter (where r.low > l.low - 40)",
+    "middle": "median(value)",
+    "around": "l.value + sum(value)",
+    "paired": "sum(r.value * l.value)",
+    "listed": "list(value) filter (where r.low = l.low)",
+}
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("sides", ["one table", "equal tables", "two tables"])
+def test_ordering_the_left_rows_changes_no_aggregate(sides, order):
+    random = np.random.default_rng(zlib.crc32(f"{sides} {order}".encode()))
+    right = table(random, 20_000, order, ("low", "high"), 1, 0, "int64")
+    left = {
+        "one table": right,
+        "equal tables": right.take(np.arange(len(right))),
+        "two tables": table(random, 9000, order, ("low", "high"), 1, 0, "int64"),
+    }[sides]
+    for on, by, how in [
+        ("l.low - 100 < r.low <= l.low", "key", "left"),
+        ("l.low - 9 < r.low < l.low", None, "inner"),
+        ("l.key = r.key + 1 and r.low between l.low and l.high + 50 and l.value > 9", None, "inner"),
+        ("l.key = r.value and l.low - 100 < r.low <= l.low", None, "left"),
+    ]:
+        results = []
+        for strategy in ("scan", "ordered"):
+            with forced(strategy=strategy):
+                assert strategy_of(left, right, on, by=by, aggs=WINDOW_AGGREGATES) == strategy
+                results.append(cj.join_agg(left, right, on, WINDOW_AGGREGATES, by=by, how=how))
+        assert results[0].equals(results[1]), on
+
+
+def test_left_rows_are_ordered_only_where_they_are_not_already():
+    random = np.random.default_rng(2)
+    ticks = pa.table({"t": np.arange(200_000), "key": random.integers(0, 100, 200_000)})
+    on, aggs = "l.t - 500 < r.t <= l.t", {"n": "count"}
+    assert strategy_of(ticks, ticks, on, aggs=aggs) == "merge"
+    assert strategy_of(ticks, ticks, on, by="key", aggs=aggs) == "ordered"
+    by_key = ticks.sort_by("key")
+    assert strategy_of(by_key, ticks, on, by="key", aggs=aggs) == "merge"
+    assert (
+        cj.join_agg(ticks, ticks, on, aggs, by="key")
+        .sort_by("key")
+        .equals(cj.join_agg(by_key, ticks, on, aggs, by="key"))
+    )
+
+
+def test_an_error_names_the_callers_row_after_ordering():
+    left, right = pa.table({"t": [9, 1, 5]}), pa.table({"t": [1, 5, 9, 9], "v": [1, 1, 2**62, 2**62]})
+    with forced(strategy="ordered"), pytest.raises(cj.Error, match=r"left row 0\b"):
+        cj.join_agg(left, right, "l.t <= r.t <= l.t + 1", {"total": "sum(v)"})
+
+
+@pytest.mark.parametrize("second", "<>")
+@pytest.mark.parametrize("first", "<>")
+def test_a_few_rows_search_a_large_interval_index(first, second):
+    """So few searches are binary, and build no levels."""
+    random, on = np.random.default_rng(3), f"r.a {first} l.x and r.b {second} l.y"
+    a, b = random.integers(0, 10**6, (2, 300_000))
+    for x, y in [(999_000, 1000), (1000, 999_000), (3000, 3000), (997_000, 997_000)]:
+        wanted = np.flatnonzero(OPERATORS[first](a, x) & OPERATORS[second](b, y))
+        with forced(strategy="interval"):
+            found = cj.join(pa.table({"x": [x], "y": [y]}), pa.table({"a": a, "b": b}), on, positions=True)
+        assert found["right_row"].to_pylist() == wanted.tolist()
+
+
+@pytest.mark.parametrize("how", ["semi", "anti"])
+@pytest.mark.parametrize("kind", [pa.int8(), pa.uint64(), pa.timestamp("ms"), pa.string()], ids=str)
+def test_a_semi_join_on_one_key_is_answered_from_a_list(kind, how):
+    random = np.random.default_rng(4)
+    keys, listed = (pa.array(random.integers(0, 120, n), mask=random.random(n) < 0.1) for n in (70_001, 60))
+    left, right = pa.table({"key": keys.cast(kind)}), pa.table({"key": listed.cast(kind)})
+    assert strategy_of(left, right, by="key", how=how) == "list"
+    members = set(listed.to_pylist()) - {None}
+    wanted = [row for row, key in enumerate(keys.to_pylist()) if (key in members) == (how == "semi")]
+    assert cj.join(left, right, by="key", how=how, positions=True)["left_row"].to_pylist() == wanted

@@ -259,3 +259,15 @@ def test_bad_picks_get_coded_errors(code, options):
     with pytest.raises(cj.Error) as raised:
         cj.join(ticks(1, 0), ticks(2, 0), **{"by": "g", **options})
     assert raised.value.code == code
+
+
+def test_nearest_says_how_to_measure_from_a_time_of_day_to_a_duration():
+    left, right = (
+        pa.table({"t": pa.array([5], pa.time32("s"))}),
+        pa.table({"u": pa.array([4, 9], pa.duration("s"))}),
+    )
+    with pytest.raises(cj.Error, match=r"types-incomparable.*Subtract time"):
+        cj.join(left, right, keep="nearest(l.t, r.u)")
+    assert cj.join(left, right, keep="nearest(l.t - time('00:00'), r.u)", positions=True)[
+        "right_row"
+    ].to_pylist() == [0]

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pytest
 
@@ -217,3 +218,38 @@ def test_each_option_is_part_of_the_cache_key(files, monkeypatch):
         section = {"source": {"local": "left.csv", "header": True}, "joins": [join], "output": "out.csv"}
         (files / "job.yaml").write_text(json.dumps({"template": section}))
         assert run(files, "run", "job.yaml") == cj.join(*map(pa.table, frames()), **options).to_pylist()
+
+
+@pytest.mark.parametrize("chunk_rows", [5, 3000, 10**6])
+@pytest.mark.parametrize("right_rows", [900, 400_000])
+def test_large_results_are_gathered_from_any_chunks(right_rows, chunk_rows):
+    """Large enough to be written past the cache, and to have a few chunks put together first."""
+    random = np.random.default_rng(right_rows)
+
+    def side(rows, keys, prefix):
+        values = pa.array(
+            random.integers(0, 10 ** random.integers(1, 18, rows)), mask=random.random(rows) < 0.1
+        )
+        texts = pc.binary_repeat(values.cast("string"), pa.array(np.arange(rows) * 6 // rows))
+        columns = {
+            "k": keys,
+            prefix: values,
+            f"{prefix}_text": texts,
+            f"{prefix}_flag": pc.less(values, 10**9),
+        }
+        whole = pa.table(columns)
+        return whole, pa.Table.from_batches(whole.to_batches(max(chunk_rows, rows // 400)))
+
+    keys = random.integers(0, right_rows * 5 // 4, 600_000)
+    (left, left_chunks), (right, right_chunks) = (
+        side(len(keys), keys, "a"),
+        side(right_rows, np.arange(right_rows), "b"),
+    )
+    rows = pa.array(keys, mask=keys >= right_rows)
+    padded = cj.join(left_chunks, right_chunks, by="k", how="left")
+    assert padded.drop_columns(left.column_names).equals(right.drop_columns("k").take(rows))
+    assert (
+        cj.join(left_chunks, right_chunks, by="k")
+        .select(left.column_names)
+        .equals(left.filter(keys < right_rows))
+    )

@@ -8,6 +8,8 @@ namespace {
 constexpr uint64_t kMatchesPerSummarizedPosition = 2;
 // Summaries that cost nothing to build still save nothing up to this many matches for each left row.
 constexpr uint64_t kMatchesPerSummarizedRow = 2;
+// Summaries are read for every left row, which costs more than reading one match for each this many.
+constexpr uint64_t kRowsPerSparseMatch = 4;
 
 }  // namespace
 
@@ -50,7 +52,7 @@ void BlockFold::use_index(std::shared_ptr<const RowOrder> order) {
 uint64_t BlockFold::budget_of(size_t rows) const {
   if (summaries_ == Summaries::never) return UINT64_MAX;
   if (summaries_ == Summaries::reused) return kMatchesPerSummarizedRow * rows;
-  return kMatchesPerSummarizedPosition * order_->size * rows / left_rows_;
+  return kMatchesPerSummarizedPosition * order_->size * rows / left_rows_ + rows / kRowsPerSparseMatch;
 }
 
 void BlockFold::add(const MatchBlock& matches) {

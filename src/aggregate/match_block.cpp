@@ -8,6 +8,7 @@ namespace {
 
 // A window pays if it has this many runs, and its head and tail have at most so many positions for each.
 constexpr size_t kLeastRuns = 4;
+
 constexpr size_t kMostSpreadPerRun = 16;
 
 // Whether every piece is a run, and no row has two. It has no early exit, so that it can be vectorised.
@@ -113,6 +114,7 @@ MatchBlock WindowFinder::with_windows(const MatchBlock& matches) {
   const auto rows = static_cast<uint32_t>(block.rows());
   const RunSurvey runs = survey_runs(rows, block.begins, block.ends, kMostSpreadPerRun);
   block.loose_matches = runs.matches;
+  if (runs.matches < rows) return block;  // too few for windows to pay
   windows_.clear();
   const MovingWindow whole{0, rows, runs.least_begin, runs.most_begin, runs.least_end, runs.most_end};
   if (is_valid(whole) && pays(whole)) {

@@ -1,11 +1,14 @@
 #include "index/run_kernels.hpp"
 
 #include "kernels/fetch.hpp"
+#include "kernels/row_mask.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "index/run_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+
+#include "kernels/compress-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
@@ -26,6 +29,16 @@ bool PickFromRuns(const Runs& runs, Goal goal, const RowOrder& order, Row* HWY_R
   if (order.unmoved || order.size == 0) return true;
   fetch_padded(order.rows.data(), order.size, {out, count}, kNoRow, out);
   return true;
+}
+
+void AcceptRuns(const Runs& runs, Goal goal, Pieces& out) {
+  alignas(64) uint32_t has_match[kBlockRows], listed[kBlockRows + kListSlack];
+  for (size_t i = 0, count = runs.count; i < count; ++i) has_match[i] = runs.begins[i] < runs.ends[i];
+  const size_t count = ListOver(has_match, runs.count, 0, listed), first_row = out.first_row();
+  Piece* next = out.open(first_row, count);
+  for (const uint32_t i : std::span(listed, count))
+    *next++ = wanted_of_run(first_row + i, runs.begins[i], runs.ends[i], goal);
+  out.commit(next);
 }
 
 void StepBack(const uint64_t* keys, size_t count, uint64_t turn, uint64_t* out) {
@@ -81,6 +94,7 @@ HWY_AFTER_NAMESPACE();
 namespace condjoin {
 
 HWY_EXPORT(PickFromRuns);
+HWY_EXPORT(AcceptRuns);
 HWY_EXPORT(StepBack);
 HWY_EXPORT(BlocksOf);
 HWY_EXPORT(StartAtBlocks);
@@ -93,14 +107,7 @@ bool pick_from_runs(const Runs& runs, Goal goal, const RowOrder& order, Row* out
 }
 
 void accept_runs(const Runs& runs, Goal goal, Pieces& out) {
-  const size_t first_row = out.first_row();
-  Piece* next = out.open(first_row, runs.count);
-  for (size_t i = 0; i < runs.count; ++i) {
-    const uint32_t begin = runs.begins[i], end = runs.ends[i];
-    *next = wanted_of_run(first_row + i, begin, end, goal);
-    next += begin < end;
-  }
-  out.commit(next);
+  HWY_DYNAMIC_DISPATCH(AcceptRuns)(runs, goal, out);
 }
 
 void step_back(std::span<uint64_t> keys, uint64_t turn) {

@@ -23,7 +23,7 @@ SlotTable::SlotTable(const KeySource& source, size_t rows, uint32_t* ids) {
   const size_t first_round = ids ? kFirstRound : kLongestInsertRound;
   rehash(std::min(rows, ids ? kFirstRound : kLongestRound));
   Buffer<uint32_t> scratch(ids ? 0 : std::min(rows, kLongestRound));
-  bool mostly_known = false;
+  bool mostly_known = false, come_steadily = false;
   for (size_t begin = 0; begin < rows;) {
     check_interrupt();
     const size_t longest = mostly_known ? kLongestRound : kLongestInsertRound;
@@ -38,10 +38,12 @@ SlotTable::SlotTable(const KeySource& source, size_t rows, uint32_t* ids) {
     for (size_t at = 0; at < length; at += step) {
       const size_t count = std::min(step, length - at);
       if (mostly_known && std::count(out + at, out + at + count, kAbsentId) == 0) continue;
-      make_room(begin + at, rows, count);
+      make_room(begin + at, rows, count, come_steadily);
       insert(source, begin + at, count, out + at);
     }
     mostly_known = (size_ - known) * kRowsPerRareKey < length;
+    // As in a sorted table, the round brought nearly as many keys for its length as those before.
+    come_steadily = begin >= kLongestInsertRound && 16 * (size_ - known) * begin >= 15 * known * length;
     begin += length;
   }
 }
@@ -74,7 +76,7 @@ uint32_t SlotTable::locate(const KeySource& source, size_t row, SlotKey key) con
 // While repeats are rare, their number tells how many distinct keys there are, as in the birthday problem:
 // n rows drawn from d keys have about n^2 / 2d repeats. Growing straight to that size saves the rehashes
 // between.
-void SlotTable::make_room(size_t rows_done, size_t rows, size_t more) {
+void SlotTable::make_room(size_t rows_done, size_t rows, size_t more, bool come_steadily) {
   if (size_ + more <= room_) return;
   const size_t most = size_ + (rows - rows_done), repeats = rows_done - size_;
   size_t wanted = std::max(2 * room_, size_ + more);
@@ -87,6 +89,8 @@ void SlotTable::make_room(size_t rows_done, size_t rows, size_t more) {
     // first.
     if (rows_done < kLongestInsertRound && wanted * 3 / 2 < most)
       wanted = std::min(wanted, 2 * kLongestInsertRound);
+  } else if (come_steadily) {
+    wanted = std::max(wanted, size_ * rows / rows_done * 9 / 8 + more);
   }
   // Close to the most that can ever be needed, one more rehash would cost more than the room.
   rehash(wanted * 3 / 2 >= most ? most : wanted);

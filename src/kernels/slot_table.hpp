@@ -75,7 +75,7 @@ class SlotTable {
   uint32_t locate(const KeySource& source, size_t row, SlotKey key) const;
   void find_batch(const KeySource& source, size_t begin, size_t count, uint32_t* ids) const;
   void insert(const KeySource& source, size_t begin, size_t count, uint32_t* ids);
-  void make_room(size_t rows_done, size_t rows, size_t more);
+  void make_room(size_t rows_done, size_t rows, size_t more, bool come_steadily);
   void rehash(size_t keys);
 
   Buffer<Slot> slots_;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/parallel.hpp"
+#include "kernels/present_rows.hpp"
 #include "kernels/slot_buckets.hpp"
 
 namespace condjoin {
@@ -12,6 +13,10 @@ namespace {
 constexpr size_t kRowsOfTask = 4096;
 // Fewer rows are inserted by one thread.
 constexpr size_t kLeastParallelRows = 16384;
+// In place of a home, for a row that has the same value as the one before. Such rows are many in a sorted
+// table, and each would wait for the store to its bucket.
+constexpr uint32_t kRepeat = kNoRow;
+constexpr size_t kPrefetchAhead = 32;
 
 }  // namespace
 
@@ -38,6 +43,7 @@ class SlotTable::Round {
       std::ranges::sort(rows);
       for (const Row i : rows) insert_alone(i);
     }
+    fill_repeats();
     close_gaps();
   }
 
@@ -47,6 +53,10 @@ class SlotTable::Round {
       for (size_t at = from; at < to; at += kBatch)
         source_.read(begin_ + at, std::min(kBatch, to - at), &keys_[at]);
       find_homes({&keys_[from], to - from}, table_.slots_.size(), &homes_[from]);
+      for (size_t i = from + 1; i < to; ++i) {
+        const uint64_t difference = (keys_[i].low ^ keys_[i - 1].low) | (keys_[i].high ^ keys_[i - 1].high);
+        homes_[i] |= kRepeat & -static_cast<uint32_t>((difference == 0) & !keys_[i].is_digest());
+      }
       std::iota(&table_.first_rows_[known_ + from], &table_.first_rows_[known_ + to], begin_ + from);
     });
   }
@@ -101,25 +111,46 @@ class SlotTable::Round {
     ids_[i] = slot.id;
   }
 
-  void close_gaps() {
-    uint32_t added = 0;
-    for (uint32_t i = 0; i < count_; ++i) added += ids_[i] == known_ + i;
-    table_.size_ += added;
-    if (added == count_) return;
-    Buffer<uint32_t>& final_ids = homes_;
-    for (size_t i = 0, next = known_; i < count_; ++i) {
-      final_ids[i] = next;
-      table_.first_rows_[next] = begin_ + i;
-      next += ids_[i] == known_ + i;
-    }
+  void fill_repeats() {
     parallel_ranges(count_, kRowsOfTask, [&](size_t from, size_t to) {
+      if (count_present({&homes_[from], to - from}) == to - from) return;
+      uint32_t id = 0;
       for (size_t i = from; i < to; ++i) {
-        // The row of this round that brought the key. An older key, or a null, wraps to a larger number.
-        const uint32_t bringer = ids_[i] - known_;
-        if (bringer == i) table_.slots_[places_[i]].id = final_ids[i];
-        ids_[i] = bringer < count_ ? final_ids[bringer] : ids_[i];
+        const uint32_t repeats = -uint32_t{homes_[i] == kRepeat};
+        ids_[i] = id = (id & repeats) | (ids_[i] & ~repeats);
       }
     });
+  }
+
+  void close_gaps() {
+    uint32_t* ids = ids_;
+    const uint32_t known = known_, count = count_;
+    uint32_t added = 0;
+    for (uint32_t i = 0; i < count; ++i) added += ids[i] == known + i;
+    table_.size_ += added;
+    if (added == count) return;
+
+    uint32_t *final_ids = homes_.data(), *first_rows = table_.first_rows_.data();
+    for (uint32_t i = 0, next = known, first = begin_; i < count; ++i) {
+      final_ids[i] = next;
+      first_rows[next] = first + i;
+      next += ids[i] == known + i;
+    }
+    parallel_ranges(
+        count, kRowsOfTask,
+        [=, slots = table_.slots_.data(), places = places_.data(), first = begin_](size_t from, size_t to) {
+          const auto slot_of = [=](size_t id) { return &slots[places[first_rows[id] - first]]; };
+          const size_t end = to < count ? final_ids[to] : known + added;
+          for (size_t id = final_ids[from]; id < end; ++id) {
+            __builtin_prefetch(slot_of(std::min(id + kPrefetchAhead, end - 1)), 1);
+            slot_of(id)->id = id;
+          }
+          for (size_t i = from; i < to; ++i) {
+            // The row of this round that brought the key. An older key, or a null, wraps to a larger number.
+            const uint32_t bringer = ids[i] - known, is_new = -uint32_t{bringer < count};
+            ids[i] = (final_ids[bringer & is_new] & is_new) | (ids[i] & ~is_new);
+          }
+        });
   }
 
   SlotTable& table_;

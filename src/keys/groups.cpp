@@ -94,8 +94,14 @@ void Groups::find(std::span<const std::unique_ptr<Locator>> locators, size_t beg
     // A missing key needs no test: if it matches nothing, no right row is in its group.
     append_digits(places, count, d == 0, digit.base, numbers, groups);
   }
-  if (ids_) look_up(*ids_, numbers, count, groups);
-  for (size_t i = 0; i < count; ++i) groups[i] |= static_cast<uint32_t>(numbers[i]);
+  // An absent id is all ones, as kNoGroup is.
+  alignas(64) uint32_t found[kBlockRows];
+  if (ids_) {
+    ids_->find({numbers, count}, found);
+  } else {
+    store_keys(numbers, count, false, found);
+  }
+  for (size_t i = 0; i < count; ++i) groups[i] |= found[i];
 }
 
 }  // namespace condjoin

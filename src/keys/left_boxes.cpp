@@ -1,5 +1,6 @@
 #include "keys/left_boxes.hpp"
 
+#include "kernels/present_rows.hpp"
 #include "kernels/row_mask.hpp"
 #include "keys/key_kernels.hpp"
 
@@ -43,10 +44,10 @@ Buffer<Row> LeftBoxes::rows_in_groups() const {
     const uint32_t* starts = right_->group_starts().data();
     for (size_t at = 0; at < count; at += 64) {
       uint64_t word = 0;
-      for (size_t i = std::min(count, at + 64); i-- > at;) {
-        const uint32_t next = groups[i] + 1;
-        word = 2 * word + (starts[next - (next != 0)] != starts[next]);
-      }
+      for_each_bit(present_bits({groups + at, std::min<size_t>(64, count - at)}), [&](uint32_t bit) {
+        const uint32_t group = groups[at + bit];
+        word |= uint64_t{starts[group] != starts[group + 1]} << bit;
+      });
       found[(begin + at) / 64] = word;
     }
   });

@@ -3,6 +3,7 @@
 #include "plan/costs.hpp"
 #include "plan/index_planner.hpp"
 #include "plan/planner.hpp"
+#include "plan/sorted_equality.hpp"
 #include "plan/swap_planner.hpp"
 
 namespace condjoin {
@@ -130,6 +131,10 @@ JoinPlan plan_union(const JoinInputs& inputs, std::span<const Conjunction> branc
 }  // namespace
 
 JoinPlan plan_keys_alone(JoinInputs inputs, const Need& need, const Context& context) {
+  if (std::optional<Conditions> range = forced_strategy(context) ? std::nullopt : equality_as_range(inputs)) {
+    inputs.conditions = std::move(*range);
+    return plan_indexed(std::move(inputs), need, context);
+  }
   if (std::optional<JoinPlan> plan = plan_swapped(inputs, need, context)) return std::move(*plan);
   return plan_indexed(std::move(inputs), need, context);
 }

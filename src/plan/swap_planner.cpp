@@ -13,7 +13,7 @@ namespace {
 // Swapping is considered from this many right rows, in all and for each left row.
 constexpr size_t kLeastRightRows = 20'000;
 constexpr size_t kLeastRatio = 6;
-constexpr size_t kLeastRatioWithGroups = 3;
+constexpr size_t kLeastRatioWithGroups = 2;
 // Fewer left rows scan the right faster, unless it must be hashed first.
 constexpr size_t kLeastLeftRows = 48;
 // An index of more rows than this no longer fits in the cache.

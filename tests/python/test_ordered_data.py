@@ -3,6 +3,7 @@
 A sample of the left rows is checked against a nested loop, and every row against the scan strategy.
 """
 
+import collections
 import operator
 import re
 import zlib
@@ -224,7 +225,11 @@ def test_a_few_rows_search_a_large_interval_index(first, second):
 
 
 @pytest.mark.parametrize("how", ["semi", "anti"])
-@pytest.mark.parametrize("kind", [pa.int8(), pa.uint64(), pa.timestamp("ms"), pa.string()], ids=str)
+@pytest.mark.parametrize(
+    "kind",
+    [pa.int8(), pa.uint64(), pa.timestamp("ms"), pa.string(), pa.float32(), pa.decimal128(25, 2)],
+    ids=str,
+)
 def test_a_semi_join_on_one_key_is_answered_from_a_list(kind, how):
     random = np.random.default_rng(4)
     keys, listed = (pa.array(random.integers(0, 120, n), mask=random.random(n) < 0.1) for n in (70_001, 60))
@@ -233,3 +238,43 @@ def test_a_semi_join_on_one_key_is_answered_from_a_list(kind, how):
     members = set(listed.to_pylist()) - {None}
     wanted = [row for row, key in enumerate(keys.to_pylist()) if (key in members) == (how == "semi")]
     assert cj.join(left, right, by="key", how=how, positions=True)["left_row"].to_pylist() == wanted
+
+
+def test_a_list_of_floats_has_both_zeros_and_no_nan():
+    left = pa.table({"key": np.tile([0.0, -0.0, np.nan, 1.0, np.inf], 20_000)})
+    kept = cj.join(left, pa.table({"key": [np.nan, -0.0, np.inf]}), by="key", how="semi", positions=True)
+    assert kept["left_row"].to_pylist() == [row for row in range(len(left)) if row % 5 in (0, 1, 4)]
+
+
+@pytest.mark.parametrize(
+    "spell", [int, "{:08}".format, "a long text, number {}".format], ids=["int", "short", "long"]
+)
+def test_equality_keys_may_come_in_runs(spell):
+    random = np.random.default_rng(5)
+    values, lengths = random.integers(0, 2**50, 60_000) % 99_991 * 997, random.integers(1, 7, 60_000)
+    right = pa.table({"key": [spell(value) for value in values.repeat(lengths)]})
+    wanted = collections.Counter(right["key"].to_pylist())
+    counts = cj.join_agg(right, right, "key", {"n": "count"})["n"]
+    assert counts.to_pylist() == [wanted[key] for key in right["key"].to_pylist()]
+
+
+@pytest.mark.parametrize("kind", ["int64", "uint64", "float64", "datetime64[us]"])
+@pytest.mark.parametrize("late", [False, True])
+def test_a_sorted_key_is_merged_and_not_hashed(kind, late):
+    random = np.random.default_rng(6)
+    keys = np.sort(random.integers(0, 30_000, 40_000)) * 1000
+    keys[[101, 30_001]] = keys[[30_001, 101]] if late else keys[[101, 30_001]]
+    right = pa.table({"key": keys.astype(kind), "value": random.integers(0, 99, len(keys))})
+    probes = (random.integers(0, 62_000, 50_000) * 500).astype(kind)
+    left = pa.table({"key": pa.array(probes, mask=random.random(len(probes)) < 0.01)})
+    assert "groups:" not in cj.explain(left, right, by="key")
+    for options in [
+        {"how": "outer"},
+        {"how": "anti"},
+        {"keep": "last"},
+        {"keep": "smallest(r.value)"},
+        {"keep": "largest(r.key)"},
+    ]:
+        with forced(strategy="scan"):
+            expected = cj.join(left, right, by="key", positions=True, **options)
+        assert cj.join(left, right, by="key", positions=True, **options).equals(expected), options

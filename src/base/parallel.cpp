@@ -137,7 +137,11 @@ bool can_use_tbb() {
 #ifdef __SANITIZE_THREAD__
   return false;
 #else
-  return fork_depth() == 0;
+  if (fork_depth() > 0) return false;
+  // A thread's first loop may start oneTBB, whose newer versions hang if an allocation fails meanwhile.
+  static constinit thread_local bool had_room_to_start = false;
+  if (!had_room_to_start) had_room_to_start = available_memory() >= kAlwaysAvailable;
+  return had_room_to_start;
 #endif
 }
 

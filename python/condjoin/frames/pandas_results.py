@@ -183,4 +183,4 @@ def _with_nulls(values: Any, nulls: Any) -> Any:
         return pd.arrays.IntegerArray(values, nulls.view(bool))
     if values.dtype.kind == "b":
         return pd.arrays.BooleanArray(values, nulls.view(bool))
-    return _filled(values, nulls, np.nan if values.dtype.kind == "f" else values.dtype.type("NaT"))
+    return _filled(values, nulls, np.nan if values.dtype.kind == "f" else np.array("NaT", values.dtype))

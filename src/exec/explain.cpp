@@ -22,17 +22,14 @@ using Lines = std::vector<std::string>;
 RunShape run_shape(const JoinPlan& plan) {
   const auto* indexed = std::get_if<IndexedPlan>(&plan.method);
   if (!indexed) return {};
-  const std::span<const Dimension> dimensions = indexed->boxes->dimensions();
-  const Strategy strategy = indexed->path().strategy;
-  const bool is_one_window =
-      strategy == Strategy::sorted && dimensions.size() == 1 && dimensions[0].is_range();
-  RunShape shape{dimensions.empty() || is_one_window || strategy == Strategy::merge};
-  for (const Dimension& dimension : dimensions) shape.sorted_by.push_back(dimension.signature);
+  RunShape shape{finds_runs(*indexed)};
+  for (const Dimension& dimension : indexed->boxes->dimensions())
+    shape.sorted_by.push_back(dimension.signature);
   return shape;
 }
 
 Lines describe_plan(const JoinOperator& join, const Table& left) {
-  JoinPlan plan = join.plan(left);
+  const JoinPlan plan = join.plan(left);
   Lines lines =
       as_list_join(join, left)
           ? Lines{"strategy: list", "the right keys are a list, in which each left key is looked up"}

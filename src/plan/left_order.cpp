@@ -14,34 +14,47 @@
 namespace condjoin {
 namespace {
 
-// A smaller index stays in the cache, where it is searched as quickly in any order.
-constexpr size_t kLeastRightRows = size_t{1} << 17;
-// Fewer left rows would lie too far apart in the index to be merged.
-constexpr size_t kMostRightRowsPerLeftRow = 4;
-// Left rows are in order already if most of their runs end this near the one before.
-constexpr uint32_t kNearPositions = 64;
+// A smaller index stays in the cache, where it is searched nearly as quickly in any order. A self-join has
+// its order for nothing, and so gains sooner.
+constexpr size_t kLeastRightRows = size_t{1} << 20;
+constexpr size_t kLeastSelfJoinRows = size_t{1} << 19;
+// Fewer left rows would lie too far apart in the index to be merged, and fewer matches to share cache lines.
+constexpr double kMostRightRowsPerVisit = 4;
+// Moving a row and its results costs about two scattered reads, such as a search or a fold makes.
+constexpr size_t kLeastReadsOfRun = 3;
+// Where rows are tested, only their matches' reads gain.
+constexpr double kLeastTestedMatches = 8;
 
-// Null unless the plan's matches are runs of an index that is sorted by some dimension.
-std::shared_ptr<const RunIndex> sorted_run_index(JoinPlan& plan) {
-  auto* method = std::get_if<IndexedPlan>(&plan.method);
-  if (!method || (method->path().strategy != Strategy::merge && method->path().strategy != Strategy::sorted))
-    return nullptr;
-  if (method->path().strategy == Strategy::sorted && method->boxes->dimensions().size() > 1) return nullptr;
-  if (!method->index) method->index = index_for(plan, method->path());
-  return std::dynamic_pointer_cast<const RunIndex>(method->index);
+// Null unless the plan probes an index that is sorted by some dimension.
+const IndexedPlan* sorted_method(const JoinPlan& plan) {
+  const auto* method = std::get_if<IndexedPlan>(&plan.method);
+  if (!method) return nullptr;
+  const Strategy strategy = method->path().strategy;
+  const bool is_sorted =
+      strategy == Strategy::merge || strategy == Strategy::sorted || strategy == Strategy::interval;
+  return is_sorted && method->boxes->dimensions()[method->path().dimensions[0]].is_range() ? method : nullptr;
 }
 
-bool seems_ordered(const LeftBoxes& left, const RunIndex& index) {
-  const auto runs = std::make_unique_for_overwrite<Runs>();
-  const size_t count = std::min(kBlockRows, left.rows());
-  index.find_runs(left, (left.rows() - count) / 2, count, *runs);
-  const auto is_near = [](uint32_t a, uint32_t b) {
-    return std::max(a, b) - std::min(a, b) <= kNearPositions;
-  };
-  size_t far = 0;
-  for (size_t i = 1; i < count; ++i)
-    far += !is_near(runs->begins[i - 1], runs->begins[i]) || !is_near(runs->ends[i - 1], runs->ends[i]);
-  return 4 * far <= count;
+Edge leading_edge(const Dimension& dimension) {
+  return dimension.shape == Shape::from ? Edge::low : Edge::high;
+}
+
+// Whether most rows in the middle of the table follow the one before, upwards or downwards.
+bool seems_ordered(const LeftBoxes& left, size_t dimension) {
+  const size_t count = std::min(kBlockRows, left.rows()), begin = (left.rows() - count) / 2;
+  uint32_t groups[kBlockRows];
+  uint64_t edges[kBlockRows];
+  left.find_groups(begin, count, groups);
+  left.find_edges(dimension, leading_edge(left.dimensions()[dimension]), begin, count, edges);
+  size_t jumps = 0, rises = 0, falls = 0;
+  for (size_t i = 1; i < count; ++i) {
+    if (groups[i] == kNoGroup || groups[i - 1] == kNoGroup) continue;
+    jumps += std::max(groups[i], groups[i - 1]) - std::min(groups[i], groups[i - 1]) > 1;
+    rises += groups[i] == groups[i - 1] && edges[i] > edges[i - 1];
+    falls += groups[i] == groups[i - 1] && edges[i] < edges[i - 1];
+  }
+  constexpr size_t kRowsPerException = 4;
+  return (jumps + std::min(rises, falls)) * kRowsPerException <= count;
 }
 
 // Whether the left rows are the right rows over again, so that the index has their order and their groups.
@@ -85,7 +98,7 @@ SortedRows sort_left(const LeftBoxes& left, size_t dimension) {
   const size_t rows = left.rows();
   const auto no_group = static_cast<uint32_t>(left.right().group_count());
   const uint64_t top = left.right().axes[dimension]->top();
-  const Edge edge = left.dimensions()[dimension].shape == Shape::from ? Edge::low : Edge::high;
+  const Edge edge = leading_edge(left.dimensions()[dimension]);
   Buffer<uint32_t> groups(rows);
   std::atomic<bool> is_shuffled = false;
   parallel_blocks(rows, [&](size_t begin, size_t count) {
@@ -131,13 +144,34 @@ Conditions without_equal_columns(Conditions conditions) {
 
 }  // namespace
 
-bool should_order_left(JoinPlan& plan, const Context& context) {
-  const size_t left_rows = plan.inputs.left.rows, right_rows = plan.inputs.right.rows;
-  if (const std::optional<Strategy> forced = forced_strategy(context))
-    return forced == Strategy::ordered && left_rows > 0 && sorted_run_index(plan);
-  if (right_rows < kLeastRightRows || left_rows * kMostRightRowsPerLeftRow < right_rows) return false;
-  const std::shared_ptr<const RunIndex> index = sorted_run_index(plan);
-  return index && !seems_ordered(*std::get<IndexedPlan>(plan.method).boxes, *index);
+bool finds_runs(const IndexedPlan& method) {
+  const std::span<const Dimension> dimensions = method.boxes->dimensions();
+  const Strategy strategy = method.path().strategy;
+  const bool is_one_window =
+      strategy == Strategy::sorted && dimensions.size() == 1 && dimensions[0].is_range();
+  return dimensions.empty() || is_one_window || strategy == Strategy::merge;
+}
+
+bool should_order_left(const JoinPlan& plan, const Context& context) {
+  const IndexedPlan* method = sorted_method(plan);
+  const size_t right_rows = plan.inputs.right.rows;
+  if (!method || plan.inputs.left.rows == 0) return false;
+  if (const std::optional<Strategy> forced = forced_strategy(context)) return forced == Strategy::ordered;
+
+  if (right_rows < kLeastSelfJoinRows || (right_rows < kLeastRightRows && !is_self_join(*method)))
+    return false;
+  const double matches = plan.estimates.matches_per_row.value_or(0);
+  auto visits = static_cast<double>(plan.inputs.left.rows);
+  if (finds_runs(*method)) {
+    size_t reads = plan.need.value_folds;
+    for (const Dimension& dimension : method->boxes->dimensions()) reads += dimension.has_one_end() ? 1 : 2;
+    if (reads < kLeastReadsOfRun) return false;
+  } else {
+    if (matches < kLeastTestedMatches || plan.need.value_folds == 0) return false;
+    visits *= matches;
+  }
+  return visits * kMostRightRowsPerVisit >= static_cast<double>(right_rows) &&
+         !seems_ordered(*method->boxes, method->path().dimensions[0]);
 }
 
 OrderedLeft order_left(JoinPlan plan, std::span<const std::string> names) {
@@ -145,7 +179,8 @@ OrderedLeft order_left(JoinPlan plan, std::span<const std::string> names) {
   auto& method = std::get<IndexedPlan>(plan.method);
 
   JoinInputs& inputs = plan.inputs;
-  const bool is_self = is_self_join(method) && !method.index->order()->unmoved;
+  if (!method.index) method.index = index_for(plan, method.path());
+  const bool is_self = finds_runs(method) && !method.index->order()->unmoved && is_self_join(method);
   const SortedRows sorted = is_self ? SortedRows{} : sort_left(*method.boxes, method.path().dimensions[0]);
   const std::span<const Row> rows = is_self ? method.index->order()->rows : sorted.rows;
   Buffer<uint32_t> groups = groups_by_position(is_self ? method.keys->group_starts() : sorted.group_starts,

@@ -8,8 +8,10 @@
 
 namespace condjoin {
 
-// It may build the plan's index, and leaves that in the plan.
-bool should_order_left(JoinPlan& plan, const Context& context);
+// Whether the matches of each left row are one run of the index.
+bool finds_runs(const IndexedPlan& method);
+
+bool should_order_left(const JoinPlan& plan, const Context& context);
 
 struct OrderedLeft {
   // For the moved rows, with the same index.

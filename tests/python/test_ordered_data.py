@@ -190,10 +190,21 @@ def test_ordering_the_left_rows_changes_no_aggregate(sides, order):
         assert results[0].equals(results[1]), on
 
 
+def test_left_rows_are_ordered_for_intervals_with_many_matches():
+    random = np.random.default_rng(7)
+    low, x = random.integers(0, 10**8, 1_100_000), random.integers(0, 10**8, 30_000)
+    right = pa.table({"low": low, "high": low + random.integers(0, 3000, len(low)), "value": low % 97})
+    left, on, aggs = pa.table({"x": x}), "r.low <= l.x < r.high", {"sum": "sum(r.value * l.x)"}
+    assert strategy_of(left, right, on, aggs=aggs) == "ordered"
+    with forced(strategy="tree"):
+        expected = cj.join_agg(left, right, on, aggs)
+    assert cj.join_agg(left, right, on, aggs).equals(expected)
+
+
 def test_left_rows_are_ordered_only_where_they_are_not_already():
     random = np.random.default_rng(2)
-    ticks = pa.table({"t": np.arange(200_000), "key": random.integers(0, 100, 200_000)})
-    on, aggs = "l.t - 500 < r.t <= l.t", {"n": "count"}
+    ticks = pa.table({"t": np.arange(600_000), "key": random.integers(0, 100, 600_000)})
+    on, aggs = "l.t - 500 < r.t <= l.t", {"total": "sum(t)"}
     assert strategy_of(ticks, ticks, on, aggs=aggs) == "merge"
     assert strategy_of(ticks, ticks, on, by="key", aggs=aggs) == "ordered"
     by_key = ticks.sort_by("key")

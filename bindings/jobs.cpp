@@ -3,9 +3,7 @@
 
 #include "arrow/import.hpp"
 #include "bindings.hpp"
-#include "jobs/key_types.hpp"
 #include "jobs/location.hpp"
-#include "jobs/needed_columns.hpp"
 #include "jobs/parse_job.hpp"
 #include "jobs/parse_source.hpp"
 #include "jobs/run.hpp"
@@ -188,7 +186,26 @@ nb::list run(const Job& job, const std::vector<size_t>& numbers, nb::handle inpu
   return reports;
 }
 
+StagedJoin stage(const Job& job, nb::handle inputs, nb::handle outputs, bool left, bool right) {
+  PythonStorage storage(inputs, outputs);
+  return run_released(0, [&] { return stage_join(job, storage, left, right); });
+}
+
 void bind_parts(nb::module_& module) {
+  nb::class_<StagedJoin>(module, "StagedJoin")
+      .def_ro("on", &StagedJoin::on)
+      .def_ro("by", &StagedJoin::by)
+      .def_ro("keep", &StagedJoin::keep)
+      .def_ro("added", &StagedJoin::added)
+      .def_ro("aggregates", &StagedJoin::aggregates)
+      .def_ro("left_columns", &StagedJoin::left_columns)
+      .def_ro("right_columns", &StagedJoin::right_columns)
+      .def_ro("replaced", &StagedJoin::replaced)
+      .def_prop_ro("warnings", [](const StagedJoin& join) {
+        NamedTexts warnings;
+        for (const Warning& warning : join.warnings) warnings.emplace_back(warning.code, warning.detail);
+        return warnings;
+      });
   nb::class_<Source>(module, "Source")
       .def_prop_ro("path", [](const Source& source) { return to_path(source.path); })
       .def_prop_ro("label", [](const Source& source) { return to_path(source.label()); })
@@ -224,16 +241,10 @@ void bind_parts(nb::module_& module) {
              return sources;
            })
       .def("join_columns",
-           [](const Section& section, bool of_left, const std::vector<std::string>& names) {
-             const JoinSpec& join = section.joins.at(0);
-             return of_left ? join.columns(Side::left) : with_whole_names(join, names).columns(Side::right);
-           })
-      .def("join_conditions",
            [](const Section& section) {
-             const Conditions& conditions = section.joins.at(0).conditions;
-             std::vector<std::string> on;
-             for (const Expr& condition : conditions.on) on.push_back(condition.text());
-             return std::pair(on, conditions.by);
+             std::vector<std::string> names = section.joins.at(0).columns(Side::left);
+             std::ranges::move(section.joins.at(0).columns(Side::right), std::back_inserter(names));
+             return names;
            })
       .def("right_source", [](const Section& section) { return section.joins.at(0).with.source; })
       .def("describe", [](const Section& section) { return to_path(describe_section(section)); })
@@ -280,24 +291,9 @@ void bind_jobs(nb::module_& module) {
             return Table{{values}, values.size()};
           },
           nb::sig("def first_list(self, inputs: object, /) -> Table"))
-      .def(
-          "text_key_types",
-          [](const Job& job, nb::handle inputs) {
-            PythonStorage storage(inputs, nb::handle());
-            nb::list types;
-            for (const KeyType& key : run_released(0, [&] { return text_key_types(job, storage); }))
-              types.append(nb::make_tuple(key.side == Side::left, key.column, key.type));
-            return types;
-          },
-          nb::sig("def text_key_types(self, inputs: object, /) -> list[tuple[bool, str, str]]"))
-      .def(
-          "column_names",
-          [](const Job& job, nb::handle inputs, const Source& source) {
-            PythonStorage storage(inputs, nb::handle());
-            return run_released(
-                0, [&]() -> std::vector<std::string> { return Sources(storage, job).open(source).names(); });
-          },
-          nb::sig("def column_names(self, inputs: object, source: Source, /) -> list[str]"))
+      .def("stage_join", stage,
+           nb::sig("def stage_join(self, inputs: object, outputs: object, left: bool, right: bool, /) -> "
+                   "StagedJoin"))
       .def("run", run,
            nb::sig("def run(self, numbers: Sequence[int], inputs: object, outputs: object, /) -> "
                    "list[dict[str, typing.Any]]"));

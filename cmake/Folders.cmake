@@ -47,7 +47,7 @@ add_folder(exec USES plan)
 add_folder(partition USES exec)
 add_folder(compat USES exec)
 add_folder(io USES kernels LIBRARIES ${Expat_LINK} ${simdjson_LINK})
-add_folder(jobs USES compat io LIBRARIES ${LibYAML_LINK})
+add_folder(jobs USES compat io partition LIBRARIES ${LibYAML_LINK})
 if(CONDJOIN_TESTS OR NOT SKBUILD)
   # Every object goes into the shared library, whether or not anything there calls it.
   add_folder(api TYPE OBJECT USES exec)

@@ -12,6 +12,7 @@ from condjoin import _core
 from condjoin._identifiers import is_collection, read_identifiers
 from condjoin._keys import KeySet, keys_of
 from condjoin.errors import InvalidTypeError
+from condjoin.frames.arrow import column_of
 
 Params = Mapping[str, Any] | None
 
@@ -41,6 +42,15 @@ def portable(params: Params) -> Params:
     if not isinstance(params, Mapping):
         return params
     return {name: KeySet(value) if _is_list(value) else value for name, value in params.items()}
+
+
+def for_job(params: Params) -> dict[str, Any]:
+    """The same values with each list as a plain one, which is all that a job can hold."""
+    values = dict(params or {})
+    for name, value in values.items():
+        if _is_list(value) and not isinstance(value, (list, tuple)):
+            values[name] = column_of(keys_of(value, copy=False).values, 0).to_pylist()
+    return values
 
 
 def _is_list(value: Any) -> bool:

@@ -220,6 +220,15 @@ std::unique_ptr<KeyTyping> bind_join(const Sources& sources, const Section& sect
   return typing;
 }
 
+std::unique_ptr<KeyTyping> bind_join_unloaded(const Sources& sources, const Section& section, JoinSpec& join,
+                                              const Table& left, const Table& right) {
+  // Under nulls_equal, the typing looks for words such as NA without the right side's rows.
+  const bool nulls_equal = std::exchange(join.conditions.nulls_equal, true);
+  auto typing = bind_join(sources, section, join, left, right);
+  join.conditions.nulls_equal = nulls_equal;
+  return typing;
+}
+
 StepPtr make_join_step(Sources& sources, const Section& section, const JoinSpec& join, const Loaded& right,
                        const Context& context) {
   return std::make_unique<JoinStep>(sources, section, join, right, context);

@@ -27,7 +27,8 @@ class KeyTyping {
   // An expression as it must be for those keys: a quoted address becomes a number like its column, and a text
   // function reads the cells as written even where their column is parsed too.
   Expr for_keys(const Expr& expression) const;
-  const std::vector<Key>& typed_keys() const { return keys_; }
+  // Null for a column that is not read, or only by text functions.
+  const Key* find_key(Side side, const std::string& name) const;
   // Whether a key, written out, might differ from its cell.
   bool respells(Side side, const std::string& name) const;
 
@@ -45,7 +46,6 @@ class KeyTyping {
   void choose_types(const AskedType& asked, const ColumnUses& uses, bool nulls_equal, const Table& left,
                     const Table& right);
   void start_watching(const Expr& comparison, const Table& right);
-  const Key* find_key(Side side, const std::string& name) const;
   std::string name_as_written(const ColumnRef& column) const;
 
   const Sources& sources_;

@@ -11,6 +11,10 @@ constexpr Named<OutputFormat> kOtherExtensions[] = {{"tab", tsv},      {"txt", t
 
 }  // namespace
 
+bool has_types(OutputFormat format) {
+  return format == parquet || format == arrow || format == ndjson || format == xlsx;
+}
+
 std::string_view format_name(OutputFormat format) { return name_in(kOutputFormats, format); }
 
 std::optional<OutputFormat> format_by_extension(std::string_view extension) {

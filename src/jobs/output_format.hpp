@@ -27,6 +27,9 @@ inline constexpr Named<OutputFormat> kOutputFormats[] = {
     {"bed", OutputFormat::features}, {"gtf", OutputFormat::features},  {"gff", OutputFormat::features},
     {"vcf", OutputFormat::vcf},      {"table", OutputFormat::table},   {"plan", OutputFormat::plan}};
 
+// Whether its cells have types. In the other formats, text is written as it was read.
+bool has_types(OutputFormat format);
+
 // As `format` spells it.
 std::string_view format_name(OutputFormat format);
 

@@ -8,6 +8,7 @@
 #include "jobs/default_sheet.hpp"
 #include "jobs/read_step.hpp"
 #include "jobs/sieve.hpp"
+#include "jobs/step_forest.hpp"
 #include "jobs/step_plan.hpp"
 #include "kernels/text_form.hpp"
 
@@ -29,44 +30,6 @@ std::string path_of(const Source& source) {
 
 std::string identity_of(const Selection& selection) { return digest_of(plan_selection(selection, path_of)); }
 
-// Chains of steps, which share whatever they have in common from the start.
-class StepForest {
- public:
-  using Chain = std::vector<Step*>;
-
-  template <class Make>
-  Chain add(std::span<const PlannedStep> plan, StepPtr last, const Make& make) {
-    Chain chain;
-    for (const PlannedStep& planned : plan) {
-      Step*& step = known_[{chain.empty() ? nullptr : chain.back(), planned.signature}];
-      if (!step) step = adopt(make(planned), chain);
-      chain.push_back(step);
-    }
-    chain.push_back(adopt(std::move(last), chain));
-    return chain;
-  }
-
-  // A step is made after the one that it follows, so it has all its batches when its turn comes.
-  void run() const {
-    for (const StepPtr& step : steps_) step->finish();
-  }
-
-  static Report report_of(const Chain& chain) {
-    Report report;
-    for (const Step* step : chain) step->add_to(report);
-    return report;
-  }
-
- private:
-  Step* adopt(StepPtr step, const Chain& before) {
-    if (!before.empty()) before.back()->followers.push_back(step.get());
-    return steps_.emplace_back(std::move(step)).get();
-  }
-
-  std::vector<StepPtr> steps_;
-  std::map<std::pair<const Step*, std::string>, Step*> known_;
-};
-
 // First loads the lists and right sides, and then streams each source through its sections.
 class Run {
  public:
@@ -74,23 +37,7 @@ class Run {
       : job_(job), storage_(storage), context_(std::move(context)), sources_(storage, job) {}
 
   std::vector<Report> sections(std::span<const size_t> numbers) {
-    std::vector<const Selection*> needed;
-    std::vector<const Section*> to_sieve;
-    for (const size_t number : numbers) {
-      const Section& section = job_.sections.at(number);
-      add_lists(section.source, needed);
-      sources_.check_types(section);
-      const bool sieves = prefers_sieve(section, storage_);
-      if (sieves) {
-        to_sieve.push_back(&section);
-        needed.push_back(&section.source);
-        add_lists(section.joins.front().with, needed);
-      }
-      for (const JoinSpec& join : std::span(section.joins).subspan(sieves ? 1 : 0))
-        needed.push_back(&join.with);
-    }
-    load(needed);
-    sieve(to_sieve);
+    load_right_sides(numbers);
     for (const size_t number : numbers) broken_cells_.refuse_in_joins(job_.sections[number]);
     StepForest forest;
     std::vector<StepForest::Chain> chains;
@@ -108,6 +55,18 @@ class Run {
     return reports;
   }
 
+  StagedJoin stage(bool stages_left, bool stages_right) {
+    const Section& section = job_.sections.at(0);
+    sources_.check_types(section);
+    const Staging staging(sources_, job_, section);
+    broken_cells_.refuse_in_joins(section);
+    for (const auto& [side, is_asked] : {std::pair(Side::left, stages_left), {Side::right, stages_right}}) {
+      if (is_asked || staging.adds_columns(side))
+        run_chain(plan_selection(staging.selection(side), path_of), staging.make_step(side, storage_));
+    }
+    return staging.join();
+  }
+
   const Sources& sources() const { return sources_; }
 
   std::shared_ptr<const KeySet> list(const Reindex& reindex) {
@@ -116,6 +75,12 @@ class Run {
   }
 
  private:
+  struct ToSieve {
+    const Section* section;
+    const JoinSpec* join;
+    size_t most_left_bytes;
+  };
+
   struct Sieved {
     Sieve sieve;
     NumberedRows right{};
@@ -129,6 +94,52 @@ class Run {
 
   StepForest::Chain add_chain(StepForest& forest, std::span<const PlannedStep> plan, StepPtr last) {
     return forest.add(plan, std::move(last), [&](const PlannedStep& planned) { return make_step(planned); });
+  }
+
+  void run_chain(std::span<const PlannedStep> plan, StepPtr last) {
+    StepForest forest;
+    add_chain(forest, plan, std::move(last));
+    forest.run();
+  }
+
+  // Whole or through a sieve, and with all lists.
+  void load_right_sides(std::span<const size_t> numbers) {
+    std::vector<const Selection*> needed;
+    std::vector<ToSieve> first_joins, later_joins;
+    for (const size_t number : numbers) {
+      const Section& section = job_.sections.at(number);
+      add_lists(section.source, needed);
+      sources_.check_types(section);
+      for (const JoinSpec& join : section.joins) {
+        const std::optional<size_t> most_left_bytes = bytes_for_sieve(section, join, storage_);
+        if (!most_left_bytes) {
+          needed.push_back(&join.with);
+          continue;
+        }
+        const bool is_first = &join == section.joins.data();
+        (is_first ? first_joins : later_joins).push_back({&section, &join, *most_left_bytes});
+        if (is_first) needed.push_back(&section.source);
+        add_lists(join.with, needed);
+      }
+    }
+    load(needed);
+    sieve(first_joins,
+          [&](const ToSieve& each) { return loaded_.at(identity_of(each.section->source)).table; });
+    for (const ToSieve& later : later_joins) {
+      try {
+        sieve({&later, 1}, std::bind_front(&Run::compute_left_side, this));
+      } catch (const LeftTooLarge&) {
+        load(std::array{&later.join->with});
+      }
+    }
+  }
+
+  Table compute_left_side(const ToSieve& later) {
+    const std::vector<PlannedStep> plan = plan_section(*later.section, path_of);
+    Table left;
+    run_chain({plan.begin(), std::ranges::find(plan, later.join, &PlannedStep::join)},
+              make_hold_left_step(later.most_left_bytes, left));
+    return left;
   }
 
   void load(std::span<const Selection* const> selections) {
@@ -158,16 +169,14 @@ class Run {
     for (const auto& [loaded, chain] : chains) loaded->report = StepForest::report_of(chain);
   }
 
-  // Loads what each section's first join can use of its right side. Their left sides are loaded.
-  void sieve(std::span<const Section* const> sections) {
+  // Loads what each join can use of its right side.
+  void sieve(std::span<const ToSieve> joins, const std::function<Table(const ToSieve&)>& left_side_of) {
     StepForest forest;
     std::vector<std::pair<Loaded*, StepForest::Chain>> chains;
-    for (const Section* section : sections) {
-      const JoinSpec& join = section->joins.front();
-      const Table& left = loaded_.at(identity_of(section->source)).table;
-      Sieved& sieved =
-          sieved_.emplace(&join, Sieved{Sieve(sources_, *section, left, context_)}).first->second;
-      chains.emplace_back(&sieved.right.rows, add_chain(forest, plan_selection(join.with, path_of),
+    for (const ToSieve& each : joins) {
+      Sieve made(sources_, *each.section, *each.join, left_side_of(each), context_);
+      Sieved& sieved = sieved_.emplace(each.join, Sieved{std::move(made)}).first->second;
+      chains.emplace_back(&sieved.right.rows, add_chain(forest, plan_selection(each.join->with, path_of),
                                                         make_sieve_step(sieved.sieve, sieved.right)));
     }
     forest.run();
@@ -179,11 +188,10 @@ class Run {
     if (found == sieved_.end())
       return make_join_step(sources_, section, join, loaded_.at(identity_of(join.with)), context_);
     const auto run_right_side = [this, &join](StepPtr last) {
-      StepForest forest;
-      add_chain(forest, plan_selection(join.with, path_of), std::move(last));
-      forest.run();
+      run_chain(plan_selection(join.with, path_of), std::move(last));
     };
-    return make_sieved_join_step(sources_, section, found->second.sieve, found->second.right, run_right_side);
+    return make_sieved_join_step(sources_, section, join, found->second.sieve, found->second.right,
+                                 run_right_side);
   }
 
   // Runs a selection once more, for BrokenCellChecks.
@@ -304,6 +312,10 @@ std::vector<Report> run_sections(const Job& job, std::span<const size_t> numbers
     }
     throw;
   }
+}
+
+StagedJoin stage_join(const Job& job, Storage& storage, bool stages_left, bool stages_right) {
+  return Run(job, storage, {}).stage(stages_left, stages_right);
 }
 
 std::shared_ptr<const KeySet> read_first_list(const Job& job, Storage& storage) {

@@ -1,10 +1,12 @@
 #include "jobs/sieve.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/context.hpp"
 #include "base/machine.hpp"
 #include "jobs/join_step.hpp"
+#include "partition/shard_validation.hpp"
 #include "plan/skipping.hpp"
 
 namespace condjoin {
@@ -23,30 +25,31 @@ bool allows_sieve(JoinRequest join) {
     if (!join.lists_all_pairs() || join.options.max_rows) return false;
     join.how = How::left;
   }
-  // The sieve keeps the rows' positions, and any of the matches that it leaves will do.
+  // The sieve knows the rows' positions, and any of the matches that it leaves will do.
   join.options.positions = false;
+  join.validate = Validate::many_to_many;
   if (join.keep.rule == Keep::Rule::any) join.keep.rule = Keep::Rule::first;
   return ignores_unmatched_rows(join, Side::right);
 }
 
 }  // namespace
 
-bool prefers_sieve(const Section& section, Storage& storage) {
-  if (section.joins.empty() || !allows_sieve(section.joins.front())) return false;
-  const size_t right = storage.estimated_bytes(section.joins.front().with.source);
-  if (right < kLeastRightBytes) return false;
-  const size_t left = storage.estimated_bytes(section.source.source);
+std::optional<size_t> bytes_for_sieve(const Section& section, const JoinSpec& join, Storage& storage) {
+  // The left side is computed twice, and must have the same rows both times.
+  const auto picks_any = [](const JoinSpec& earlier) { return earlier.keep.rule == Keep::Rule::any; };
+  if (!allows_sieve(join) || std::any_of(section.joins.data(), &join, picks_any)) return {};
+  const size_t right = storage.estimated_bytes(join.with.source);
+  if (right < kLeastRightBytes) return {};
   const bool is_tight = right > available_memory() / kAvailablePerRightByte;
-  return right > left * (is_tight ? 1 : kLeastSizeRatio);
+  const size_t most_left = is_tight ? right : right / kLeastSizeRatio;
+  if (storage.estimated_bytes(section.source.source) >= most_left) return {};
+  return most_left;
 }
 
-Sieve::Sieve(Sources& sources, const Section& section, const Table& left, const Context& context)
-    : join_(section.joins.front()), context_(join_.context_in(context)) {
+Sieve::Sieve(Sources& sources, const Section& section, JoinSpec join, const Table& left, const Context& context)
+    : join_(std::move(join)), context_(join_.context_in(context)) {
   const Table& right = sources.open(join_.with.source).shape();
-  // Under nulls_equal, the typing looks for words such as NA without the right side's rows.
-  const bool nulls_equal = std::exchange(join_.conditions.nulls_equal, true);
-  typing_ = bind_join(sources, section, join_, left, right);
-  join_.conditions.nulls_equal = nulls_equal;
+  typing_ = bind_join_unloaded(sources, section, join_, left, right);
   left_keys_ = typing_->keys(Side::left, left);
   right_key_shape_ = typing_->keys(Side::right, right);
   // An error about types must name the sides as the user did.
@@ -65,7 +68,15 @@ RowMask Sieve::rows_where(const Table& right, bool has_match) const {
   return make_bitmap(right.rows, [&](size_t row) { return (matches.counts()[row] > 0) == has_match; });
 }
 
+void Sieve::validate(const Table& right, size_t first_row) const {
+  if (!join_.allows_one_match(Side::right)) return;
+  std::vector<int64_t> positions(right.rows);
+  std::iota(positions.begin(), positions.end(), first_row);
+  require_one_match(Side::right, positions, swapped_->count(typing_->keys(Side::right, right)));
+}
+
 bool Sieve::picks_for_each_left_row() const {
+  if (join_.allows_one_match(Side::left)) return false;  // the join must see a second match
   return join_.aggregates.empty() && !join_.lists_all_pairs() && join_.keep.reuses_rows;
 }
 

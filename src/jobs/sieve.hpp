@@ -11,8 +11,13 @@
 
 namespace condjoin {
 
-// Whether the section's first join should be run this way.
-bool prefers_sieve(const Section& section, Storage& storage);
+// If a join of the section should be run this way, the most that its left side may take in memory. A later
+// join's left side is known only by its source until it has been computed.
+std::optional<size_t> bytes_for_sieve(const Section& section, const JoinSpec& join, Storage& storage);
+
+// The last step for a later join's left side. It throws LeftTooLarge if the rows would exceed `most_bytes`.
+struct LeftTooLarge {};
+StepPtr make_hold_left_step(size_t most_bytes, Table& into);
 
 // Some rows of the right side, and for each its position among all.
 struct NumberedRows {
@@ -20,14 +25,16 @@ struct NumberedRows {
   Column positions;
 };
 
-// Tests batches of the right side of a section's first join against its whole left side.
+// Tests batches of the right side of a join against its whole left side.
 class Sieve {
  public:
-  Sieve(Sources& sources, const Section& section, const Table& left, const Context& context);
+  Sieve(Sources& sources, const Section& section, JoinSpec join, const Table& left, const Context& context);
 
   void rule_out(const SourceReader& reader, PartFlags& needed) const;
   // The rows that match some left row, or else the others.
   RowMask rows_where(const Table& right, bool has_match) const;
+  // Throws if `validate` allows a right row one match, and one has more. The batch starts at `first_row`.
+  void validate(const Table& right, size_t first_row) const;
   // Whether a right row that loses to others among some rows also loses among all.
   bool picks_for_each_left_row() const;
   RowMask picked_rows(const Table& right) const;
@@ -48,7 +55,7 @@ StepPtr make_sieve_step(const Sieve& sieve, NumberedRows& into);
 // Pushes the rows of the right side to a step, once more.
 using RunRightSide = std::function<void(StepPtr)>;
 // The join's step, given what the sieve kept. If it shows unmatched right rows, those take a second pass.
-StepPtr make_sieved_join_step(Sources& sources, const Section& section, const Sieve& sieve,
-                              const NumberedRows& right, RunRightSide run_right_side);
+StepPtr make_sieved_join_step(Sources& sources, const Section& section, const JoinSpec& join,
+                              const Sieve& sieve, const NumberedRows& right, RunRightSide run_right_side);
 
 }  // namespace condjoin

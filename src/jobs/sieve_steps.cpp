@@ -9,6 +9,7 @@ namespace condjoin {
 namespace {
 
 constexpr size_t kLeastRowsToThin = size_t{1} << 17;
+constexpr size_t kUsualCellBytes = 8;
 
 // The rows of `mask`, with a last column of their positions. The batch's own start at `first`.
 Table with_positions(Table batch, size_t first, const RowMask& mask) {
@@ -30,6 +31,7 @@ class SieveStep final : public Step {
   void count_skipped(size_t rows) override { rows_seen_ += rows; }
 
   void push(const Batch& batch) override {
+    sieve_.validate(batch.table, rows_seen_);
     held_.add(compacted(with_positions(batch.table, rows_seen_, sieve_.rows_where(batch.table, true))));
     rows_seen_ += batch.table.rows;
     if (held_.rows() >= rows_to_thin_ && sieve_.picks_for_each_left_row()) thin();
@@ -50,6 +52,23 @@ class SieveStep final : public Step {
   HeldRows held_;
   size_t rows_seen_ = 0;
   size_t rows_to_thin_ = kLeastRowsToThin;
+};
+
+class HoldLeftStep final : public Step {
+ public:
+  HoldLeftStep(size_t most_bytes, Table& into) : most_bytes_(most_bytes), into_(into) {}
+
+  void push(const Batch& batch) override {
+    held_.add(batch.table);
+    if (held_.rows() * batch.table.columns.size() * kUsualCellBytes > most_bytes_) throw LeftTooLarge();
+  }
+
+  void finish() override { into_ = held_.release(); }
+
+ private:
+  size_t most_bytes_;
+  Table& into_;
+  HeldRows held_;
 };
 
 class CallStep final : public Step {
@@ -75,10 +94,11 @@ Column positions_at(const Column& rows, const Column& positions) {
 
 class SievedJoinStep final : public Step {
  public:
-  SievedJoinStep(Sources& sources, const Section& section, const Sieve& sieve, const NumberedRows& right,
-                 RunRightSide run_right_side)
+  SievedJoinStep(Sources& sources, const Section& section, const JoinSpec& join, const Sieve& sieve,
+                 const NumberedRows& right, RunRightSide run_right_side)
       : sources_(sources),
         section_(section),
+        join_(join),
         sieve_(sieve),
         run_right_side_(std::move(run_right_side)),
         matched_(join_with(right)) {}
@@ -90,7 +110,7 @@ class SievedJoinStep final : public Step {
 
   void finish() override {
     matched_.join->finish();
-    if (!spec().keeps_unmatched(Side::right) || section_.output.format == OutputFormat::plan) return;
+    if (!join_.keeps_unmatched(Side::right) || section_.output.format == OutputFormat::plan) return;
     size_t rows_seen = 0;
     run_right_side_(std::make_unique<CallStep>([&](const Table& batch) {
       NumberedRows unmatched;
@@ -111,17 +131,15 @@ class SievedJoinStep final : public Step {
     StepPtr relay;
   };
 
-  const JoinSpec& spec() const { return section_.joins.front(); }
-
   Join join_with(const NumberedRows& right) {
-    Join steps{make_join_step(sources_, section_, spec(), right.rows, sieve_.context()),
+    Join steps{make_join_step(sources_, section_, join_, right.rows, sieve_.context()),
                std::make_unique<CallStep>([this, &right](const Table& result) { pass_on(result, right); })};
     steps.join->followers.push_back(steps.relay.get());
     return steps;
   }
 
   void pass_on(Table result, const NumberedRows& right) const {
-    if (spec().options.positions && !spec().selects_left_rows() && spec().aggregates.empty()) {
+    if (join_.options.positions && !join_.selects_left_rows() && join_.aggregates.empty()) {
       Column& rows = *std::ranges::find(result.columns, "right_row", &Column::name);
       rows = positions_at(rows, right.positions);
     }
@@ -130,6 +148,7 @@ class SievedJoinStep final : public Step {
 
   Sources& sources_;
   const Section& section_;
+  const JoinSpec& join_;
   const Sieve& sieve_;
   RunRightSide run_right_side_;
   Join matched_;
@@ -138,13 +157,17 @@ class SievedJoinStep final : public Step {
 
 }  // namespace
 
+StepPtr make_hold_left_step(size_t most_bytes, Table& into) {
+  return std::make_unique<HoldLeftStep>(most_bytes, into);
+}
+
 StepPtr make_sieve_step(const Sieve& sieve, NumberedRows& into) {
   return std::make_unique<SieveStep>(sieve, into);
 }
 
-StepPtr make_sieved_join_step(Sources& sources, const Section& section, const Sieve& sieve,
-                              const NumberedRows& right, RunRightSide run_right_side) {
-  return std::make_unique<SievedJoinStep>(sources, section, sieve, right, std::move(run_right_side));
+StepPtr make_sieved_join_step(Sources& sources, const Section& section, const JoinSpec& join,
+                              const Sieve& sieve, const NumberedRows& right, RunRightSide run_right_side) {
+  return std::make_unique<SievedJoinStep>(sources, section, join, sieve, right, std::move(run_right_side));
 }
 
 }  // namespace condjoin

@@ -16,8 +16,9 @@ from typing import Any
 
 from condjoin import _core
 from condjoin._options import whole_number
-from condjoin.errors import Error, FileError, printable
-from condjoin.files.listing import check_outputs_apart
+from condjoin.cli.display import tell
+from condjoin.errors import CondjoinWarning, Error, FileError, printable
+from condjoin.files.listing import check_outputs_apart, is_read_once
 from condjoin.files.outputs import is_folder, is_stream, writing
 from condjoin.jobs.runner import opened_inputs, read_list
 
@@ -61,10 +62,21 @@ class ClusterRun:
         ):
             tree = {**tree, "output": output.rstrip("/") + "/"}
         self._options, self._tree = options, tree
-        self._job = _core.Job.from_tree({"template": tree})
-        self._section = self._job.sections[0]
+        self.job = _core.Job.from_tree({"template": tree})
+        self._section = self.job.sections[0]
         paths = [path for source in self._section.sources() for path in source.paths]
         check_outputs_apart([self._section.output], paths)
+
+    def needs_workers(self) -> bool:
+        """A filter needs none if the command has to read its source itself."""
+        return "joins" in self._tree or self._is_plain(self._section.sources()[0], self._tree["source"])
+
+    def _is_plain(self, source: _core.Source, keys: dict[str, Any]) -> bool:
+        """Whether workers can read it where it lies. `keys` are its part of the tree."""
+        if source.kind != "parquet" or source.compression or self._tree["types"]:
+            return False
+        is_edited = any(keys[option] for option in ("types", "where", "missing", "fill_down"))
+        return not is_edited and not is_read_once(source.path)
 
     @contextlib.contextmanager
     def computed(self) -> Iterator[_core.Job | None]:
@@ -95,64 +107,35 @@ class ClusterRun:
             (folder := Path(output).resolve().parent).mkdir(parents=True, exist_ok=True)
             return tempfile.TemporaryDirectory(".partial", ".condjoin-", folder)
 
-    def _frame(self, source: _core.Source, keys: dict[str, Any], key_types: dict[str, str], name: str) -> Any:
-        from condjoin.cli.cluster_sides import frame_of, table_of
-
-        names, types = self._job.column_names(self._inputs, source), dict(key_types)
-        for asked, kind in {**self._tree["types"], **keys["types"]}.items():
-            try:
-                types[source.find_column(names, asked)] = kind
-            except Error:
-                if "joins" not in self._tree:  # or else it is the other side's
-                    raise
-        tree = {"source": {**keys, "reindex": None}, "params": self._tree["params"]}
-        return frame_of(table_of(self._inputs, source, tree, types, self._staged / f"{name}.parquet"))
-
     def _filter(self) -> tuple[Any, str]:
         import condjoin.dask
+        from condjoin.cli.cluster_sides import frame_of
 
-        source, keys = self._section.sources()[0], self._tree["source"]
-        frame = self._frame(source, keys, {}, "left")
-        for entry in keys.get("reindex", ()):
-            column = source.find_column(list(frame.columns), self._options.column)
-            identifiers = read_list(entry["comparator_file"])
-            frame = condjoin.dask.filter_in(
-                frame, column, identifiers, anti=entry["comparison"] == "antijoin"
-            )
+        source = self._section.sources()[0]
+        frame = frame_of(self._inputs.columnar_table(source))
+        (entry,) = self._tree["source"]["reindex"]
+        column = source.find_column(list(frame.columns), self._options.column)
+        identifiers = read_list(entry["comparator_file"])
+        frame = condjoin.dask.filter_in(frame, column, identifiers, anti=entry["comparison"] == "antijoin")
         return frame, f"{frame.npartitions} partitions: filter each"
 
     def _join(self) -> tuple[Any, str]:
         import condjoin.dask
+        from condjoin.cli.cluster_sides import frame_of, staged_sides
 
-        arguments = {key: value for key, value in self._tree["joins"][0].items() if value is not None}
-        key_types = self._job.text_key_types(self._inputs)
-        sources = {"left": self._section.sources()[0], "right": self._section.right_source()}
-        source_keys = {"left": self._tree["source"], "right": arguments.pop("with")}
-        frames, exact = [], {}
-        for side, source in sources.items():
-            is_left = side == "left"
-            types = {name: kind for of_left, name, kind in key_types if of_left == is_left}
-            frame = self._frame(source, source_keys[side], types, side)
-            names = list(frame.columns)
-            exact[side] = {
-                asked: source.find_column(names, asked)
-                for asked in self._section.join_columns(is_left, names)
-            }
-            carried = "columns" if is_left and "aggs" in arguments else f"{side}_columns"
-            if is_left or "aggs" not in arguments:
-                arguments[carried] = _exact_names(arguments.get(carried, names), exact[side])
-            # An expression finds a column under its own spelling, as a copy that the result does not carry.
-            copies = {asked: frame[name] for asked, name in exact[side].items() if asked != name}
-            frames.append(frame.assign(**copies) if copies else frame)
-        arguments["on"], by = self._section.join_conditions()
-        arguments["by"] = {exact["left"][left]: exact["right"][right] for left, right in by}
-        for name, kind, _, _ in _core.join_options():
-            if kind == "count" and arguments.get(name, "").isdecimal():
-                arguments[name] = int(arguments[name])
-        function: Any = condjoin.dask.join_agg if "aggs" in arguments else condjoin.dask.join
+        given = {key: value for key, value in self._tree["joins"][0].items() if value is not None}
+        sources = [self._section.sources()[0], self._section.right_source()]
+        are_plain = list(map(self._is_plain, sources, [self._tree["source"], given.pop("with")]))
+        join, tables = staged_sides(self.job, self._inputs, sources, are_plain, self._staged)
+        for warning in join.warnings:
+            tell(f"warning: {CondjoinWarning(*warning)}")
+        frames = list(map(frame_of, tables))
+        function: Any = condjoin.dask.join_agg if join.aggregates else condjoin.dask.join
+        result = function(*frames, params=self._tree["params"], **_dask_arguments(given, join))
+        for shown, merged in join.replaced:
+            result = result.assign(**{shown: result[merged]}).drop(columns=merged)
         left, right = (frame.npartitions for frame in frames)
         plan = "broadcast the right side" if right == 1 else f"shuffle both sides into {left + right} shards"
-        result = function(*frames, params=self._tree["params"], **arguments)
         return result, f"{left} left and {right} right partitions: {plan}"
 
     @contextlib.contextmanager
@@ -193,10 +176,20 @@ def _import_dask() -> None:
         raise Error("cluster-unavailable", f"{error}. Run: pip install 'condjoin[dask]'") from error
 
 
-def _exact_names(carried: list[str] | dict[str, str], exact: dict[str, str]) -> Any:
-    if isinstance(carried, dict):
-        return {exact.get(name, name): new_name for name, new_name in carried.items()}
-    return [exact.get(name, name) for name in carried]
+def _dask_arguments(given: dict[str, Any], join: _core.StagedJoin) -> dict[str, Any]:
+    """From a join as a job file would have it."""
+    arguments = {**given, "on": join.on, "by": dict(join.by)}
+    if join.aggregates:
+        return arguments | {"aggs": dict(join.aggregates), "columns": [name for name, _ in join.left_columns]}
+    arguments |= {"left_columns": dict(join.left_columns), "right_columns": dict(join.right_columns)}
+    if join.keep:
+        arguments["keep"] = join.keep
+    if join.added:
+        arguments["add"] = dict(join.added)
+    for name, kind, _, _ in _core.join_options():
+        if kind == "count" and name in arguments:
+            arguments[name] = int(arguments[name])
+    return arguments
 
 
 def _write_part(part: Any, folder: Path, label: str, partition_info: Any = None) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -13,28 +14,41 @@ import pyarrow as pa
 from condjoin import _core
 from condjoin.files.columnar_table import ColumnarTable, Stretch
 from condjoin.files.inputs import Inputs
-from condjoin.jobs.runner import run_job
+from condjoin.files.outputs import Outputs
 
 # As ColumnarFile estimates them. A task holds several copies of a partition.
 _PARTITION_BYTES = 64 << 20
 
 
-def table_of(
-    inputs: Inputs, source: _core.Source, tree: dict[str, Any], types: dict[str, str], staged: Path
-) -> ColumnarTable:
-    """Workers read plain Parquet where it lies. The engine first writes any other source to `staged`.
+def staged_sides(
+    job: _core.Job, inputs: Inputs, sources: list[_core.Source], are_plain: list[bool], folder: Path
+) -> tuple[_core.StagedJoin, list[ColumnarTable]]:
+    """The job's join and its two tables. The engine writes a side to `folder` unless it can stay as it is."""
+    paths = [str(folder / f"{side}.parquet") for side in ("left", "right")]
+    with closing(_StagedOutputs(paths)) as outputs:
+        join = job.stage_join(inputs, outputs, not are_plain[0], not are_plain[1])
+        outputs.finish()
+        for output in outputs.by_section.values():
+            output.commit()
+    staged = {side: _section(paths[side], "-").sources()[0] for side in outputs.by_section}
+    return join, [inputs.columnar_table(staged.get(side, source)) for side, source in enumerate(sources)]
 
-    `tree` is a section that has just this source, and `types` are for its columns.
-    """
-    keys = tree["source"]
-    is_plain = source.kind == "parquet" and not source.compression
-    is_edited = types or any(keys[option] for option in ("where", "missing", "fill_down"))
-    if is_plain and not is_edited and all(file.stamp for file in inputs.files(source)):
-        return inputs.columnar_table(source)
-    section = {**tree, "source": {**keys, "types": types}, "output": str(staged)}
-    run_job(_core.Job.from_tree({"template": section}), use_cache=False, inputs=inputs)
-    reading = _core.Job.from_tree({"template": {"source": str(staged), "output": "-"}})
-    return inputs.columnar_table(reading.sections[0].sources()[0])
+
+class _StagedOutputs(Outputs):
+    """Opens a side's file when its first rows come."""
+
+    def __init__(self, paths: list[str]) -> None:
+        super().__init__(lambda source: None)
+        self._paths = paths
+
+    def write(self, number: int, rows: _core.Table | _core.TextBlocks) -> None:
+        if number not in self.by_section:
+            self.add(number, _section("-", self._paths[number]))
+        super().write(number, rows)
+
+
+def _section(source: str, output: str) -> _core.Section:
+    return _core.Job.from_tree({"template": {"source": source, "output": output}}).sections[0]
 
 
 def frame_of(table: ColumnarTable) -> Any:

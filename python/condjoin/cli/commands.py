@@ -131,8 +131,7 @@ def _joined_columns(section: dict[str, Any]) -> list[str]:
         return []
     (join,) = section["joins"]
     parsed = _core.Job.from_tree({"template": section}).sections[0]
-    used = [*parsed.join_columns(True, []), *parsed.join_columns(False, [])]
-    return [*used, *join.get("aggs", ()), *join.get("add", ())]
+    return [*parsed.join_columns(), *join.get("aggs", ()), *join.get("add", ())]
 
 
 def is_on_cluster(options: Namespace) -> bool:
@@ -154,6 +153,8 @@ def _run_on_cluster(options: Namespace) -> None:
     with _configuring():
         section = _section(options)
         run = ClusterRun(options, section)
+    if not run.needs_workers():
+        return _execute(run.job, use_cache=False, quiet=options.quiet)
     with run.computed() as job:
         if job is None:
             return

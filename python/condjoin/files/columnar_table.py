@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from condjoin.errors import InvalidValueError
 from condjoin.files.columnar_reader import ColumnarFile, agree_on_int96
 from condjoin.files.listing import Partitions
 from condjoin.files.row_groups import row_group_ranges
@@ -50,8 +51,18 @@ class Stretch(NamedTuple):
                 array = pa.repeat(self.partition_cells[field.name], batch.num_rows)
             else:
                 array = pa.nulls(batch.num_rows, field.type)
-            arrays.append(array if array.type == field.type else array.cast(field.type))
+            arrays.append(array if array.type == field.type else self._widened(array, field))
         return pa.RecordBatch.from_arrays(arrays, schema=pa.schema(fields))
+
+    def _widened(self, array: Any, field: Any) -> Any:
+        try:
+            return array.cast(field.type)
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
+            detail = (
+                f"Column {field.name!r} is {array.type} in {self.file.label}, and cannot become {field.type} "
+                f"as the other files need: {error}. Write them alike, or read them apart."
+            )
+            raise InvalidValueError("source-files-differ", detail) from error
 
 
 class ColumnarTable:

@@ -38,6 +38,12 @@ def is_web_url(path: str) -> bool:
     return path.lower().startswith(("http://", "https://"))
 
 
+def is_read_once(path: str) -> bool:
+    """Standard input, a download, a pipe or a device."""
+    is_special = os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+    return path == "-" or is_web_url(path) or is_special
+
+
 def label_of(path: str) -> str:
     return _core.without_secrets(os.fsencode(path))
 
@@ -145,7 +151,7 @@ def _on_disk(path: str) -> tuple[str, list[File]]:
     if path == "-" or is_web_url(path):
         return label_of(path), [File(path)]
     if os.path.exists(path) and not os.path.isdir(path):
-        file = _local_file(path) if os.path.isfile(path) else File(path)
+        file = File(path) if is_read_once(path) else _local_file(path)
         return os.path.dirname(os.path.abspath(path)), [file]
     folder, pattern = (path, []) if os.path.isdir(path) else _split_pattern(path)
     found = _walk(folder, [], pattern) if os.path.isdir(folder or ".") else ()

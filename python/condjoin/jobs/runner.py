@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from condjoin import _core
-from condjoin._parameters import Params
+from condjoin._parameters import Params, for_job
 from condjoin.errors import CondjoinWarning, Error, FileError, TooLargeError
 from condjoin.files.inputs import Inputs, Progress
 from condjoin.files.listing import check_outputs_apart
@@ -32,7 +32,7 @@ def load(
     except OSError as error:
         detail = f"The job {os.fspath(path)} cannot be read: {error.strerror}. Give the path of a YAML file."
         raise FileError("source-file-unreadable", detail) from error
-    return _core.Job.parse(text, os.fsencode(path), os.fsencode(out_dir), {"params": dict(params or {})})
+    return _core.Job.parse(text, os.fsencode(path), os.fsencode(out_dir), {"params": for_job(params)})
 
 
 def read_list(comparator_file: Any) -> _core.Table:
@@ -74,14 +74,10 @@ def run_job(
     use_cache: bool,
     progress: Progress = lambda label, share: None,
     show_table: Callable[[bytes], None] = lambda text: None,
-    inputs: Inputs | None = None,
 ) -> list[SectionReport]:
-    """`show_table` gets, as CSV, the first rows of a section whose format is `table`.
-
-    `inputs` are those of a caller that has looked at the sources, some of which can be read only once.
-    """
-    with nullcontext(inputs) if inputs else opened_inputs(progress) as opened:
-        run = _Run(job, opened, _open_cache() if use_cache else None)
+    """`show_table` gets, as CSV, the first rows of a section whose format is `table`."""
+    with opened_inputs(progress) as inputs:
+        run = _Run(job, inputs, _open_cache() if use_cache else None)
         waiting = [number for number in range(len(run.sections)) if not run.restore(number)]
         for first in range(0, len(waiting), _SECTIONS_AT_ONCE):
             run.compute(waiting[first : first + _SECTIONS_AT_ONCE], show_table)

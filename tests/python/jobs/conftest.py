@@ -58,3 +58,13 @@ def run_section(put):
         )[0]
 
     return run_section
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    """The address of a Dask cluster on the loopback interface, whose worker is a thread of this process."""
+    import distributed
+    from condjoin.cli.cluster import LOOPBACK
+
+    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as cluster:
+        yield cluster.scheduler_address

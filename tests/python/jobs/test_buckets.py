@@ -7,6 +7,7 @@ import boto3
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from condjoin.files.columnar_reader import ColumnarFile
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import WSGIRequestHandler, make_server
 
@@ -115,3 +116,32 @@ def test_a_missing_key_or_a_dropped_connection_fails_the_run(key, bucket, cli, p
     assert "[source-file-unreadable]" in done.err
     assert f"s3://shop/{key}" in done.err
     assert has_no_secret(done.err)
+
+
+def test_workers_read_a_bucket_themselves(bucket, spawn):
+    for zip_code, keys in (("02134", [1, 2]), ("10001", [3])):
+        bucket.put(f"shared/zip={zip_code}/a.parquet", parquet(k=keys))
+    bucket.put("labels.csv", b"k,name\n1,a\n3,c\n")
+    out, err = spawn(
+        f"join '{bucket.url('shared/')}' '{bucket.url('labels.csv')}' --by k --workers 1"
+    ).communicate()
+    assert (out, err) == (b"k,zip,name\n1,02134,a\n3,10001,c\n", b"2 rows out\n")
+
+
+def test_a_worker_that_loses_its_connection_fails_the_run(bucket, cli, put, scheduler, monkeypatch, caplog):
+    bucket.put("whole.parquet", parquet(k=[1]))
+    bucket.put("dropped.parquet", parquet(k=[1]))
+    batches = ColumnarFile.batches
+
+    def after_the_footer(self, columns, row_groups):
+        self._path = self._path.replace("whole", "dropped")
+        return batches(self, columns, row_groups)
+
+    monkeypatch.setattr(ColumnarFile, "batches", after_the_footer)
+    ids = put("ids.txt", "1")
+    done = cli(
+        f"filter '{bucket.url('whole.parquet')}' --column k --in {ids} -o out.csv --scheduler {scheduler}"
+    )
+    assert (done.status, Path("out.csv").exists()) == (1, False)
+    assert "[source-file-unreadable]" in done.err
+    assert has_no_secret(done.err + caplog.text)

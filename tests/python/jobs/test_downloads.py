@@ -127,3 +127,31 @@ def test_python_and_jobs_read_a_list_alike(name, contents, kept, put, run_sectio
         cj.filter_in(table, "x", cj.KeySet(Path(name))),
     ]
     assert [result["x"].to_pylist() for result in results] == [kept] * 4
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_a_table_on_the_web_is_joined_on_a_cluster(name, server, cli, put, scheduler):
+    put("a.csv", "k,zip\n1,02134\n")
+    assert cli(f"filter a.csv --where k>0 -o {name}").status == 0
+    server.body = Path(name).read_bytes()
+    url = f"http://me:secret@127.0.0.1:{server.server_port}/{name}?token=secret"
+    done = cli(f"join {url} a.csv --by k --scheduler {scheduler}")
+    assert (done.out, done.err) == ("k,zip,zip_right\n1,02134,02134\n", "1 rows out\n")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "s3a://me:secret@shop/t.csv",
+        "ftp://me:secret@127.0.0.1/t.csv?token=secret",
+        "http://me:secret/secret@127.0.0.1:1/t.csv",
+        "http://me:secret#secret@127.0.0.1:1/t.csv",
+        "a.csv http://me:secret@127.0.0.1:1/t.csv",
+        "a.csv --workers=http://me:secret@127.0.0.1:1/t.csv",
+    ],
+)
+def test_a_mistaken_url_is_named_without_its_secrets(arguments, cli, put):
+    put("a.csv", "k\n1\n")
+    done = cli(f"filter {arguments} --where k>0")
+    assert "/t.csv" in done.err
+    assert "secret" not in done.err

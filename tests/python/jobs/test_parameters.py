@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 
 import condjoin as cj
+import numpy as np
+import pytest
 
 ROWS = "id,day,p\n007,2024-01-31,0.01\n8,2024-03-01,0.2\nx' or 1,2024-05-01,0.03\n"
 
@@ -47,3 +49,14 @@ def test_the_run_cache_tells_parameters_apart(put, cli):
     )
     for most, rows in [(0.02, 1), (0.5, 3)]:
         assert cj.run("job.yaml", params={"most": most})[0].rows_out == rows
+
+
+@pytest.mark.parametrize(
+    "members", [{1, 3}, range(1, 4, 2), np.array([1, 3]), cj.KeySet(["1", "3"]), Path("ids.txt")]
+)
+def test_a_run_takes_any_kind_of_list(members, put):
+    put("t.csv", "k\n1\n2\n3\n")
+    put("ids.txt", "1\n3\n")
+    put("job.yaml", "template: {source: {local: t.csv, header: true, where: k in $ids}, output: out.csv}")
+    cj.run("job.yaml", params={"ids": members})
+    assert Path("out.csv").read_text() == "k\n1\n3\n"

@@ -116,6 +116,7 @@ def test_a_message_counts_the_rows_that_were_skipped(run_section, parts_read):
         {"on": "r.t > l.t", "keep": "last", "positions": True, "how": "left"},
         {"on": "r.t between l.t and l.t + 30", "by": "k", "how": "outer", "positions": True},
         {"by": "t", "how": "right", "indicator": True},
+        {"on": "r.row == l.t", "how": "left", "validate": "1:1"},
         {"on": "r.t <= l.t", "keep": "largest(r.t)", "k": 3, "ties": "all", "add": {"gap": "l.t - r.row"}},
         {"by": "k", "keep": "first", "reuse": False},
         {"by": "k", "keep": "nearest(l.t, r.t)", "reuse": False},
@@ -140,6 +141,41 @@ def test_a_streamed_right_side_gives_the_same_rows_in_order(join, run_section, m
     assert [path for path, _ in parts_read[:3]] == ["l.parquet", "r.parquet", "l.parquet"]
     expected = (cj.join_agg if "aggs" in join else cj.join)(left, right, **join)
     assert pq.read_table("out.parquet").to_pydict() == expected.to_pydict()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--validate 1:m", "Right row 3 "),
+        ("--validate m:1", "Left row 2 "),
+        ("--validate m:1 --keep first", "Left row 2 "),
+    ],
+)
+def test_validate_names_the_rows_of_a_streamed_right_side(options, message, cli, put, monkeypatch):
+    put("l.csv", "k\n7\n7\n8\n")
+    put("r.csv", "k\n1\n8\n2\n7\n8\n")
+    assert message in cli(f"join l.csv r.csv --by k {options}").err
+    monkeypatch.setattr(Inputs, "estimated_bytes", lambda self, source: 1 << 30 * (source.path == "r.csv"))
+    assert message in cli(f"join l.csv r.csv --by k {options}").err
+
+
+@pytest.mark.parametrize(("copies", "groups_read"), [(2, [1]), (200_000, None)])
+def test_a_later_join_streams_its_right_side_unless_its_left_has_grown(
+    copies, groups_read, run_section, monkeypatch, parts_read
+):
+    left = pa.table({"k": [1, 2, 3, 1, 2]})
+    middle = pa.table({"k": np.arange(3 * copies) % 3, "t": np.arange(3 * copies) % 4 + 12})
+    right = pa.table({"t": range(30), "v": range(100, 130)})
+    for name, table in (("l", left), ("m", middle), ("r", right)):
+        pq.write_table(table, f"{name}.parquet", GROUP_ROWS if name == "r" else None)
+    monkeypatch.setattr(
+        Inputs, "estimated_bytes", lambda self, source: 1 << 25 * (source.path == "r.parquet")
+    )
+    last = {"by": "t", "how": "left", "positions": True}
+    joins = [{"with": "m.parquet", "by": "k"}, {"with": "r.parquet", **last}]
+    run_section("l.parquet", "out.parquet", joins=joins)
+    assert dict(parts_read)["r.parquet"] == groups_read
+    assert pq.read_table("out.parquet") == cj.join(cj.join(left, middle, by="k"), right, **last)
 
 
 def test_a_streamed_right_side_of_text_keeps_its_cells(cli, put, monkeypatch):
@@ -214,7 +250,7 @@ def test_the_command_does_without_numpy_and_pandas(output, cli, put):
 
 @pytest.mark.parametrize(
     "options",
-    ["--keep 'smallest(abs(l.x - r.x))'", "--on 'l.x < r.x' --keep random --seed 1", "--by x --validate 1:1"],
+    ["--keep 'smallest(abs(l.x - r.x))'", "--on 'l.x < r.x' --keep random --seed 1"],
 )
 def test_joins_that_need_all_of_a_large_right_side(options, cli, put, monkeypatch):
     put("l.csv", "x\n5\n")

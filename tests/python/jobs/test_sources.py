@@ -210,3 +210,11 @@ def test_only_the_needed_columns_are_read(cli, monkeypatch):
 def test_a_column_whose_name_looks_like_arithmetic_is_read(cli):
     save("t.parquet", **{"k": [1], "p-value": [5]})
     assert cli("agg t.parquet t.parquet --by k --agg 's=sum(p-value)' --select s").out == "s\n5\n"
+
+
+def test_a_value_that_the_wider_type_cannot_hold_names_its_file(cli):
+    Path("t").mkdir()
+    pq.write_table(pa.table({"v": [-1]}), "t/signed.parquet")
+    pq.write_table(pa.table({"v": pa.array([2**64 - 1], pa.uint64())}), "t/unsigned.parquet")
+    done = cli("filter t --where 'v != 0' -o out.csv")
+    assert "[source-files-differ] Column 'v' is uint64 in t/unsigned.parquet" in done.err

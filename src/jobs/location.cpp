@@ -1,5 +1,6 @@
 #include "jobs/location.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/characters.hpp"
@@ -13,6 +14,14 @@ namespace fs = std::filesystem;
 
 bool has_scheme(std::string_view path, std::string_view scheme) {
   return equals_in_any_case(path.substr(0, scheme.size()), scheme);
+}
+
+// Whether it has a colon that belongs to neither a port nor an IPv6 address. A bucket's name has neither.
+bool has_password(std::string_view authority, bool is_bucket) {
+  const size_t colon = authority.find(':');
+  if (colon == std::string_view::npos || authority.starts_with('[')) return false;
+  const std::string_view port = authority.substr(colon + 1);
+  return is_bucket || port.empty() || !std::ranges::all_of(port, is_digit);
 }
 
 // Such as .DS_Store, _SUCCESS and _temporary. files/listing.py leaves out the same.
@@ -41,14 +50,17 @@ bool is_web_url(std::string_view path) { return has_scheme(path, "http://") || h
 bool is_bucket_url(std::string_view path) { return has_scheme(path, "s3://") || has_scheme(path, "gs://"); }
 
 std::string without_secrets(std::string_view path) {
-  if (!is_web_url(path) && !is_bucket_url(path)) return std::string(path);
-  std::string url(path.substr(0, path.find_first_of(is_web_url(path) ? "?#" : "?")));
-  const size_t host = url.find("//") + 2;
-  size_t host_end = url.find('/', host);
-  // A bucket's name has no colon, so one shows a login, whose secret key may have slashes.
-  if (is_bucket_url(url) && url.find(':', host) < host_end) host_end = url.find('/', url.find('@', host));
-  const size_t at = url.rfind('@', host_end);
-  return at == std::string::npos ? url : url.erase(host, at + 1 - host);
+  const size_t scheme_end = path.find("://");
+  if (scheme_end == std::string_view::npos || path.find('/') < scheme_end) return std::string(path);
+  const std::string_view scheme = path.substr(0, scheme_end + 3), rest = path.substr(scheme.size());
+  // In a bucket, # is part of a key.
+  const bool is_bucket = is_bucket_url(path);
+  const std::string_view authority = rest.substr(0, rest.find_first_of("/?#"));
+  size_t at = authority.rfind('@');
+  // A password may have characters that should have been escaped, and so end the authority early.
+  if (at == std::string_view::npos && has_password(authority, is_bucket)) at = rest.find('@');
+  const std::string_view place = at == std::string_view::npos ? rest : rest.substr(at + 1);
+  return std::string(scheme).append(place.substr(0, place.find_first_of(is_bucket ? "?" : "?#")));
 }
 
 std::string sample_file(const std::string& path, std::error_code& cause) {

@@ -12,7 +12,7 @@ namespace condjoin {
 bool is_web_url(std::string_view path);
 // s3 or gs.
 bool is_bucket_url(std::string_view path);
-// For messages: a URL without its login and query, or any other path as it is.
+// For messages: a URL of any scheme without its login and query, or any other path as it is.
 std::string without_secrets(std::string_view path);
 
 // A path whose ending tells the format: the file itself, or one of the files of a local folder or pattern.

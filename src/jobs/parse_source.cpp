@@ -64,7 +64,7 @@ std::string parse_paths(ConfigReader& config, const YamlNode& location, Source& 
                   Error(ErrorKind::io, "source-file-unreadable",
                         fmt::format("{} cannot be read: {}. Give the path of a file, or of a folder "
                                     "with files; a relative one starts at the working directory.",
-                                    *path, cause.message())));
+                                    without_secrets(*path), cause.message())));
   }
   return first_sample;
 }

@@ -46,7 +46,8 @@ std::optional<size_t> bytes_for_sieve(const Section& section, const JoinSpec& jo
   return most_left;
 }
 
-Sieve::Sieve(Sources& sources, const Section& section, JoinSpec join, const Table& left, const Context& context)
+Sieve::Sieve(Sources& sources, const Section& section, JoinSpec join, const Table& left,
+             const Context& context)
     : join_(std::move(join)), context_(join_.context_in(context)) {
   const Table& right = sources.open(join_.with.source).shape();
   typing_ = bind_join_unloaded(sources, section, join_, left, right);

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "jobs/step_plan.hpp"
 #include "jobs/step.hpp"
+#include "jobs/step_plan.hpp"
 
 namespace condjoin {
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from typing import Any, NoReturn
 
 import condjoin
@@ -34,7 +35,8 @@ _FILE_NAMES = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """argparse quotes the arguments as they were given."""
-        super().error(printable(message))
+        words = (_core.without_secrets(os.fsencode(word)) for word in message.split(" "))
+        super().error(printable(" ".join(words)))
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -36,14 +36,15 @@ def tables(put):
     [
         "join orders.csv rates.csv --on 'l.amount between r.lo and r.hi' --how left",
         "join orders.csv rates.csv --on 'l.IP between r.first and r.last' --select id,ip,name",
-        "join orders.csv rates.csv --on \"l.ip > '10.0.0.9' and l.ip >= r.first\" --keep 'largest(r.lo, r.name asc)'",
+        "join orders.csv rates.csv --on \"l.ip > '10.0.0.9' and l.ip >= r.first\" "
+        "--keep 'largest(r.lo, r.name asc)'",
         "join orders.csv rates.csv --by code --missing n/a --how outer",
         "join orders.csv rates.csv --by n --how outer --indicator",
         "join orders.csv rates.csv --by zip --type zip=integer --how right",
         "join orders.csv rates.csv --by zip --how anti",
         "join orders.csv rates.csv --on \"l.zip like '0%' and l.zip < r.zip\" --add 'twice=2 * l.amount'",
         "join orders.csv rates.csv --on 'starts_with(l.id, r.n)' --right-columns name=rate,n",
-        "join orders.csv rates.csv --keep 'nearest(l.amount, r.lo)' --left-where 'id > $least' --param least=1",
+        "join orders.csv rates.csv --keep 'nearest(l.amount, r.lo)' --left-where 'id > $n' --param n=1",
         "join orders.csv typed --by zip --how outer",
         "join orders.csv typed --by id --how outer --positions",
         "join typed orders.csv --by id --on 'r.day >= l.since' --how left --left-columns note",

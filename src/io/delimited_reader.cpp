@@ -8,8 +8,9 @@
 namespace condjoin {
 namespace {
 
-// Enough to keep the threads busy. With the usual size of a piece, a block is just under 4 MiB.
-constexpr size_t kPiecesInBlock = 31;
+// With the usual size of a piece a block has 1 MiB, so its cells stay in the cache from one step to the next.
+// It does not follow the threads, because the batches decide how float sums round.
+constexpr size_t kPiecesInBlock = 8;
 // Each piece costs a chunk for each column, so the pieces of a wide table are made larger.
 constexpr size_t kColumnsPerPieceGrowth = 64;
 constexpr size_t kMostPieceGrowth = 8;

@@ -236,12 +236,28 @@ class ViewGather final : public FixedGather {
 
   void write_values(size_t at, std::span<const Row> rows) override {
     if (views_are_unchanged()) return FixedGather::write_values(at, rows);
-    StringView* out = output<StringView>(at);
+    for_each_block(0, rows.size(), [&](size_t begin, size_t count) {
+      write_renumbered(rows.subspan(begin, count), output<StringView>(at + begin));
+    });
+  }
+
+  void write_renumbered(std::span<const Row> rows, StringView* out) const {
+    const auto renumber = [](StringView& view, uint32_t first_buffer) {
+      view.buffer += first_buffer & -uint32_t{view.size > StringView::kInlineBytes};
+    };
+    Row scratch[kBlockRows];
+    if (const auto [chunk, positions] = finder_.in_one_chunk(rows, scratch); chunk) {
+      fetch_padded(static_cast<const char*>(chunk->buffers[1]) + chunk->offset * sizeof(StringView),
+                   chunk->length, positions, StringView{}, out);
+      const uint32_t first_buffer = first_buffer_[chunk - source_.chunks().data()];
+      for (StringView& view : std::span(out, rows.size())) renumber(view, first_buffer);
+      return;
+    }
     finder_.for_each(
         rows, padded_,
         [&](size_t i, const Place& place, size_t from) {
           out[i] = load_at<StringView>(place.values, from);
-          out[i].buffer += out[i].size > StringView::kInlineBytes ? first_buffer_[place.chunk] : 0;
+          renumber(out[i], first_buffer_[place.chunk]);
         },
         [=](size_t i) { out[i] = {}; });
   }

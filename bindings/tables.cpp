@@ -22,8 +22,6 @@ nb::capsule to_capsule(const Table& table, const nb::handle&) {
           [](void* held) noexcept { delete static_cast<Owned<ArrowArrayStream>*>(held); }};
 }
 
-bool is_gathered(const Column& column) { return column.chunks().size() == 1 && column.chunks()[0].fresh; }
-
 // A fixed-width column's bytes, safe to write to: a copy unless it was just gathered.
 Array<uint8_t> writable_values(const Table& table, size_t index) {
   const Column column = materialize({{table.columns.at(index)}, table.rows}).columns.front();
@@ -31,7 +29,7 @@ Array<uint8_t> writable_values(const Table& table, size_t index) {
   const auto start = [&](const Chunk& chunk) {
     return static_cast<const uint8_t*>(chunk.buffers[1]) + chunk.offset * width;
   };
-  if (is_gathered(column)) {
+  if (column.chunks().size() == 1 && column.chunks()[0].fresh) {
     return view_as_numpy(const_cast<uint8_t*>(start(column.chunks()[0])), column.size() * width, column);
   }
   Buffer<uint8_t> copy(column.size() * width);
@@ -151,6 +149,7 @@ void bind_tables(nb::module_& module) {
       .def_prop_ro("formats_within",
                    each_column([](const Column& column) { return formats_within(column.type()); }))
       .def_prop_ro("gatherable", each_column([](const Column& column) { return column.type().can_gather(); }))
+      // Whether each is an input column, or a slice of one, and not gathered.
       .def_prop_ro("are_inputs", each_column([](const Column& column) {
                      return std::ranges::none_of(column.chunks(), &Chunk::fresh);
                    }))

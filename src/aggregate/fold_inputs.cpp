@@ -1,12 +1,11 @@
 #include "aggregate/fold_inputs.hpp"
 
-#include "kernels/in_place.hpp"
-
 #include <atomic>
 
 #include "arrow/read.hpp"
 #include "expr/binder.hpp"
 #include "expr/float_order.hpp"
+#include "kernels/in_place.hpp"
 #include "keys/ranking.hpp"
 
 namespace condjoin {

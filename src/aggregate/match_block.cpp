@@ -8,7 +8,6 @@ namespace {
 
 // A window pays if it has this many runs, and its head and tail have at most so many positions for each.
 constexpr size_t kLeastRuns = 4;
-
 constexpr size_t kMostSpreadPerRun = 16;
 
 // Whether every piece is a run, and no row has two. It has no early exit, so that it can be vectorised.

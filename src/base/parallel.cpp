@@ -165,6 +165,7 @@ void parallel_tasks(size_t tasks, const TaskBody& body) {
       check_interrupt();
       body(task, kCaller);
     }
+    hwy::FlushStream();
     return;
   }
   // Outside any run, this gives the loop an arena. Inside one it changes nothing.

@@ -10,6 +10,7 @@
 #include "base/trace.hpp"
 #include "exec/list_join.hpp"
 #include "plan/describe.hpp"
+#include "plan/index_builder.hpp"
 #include "plan/left_order.hpp"
 #include "plan/pick_planner.hpp"
 #include "plan/planner.hpp"

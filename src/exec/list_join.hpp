@@ -1,5 +1,5 @@
 // A semi or anti join on one equality only asks whether each left value is in a list. The tests behind
-// filter_in answer that with a bit for each row, in a few times less than it takes to find a match.
+// filter_in answer that with a bit for each row, several times faster than a match is found.
 #pragma once
 
 #include "exec/join_operator.hpp"

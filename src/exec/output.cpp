@@ -115,7 +115,7 @@ void Output::merge_by_columns(const Input& left, const Input& right, bool stream
     ResultColumn merged =
         how == How::left ? ResultColumn{From::left, left_key} : ResultColumn{From::right, right_key};
     if (how == How::outer) {
-      // A stream's unmatched right rows come after all its left rows, so no window converts the right key.
+      // A stream's unmatched right rows come after all its left rows, so no portion converts the right key.
       const Column fills = streaming && left.rows() > 0 ? right_key.slice(0, 0) : right_key;
       merged = {From::both, stack_losslessly(left_key, fills, streaming)};
     }

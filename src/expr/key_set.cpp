@@ -1,7 +1,6 @@
 #include "expr/key_set.hpp"
 
 #include <fmt/format.h>
-#include "kernels/in_place.hpp"
 
 #include <set>
 
@@ -15,6 +14,7 @@
 #include "expr/word_set.hpp"
 #include "kernels/dictionary.hpp"
 #include "kernels/gather.hpp"
+#include "kernels/in_place.hpp"
 #include "kernels/text_form.hpp"
 
 namespace condjoin {

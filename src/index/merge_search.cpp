@@ -123,7 +123,6 @@ HWY_EXPORT(CompareWithAll);
 namespace {
 
 constexpr size_t kMostKeysCompared = 24;
-constexpr size_t kTargetsPerLateOne = 8;
 // The target of a row that matches nothing is 0, or at least this.
 constexpr uint64_t kPastAllKeys = UINT64_MAX - 1;
 

@@ -27,6 +27,8 @@ struct AscendingKeys {
 
 // Fewer targets are not worth a merge.
 inline constexpr size_t kLeastMergedTargets = 32;
+// Targets still merge if at most one in this many is out of order.
+inline constexpr size_t kTargetsPerLateOne = 8;
 
 // Sets places[i] to the first position whose key is above targets[i], or to the end. It serves where the keys
 // are very few, or where the targets ascend or descend, but for a few, and lie about as densely as the keys:

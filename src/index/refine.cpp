@@ -1,5 +1,7 @@
 #include "index/refine.hpp"
 
+#include "kernels/cache_size.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "index/refine.cpp"
 #include <hwy/foreach_target.h>
@@ -13,8 +15,6 @@ namespace condjoin::HWY_NAMESPACE {
 
 // In boxes.
 constexpr size_t kPrefetchAhead = 24;
-// Keys of fewer bytes stay in the second cache.
-constexpr size_t kLeastPrefetchedBytes = size_t{1} << 19;
 // A scan looks for an interrupt after about this many rows.
 constexpr size_t kLongScan = size_t{1} << 17;
 // Ranges are tested 16 rows at a time if fewer than one in this many has more.

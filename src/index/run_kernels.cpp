@@ -1,5 +1,6 @@
 #include "index/run_kernels.hpp"
 
+#include "kernels/cache_size.hpp"
 #include "kernels/fetch.hpp"
 #include "kernels/row_mask.hpp"
 
@@ -75,7 +76,7 @@ void RangesOfGroups(const uint32_t* HWY_RESTRICT groups, size_t count, std::span
     begins[i] = ends[i] - (ends[i] != 0);
   }
   fetch(starts.data(), starts.size(), {begins, count}, begins);
-  fetch(starts.data(), 0, {ends, count}, ends);
+  fetch(starts.data(), kInCache, {ends, count}, ends);
 }
 
 void RangesOfOwnGroups(const uint32_t* HWY_RESTRICT groups, size_t count, uint32_t shift, uint32_t rows,

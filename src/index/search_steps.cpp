@@ -1,5 +1,6 @@
 #include "index/search_steps.hpp"
 
+#include "kernels/cache_size.hpp"
 #include "kernels/fetch.hpp"
 #include "kernels/row_mask.hpp"
 
@@ -14,8 +15,6 @@ HWY_BEFORE_NAMESPACE();
 namespace condjoin::HWY_NAMESPACE {
 
 constexpr size_t kPrefetchAhead = 32;
-// A level of fewer bytes stays in the second cache.
-constexpr size_t kLeastPrefetchedBytes = size_t{1} << 19;
 // Steps are chosen to suit all but one search in this many, and those are done apart.
 constexpr size_t kSearchesPerLongOne = 8;
 constexpr int kLevelBits = std::countr_zero(kStepKeys);
@@ -59,7 +58,7 @@ class Searcher {
       if (longest > limit) finish_apart(all, lengths, limit, may_use_directory);
 
       for (uint32_t left = limit; left > 0; left /= 2)
-        binary_step(all, is_warm ? 0 : tree_.size,
+        binary_step(all, is_warm ? kInCache : tree_.size,
                     [](uint32_t begin, uint32_t end) HWY_ATTR { return (begin + end) / 2; });
     } else if (may_use_directory) {
       consult_directory(all);
@@ -165,7 +164,7 @@ class Searcher {
     for (size_t i = 0; i < all.count; ++i)
       entries[i] = HWY_MIN((HWY_MAX(all.targets[i], least) - least) >> shift, last);
     fetch(directory.data(), directory.size(), {entries, all.count}, firsts);
-    fetch(directory.data() + 1, 0, {entries, all.count}, lasts);
+    fetch(directory.data() + 1, kInCache, {entries, all.count}, lasts);
     uint32_t* HWY_RESTRICT begins = all.begins;
     uint32_t* HWY_RESTRICT ends = all.ends;
     for (size_t i = 0; i < all.count; ++i) {

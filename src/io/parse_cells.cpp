@@ -1,6 +1,7 @@
 #include "io/parse_cells.hpp"
 
 #include <boost/locale/utf.hpp>
+
 #include <cmath>
 
 #include "base/error.hpp"

@@ -1,11 +1,10 @@
 #include "jobs/parse_join.hpp"
 
+#include "base/column_letters.hpp"
 #include "base/error.hpp"
 #include "base/quote.hpp"
 #include "jobs/job_parameters.hpp"
 #include "jobs/parse_source.hpp"
-
-#include "base/column_letters.hpp"
 #include "plan/option_table.hpp"
 
 namespace condjoin {

@@ -3,13 +3,12 @@
 #include <cstring>
 
 #include "base/block.hpp"
+#include "kernels/cache_size.hpp"
 #include "kernels/present_rows.hpp"
 
 namespace condjoin {
 namespace {
 
-// A smaller array stays in the second cache.
-constexpr size_t kLeastPrefetchedBytes = size_t{1} << 20;
 constexpr size_t kPrefetchAhead = 96;
 
 // The processor follows positions that ascend slowly better by itself.

@@ -30,7 +30,7 @@ void fetch(const void* values, size_t size, std::span<const uint32_t> positions,
   fetch_bytes({values, size, sizeof(T)}, positions, out);
 }
 
-// The same where a row may be kNoRow, which gives `padding`. `size` is exact.
+// The same where a row may be kNoRow, which gives `padding`. A `size` of 0 means no values at all.
 template <Fetchable T>
 void fetch_padded(const void* values, size_t size, std::span<const uint32_t> rows, T padding, T* out) {
   fetch_padded_bytes({values, size, sizeof(T)}, rows, &padding, out);

@@ -5,6 +5,7 @@
 
 #include "base/block.hpp"
 #include "base/parallel.hpp"
+#include "kernels/cache_size.hpp"
 #include "kernels/fetch.hpp"
 #include "kernels/gather_layouts.hpp"
 
@@ -98,13 +99,12 @@ class TextGather final : public Gather {
     if (const auto [chunk, positions] = finder_.in_one_chunk(rows, scratch); chunk) {
       const char* offsets = static_cast<const char*>(chunk->buffers[1]) + chunk->offset * sizeof(Offset);
       out.chunk = chunk - source_.chunks().data();
-      // The ends are in the cache once the begins are, which a small size tells the second fetch.
       if (padded_) {
         fetch_padded(offsets, chunk->length, positions, Offset{0}, out.begins);
-        return fetch_padded(offsets + sizeof(Offset), 1, positions, Offset{0}, out.ends);
+        return fetch_padded(offsets + sizeof(Offset), kInCache, positions, Offset{0}, out.ends);
       }
       fetch(offsets, chunk->length, positions, out.begins);
-      return fetch(offsets + sizeof(Offset), 1, positions, out.ends);
+      return fetch(offsets + sizeof(Offset), kInCache, positions, out.ends);
     }
     static constexpr Offset kEmpty[2] = {};
     const char* offsets[kBlockRows];

@@ -74,7 +74,7 @@ void IntegerTable::add_filter(std::span<const uint64_t> values) {
 }
 
 size_t IntegerTable::find_filtered(std::span<const uint64_t> values, uint32_t* ids) const {
-  constexpr size_t kStretch = 256;
+  constexpr size_t kStretch = 256;  // short, since the first that the filter fails on is wasted
   size_t done = 0;
   for (; done + kStretch <= values.size(); done += kStretch) {
     std::array<uint64_t, kStretch / 64> mask;

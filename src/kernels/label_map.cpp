@@ -3,6 +3,7 @@
 #include "kernels/in_place.hpp"
 
 namespace condjoin {
+
 StackedLabels::StackedLabels(Column dictionary) : dictionary_(std::move(dictionary)) {
   std::vector<Chunk> labels;
   const Chunk* previous = nullptr;

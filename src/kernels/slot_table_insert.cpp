@@ -14,7 +14,8 @@ constexpr size_t kRowsOfTask = 4096;
 // Fewer rows are inserted by one thread.
 constexpr size_t kLeastParallelRows = 16384;
 // In place of a home, for a row that has the same value as the one before. Such rows are many in a sorted
-// table, and each would wait for the store to its bucket.
+// table, and each would wait for the store to its bucket. It is kNoRow, so that count_present counts the
+// others.
 constexpr uint32_t kRepeat = kNoRow;
 constexpr size_t kPrefetchAhead = 32;
 

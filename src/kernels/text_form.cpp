@@ -1,8 +1,8 @@
 #include "kernels/text_form.hpp"
 
 #include <fmt/compile.h>
-
 #include <boost/multiprecision/cpp_int.hpp>
+
 #include <charconv>
 #include <numeric>
 

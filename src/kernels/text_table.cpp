@@ -1,7 +1,6 @@
 #include "kernels/text_table.hpp"
 
 #include "base/parallel.hpp"
-
 #include "kernels/gather.hpp"
 #include "kernels/label_map.hpp"
 #include "kernels/mask_kernels.hpp"

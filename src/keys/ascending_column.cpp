@@ -7,6 +7,7 @@
 #include "keys/key_kernels.hpp"
 
 namespace condjoin {
+
 const int64_t* ascending_words(const Column& column) {
   const size_t rows = column.size();
   const auto* words = static_cast<const int64_t*>(words_in_place(column, 0, rows));

@@ -37,8 +37,7 @@ std::shared_ptr<const RightIndex> build_index(const JoinPlan& plan, const Access
     case Strategy::merge:
       return make_merge_index(arranged(path.dimensions[0]));
     case Strategy::sorted:
-      // With no other dimension to test, a box is a run.
-      if (dimensions.size() == 1 && dimensions[0].is_range()) return make_merge_index(arranged(0));
+      if (finds_runs(path, dimensions)) return make_merge_index(arranged(0));
       return make_sorted_index(arranged(path.dimensions[0]), path.dimensions[0]);
     case Strategy::interval: {
       const IntervalRoles roles{path.dimensions[0], path.dimensions[1]};
@@ -63,6 +62,12 @@ ArrangementPtr arrangement_for(const JoinInputs& inputs, const IndexedPlan& meth
     return dimension ? Arrangement::by_key(method.keys, *dimension, descending)
                      : Arrangement::by_row(method.keys);
   });
+}
+
+bool finds_runs(const AccessPath& path, std::span<const Dimension> dimensions) {
+  const bool is_one_window =
+      path.strategy == Strategy::sorted && dimensions.size() == 1 && dimensions[0].is_range();
+  return dimensions.empty() || is_one_window || path.strategy == Strategy::merge;
 }
 
 bool is_built(const JoinPlan& plan, const AccessPath& path) {

@@ -16,4 +16,10 @@ std::shared_ptr<const RightIndex> index_for(const JoinPlan& plan, const AccessPa
 // For the chosen path. The prober throws OverBudget once it has tested more rows than `budget` has.
 std::unique_ptr<Prober> open_indexed(const JoinPlan& plan, std::shared_ptr<TestBudget> budget = nullptr);
 
+// Whether the matches of each left row are one run of the path's index, so that no row is tested.
+bool finds_runs(const AccessPath& path, std::span<const Dimension> dimensions);
+inline bool finds_runs(const IndexedPlan& method) {
+  return finds_runs(method.path(), method.boxes->dimensions());
+}
+
 }  // namespace condjoin

@@ -4,6 +4,7 @@
 
 #include "base/trace.hpp"
 #include "expr/values.hpp"
+#include "index/merge_search.hpp"
 #include "kernels/gather.hpp"
 #include "kernels/in_place.hpp"
 #include "kernels/named_columns.hpp"
@@ -107,8 +108,8 @@ SortedRows sort_left(const LeftBoxes& left, size_t dimension) {
     if (is_shuffled) return;
     uint64_t edges[kBlockRows];
     left.find_edges(dimension, edge, begin, count, edges);
-    constexpr size_t kRowsPerLateOne = 8;
-    if (count_falls({edges, true}, 0, count) * kRowsPerLateOne > kBlockRows) is_shuffled = true;
+
+    if (count_falls({edges, true}, 0, count) * kTargetsPerLateOne > kBlockRows) is_shuffled = true;
   });
   GroupSizes sizes = count_groups(groups, size_t{no_group} + 1);
   if (!is_shuffled && no_group <= kMostDealtGroups) {
@@ -143,14 +144,6 @@ Conditions without_equal_columns(Conditions conditions) {
 }
 
 }  // namespace
-
-bool finds_runs(const IndexedPlan& method) {
-  const std::span<const Dimension> dimensions = method.boxes->dimensions();
-  const Strategy strategy = method.path().strategy;
-  const bool is_one_window =
-      strategy == Strategy::sorted && dimensions.size() == 1 && dimensions[0].is_range();
-  return dimensions.empty() || is_one_window || strategy == Strategy::merge;
-}
 
 bool should_order_left(const JoinPlan& plan, const Context& context) {
   const IndexedPlan* method = sorted_method(plan);

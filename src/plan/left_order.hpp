@@ -1,15 +1,13 @@
-// Moves the left rows into the order of the index, for aggregates over windows.
+// Moves the left rows into the order of the index, for aggregates.
 //
-// Neighbouring left rows then have neighbouring runs. Their searches become merges, their folds become moving
-// windows, and all of it stays in the cache. That repays moving the rows and putting the results back.
+// Neighbouring left rows then have neighbouring matches, which stay in the cache. Where those are runs,
+// searches become merges and folds become moving windows. That repays moving the rows and putting the results
+// back.
 #pragma once
 
 #include "plan/join_plan.hpp"
 
 namespace condjoin {
-
-// Whether the matches of each left row are one run of the index.
-bool finds_runs(const IndexedPlan& method);
 
 bool should_order_left(const JoinPlan& plan, const Context& context);
 

@@ -1,9 +1,9 @@
 #include "plan/skipping.hpp"
 
-#include "keys/key_kernels.hpp"
-
 #include <algorithm>
 #include <optional>
+
+#include "keys/key_kernels.hpp"
 
 namespace condjoin {
 namespace {

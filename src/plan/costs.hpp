@@ -77,7 +77,7 @@ inline constexpr double kIndexKey = 3;
 inline constexpr double kHashRow = 10;
 inline constexpr double kIndexRowInTree = 30;
 inline constexpr double kIndexRowForPairs = 5;
-inline constexpr double kIndexRowOutOfCache = 6;
+inline constexpr double kIndexRowOutOfCache = 12;
 // It pays for each pair that it finds to be sorted by left row.
 inline constexpr double kRegroupPair = 10;
 

@@ -16,6 +16,8 @@ from condjoin.frames.base import ROW_NUMBERS, Frame, carried
 _PRIVATE_FORMATS = {"_pli128", "_plu128"}
 # With fewer rows for each label, exporting the labels costs more than renumbering the cells.
 _ROWS_PER_LABEL = 2
+# Shorter chunks cost more to export one by one than to put together.
+_LEAST_CHUNK_ROWS = 256
 
 
 def _polars_lacks(arrow_format: str) -> bool:
@@ -77,9 +79,14 @@ class PolarsFrame(Frame):
         ]
         return PolarsFrame(pl.DataFrame(columns) if columns else self.frame.clone(), self.whose)
 
+    def _series(self, position: int) -> pl.Series:
+        series = self.frame.to_series(position)
+        is_fragmented = (series.n_chunks() - 1) * _LEAST_CHUNK_ROWS > self.rows
+        return series.rechunk() if is_fragmented and not self._holds_objects(position) else series
+
     def _column(self, position: int) -> _core.Table:
         if position not in self._exported:
-            self._exported[position] = _export(self.frame.to_series(position))
+            self._exported[position] = _export(self._series(position))
         return self._exported[position]
 
     def _holds_objects(self, position: int) -> bool:
@@ -90,8 +97,7 @@ class PolarsFrame(Frame):
 
     def cells(self, positions: Sequence[int], nan_is_null: Sequence[bool]) -> _core.Table:
         columns = [
-            (_export_with_labels(self.frame.to_series(i)) or self._column(i), self.names[i])
-            for i in positions
+            (_export_with_labels(self._series(i)) or self._column(i), self.names[i]) for i in positions
         ]
         return _core.side_by_side(self.rows, columns)
 
@@ -114,7 +120,7 @@ class PolarsFrame(Frame):
 
     def _carrier(self, position: int, target: Frame) -> _core.Table:
         if isinstance(target, PolarsFrame) and self._travels_as_codes(position):
-            return read(self.frame.to_series(position).to_physical())
+            return read(self._series(position).to_physical())
         return self._column(position)
 
     def _travels_as_codes(self, position: int) -> bool:

@@ -313,6 +313,7 @@ std::unique_ptr<Gather> Gather::make(const Column& source, size_t size, bool pad
       return std::make_unique<ViewGather>(source, size, padded);
     case Layout::offsets32:
     case Layout::offsets64:
+      if (auto even = padded ? nullptr : make_even_text_gather(source, size)) return even;
       return make_text_gather(source, size, padded);
     default:
       return make_nested_gather(source, size, padded);

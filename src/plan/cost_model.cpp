@@ -207,7 +207,11 @@ class CostModel {
     const Delivery found{.runs = seen_.matches > in_words ? border / 2 : 0,
                          .in_words = in_words,
                          .spanned = border * kWordRows};
-    add(path, build, seen_.live * (descent + cost::kBorderVisitFactor * border * visit) + sink(found));
+    const double misses =
+        !need_.wants_listing() && group_rows_ > cost::kCachedTreeRows ? cost::kUncachedFoldFactor : 1;
+    add(path, build,
+        seen_.live * descent +
+            misses * (seen_.live * cost::kBorderVisitFactor * border * visit + sink(found)));
   }
 
   // Each halved dimension multiplies the rounds by the depth of its halving.

@@ -58,6 +58,9 @@ inline constexpr double kTreeVisit = 4;
 inline constexpr double kTreeDescent = 7;
 inline constexpr double kLeastBorderLeaves = 1.5;
 inline constexpr double kBorderLeavesPerDimension = 8;
+// Folding from a tree of more rows than this misses the cache at each leaf, in the keys and in the values.
+inline constexpr double kCachedTreeRows = 500'000;
+inline constexpr double kUncachedFoldFactor = 2.5;
 inline constexpr double kBorderVisitFactor = 0.9;
 inline constexpr double kOneMatchVisitFactor = 1.5;
 inline constexpr double kRankedDescentFactor = 1.5;

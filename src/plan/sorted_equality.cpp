@@ -1,6 +1,7 @@
 #include "plan/sorted_equality.hpp"
 
 #include "kernels/in_place.hpp"
+#include "keys/ascending_column.hpp"
 
 namespace condjoin {
 namespace {
@@ -50,6 +51,8 @@ std::optional<Conditions> equality_as_range(const JoinInputs& inputs) {
   if (!are_sparse) return std::nullopt;
   if (inputs.left.rows > kMostSearchesPerRightRow * rows && !seemingly_ascending(equal->left))
     return std::nullopt;
+  // A few late rows would leave the matches out of order, and sorting those costs more than hashing.
+  if (!ascending_words(equal->right)) return std::nullopt;
 
   const Expr left = Expr::column(Side::left, equal->left.name),
              right = Expr::column(Side::right, equal->right.name);

@@ -14,7 +14,7 @@ struct EqualColumns {
 std::optional<EqualColumns> only_equality(const Conditions& conditions, const Table& left,
                                           const Table& right);
 
-// The same conditions in that form, if a few rows suggest that it is quicker. The order is checked later.
+// The same conditions in that form, if the right column ascends and that is quicker.
 std::optional<Conditions> equality_as_range(const JoinInputs& inputs);
 
 }  // namespace condjoin

@@ -278,7 +278,7 @@ def test_a_sorted_key_is_merged_and_not_hashed(kind, late):
     right = pa.table({"key": keys.astype(kind), "value": random.integers(0, 99, len(keys))})
     probes = (random.integers(0, 62_000, 50_000) * 500).astype(kind)
     left = pa.table({"key": pa.array(probes, mask=random.random(len(probes)) < 0.01)})
-    assert "groups:" not in cj.explain(left, right, by="key")
+    assert ("groups:" in cj.explain(left, right, by="key")) == late
     for options in [
         {"how": "outer"},
         {"how": "anti"},

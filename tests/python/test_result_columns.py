@@ -253,3 +253,13 @@ def test_large_results_are_gathered_from_any_chunks(right_rows, chunk_rows):
         .select(left.column_names)
         .equals(left.filter(keys < right_rows))
     )
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_binary()], ids=str)
+def test_texts_of_one_length_are_repeated(kind):
+    random = np.random.default_rng(0)
+    keys = random.integers(0, 99, 9000)
+    for length in (1, 2, 3, 7, 8, 13, 31, 32, 63, 64, 65):
+        texts = pa.array([random.bytes(length).hex()[:length] for _ in range(100)]).cast(kind).slice(1)
+        result = cj.join(pa.table({"k": keys}), pa.table({"k": np.arange(99), "text": texts}), by="k")
+        assert result["text"].combine_chunks().equals(texts.take(keys)), length

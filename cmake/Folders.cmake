@@ -8,6 +8,9 @@ target_compile_options(condjoin_options INTERFACE -Wall -Wextra -Wno-missing-fie
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC 12 warns falsely inside std::string.
   target_compile_options(condjoin_options INTERFACE -Wno-restrict)
+else()
+  # Some `omp simd` loops are vectorised only for some of their types.
+  target_compile_options(condjoin_options INTERFACE -Wno-pass-failed)
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(condjoin_options INTERFACE -mpopcnt)

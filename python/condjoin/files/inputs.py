@@ -50,6 +50,13 @@ def _reading(source: _core.Source) -> Iterator[None]:
         raise FileError("source-file-unreadable", detail) from error
 
 
+def _check_reads_workbooks(source: _core.Source) -> None:
+    """python-calamine tells an error from an empty cell only in its versions for Python 3.11 and later."""
+    if sys.version_info < (3, 11):
+        detail = f"{source.label} is a workbook, which needs Python 3.11. Upgrade, or save the sheet as CSV."
+        raise FileError("source-file-unreadable", detail)
+
+
 class _OpenText:
     """One pass of the engine over a source's text. `size` is 0 if it is not known."""
 
@@ -217,6 +224,7 @@ class Inputs:
 
     def _sheet(self, single: _core.Source) -> tuple[str, _core.StoredCells]:
         """A file with the text of a workbook's sheet, and what its cells stored."""
+        _check_reads_workbooks(single)
         from condjoin.files.workbook_reader import read_sheet
 
         key = single.path, single.sheet, single.header

@@ -19,6 +19,15 @@ def folder(tmp_path, monkeypatch):
     return tmp_path / "work"
 
 
+@pytest.fixture(autouse=True)
+def skip_workbooks_where_they_are_refused(monkeypatch):
+    def skip(source):
+        pytest.skip("reading a workbook needs Python 3.11")
+
+    if sys.version_info < (3, 11):
+        monkeypatch.setattr("condjoin.files.inputs._check_reads_workbooks", skip)
+
+
 @pytest.fixture
 def put():
     def put(name, contents):

@@ -68,6 +68,7 @@ class Refiner {
   template <Goal kGoal>
   void one(Pieces& out) const {
     Piece* next = out.open(out.first_row(), kBlockRows + 1);
+    size_t tested = 0;
     for (size_t k = 0; k < listed_count_; ++k) {
       const size_t box = listed_[k];
       Piece found{};
@@ -75,8 +76,9 @@ class Refiner {
         const size_t range = kGoal == Goal::first ? tried : candidates_.per_box - 1 - tried;
         found = Piece::word(0, candidates_.begins[range][box], words_[range][box]);
         if (found.content != kUntested) continue;
-        if (kGoal == Goal::first) prefetch(range, listed_[std::min(k + kPrefetchAhead, listed_count_ - 1)]);
-        found = scan_for_one<kGoal>(box, found.begin, candidates_.ends[range][box], out.tested_rows);
+        if (kGoal == Goal::first && prefetches_)
+          prefetch(range, listed_[std::min(k + kPrefetchAhead, listed_count_ - 1)]);
+        found = scan_for_one<kGoal>(box, found.begin, candidates_.ends[range][box], tested);
       }
       const size_t offset =
           kGoal == Goal::first ? std::countr_zero(found.content) : std::bit_width(found.content) - 1;
@@ -84,6 +86,7 @@ class Refiner {
       next += found.content != 0;
     }
     out.commit(next);
+    out.tested_rows += tested;
   }
 
  private:

@@ -213,7 +213,12 @@ def test_ten_thousand_calls_leak_nothing():
     later_exact, later_objects, later_resident = usage_after(10_000)
     assert later_exact == exact
     assert later_objects - objects < 500  # each kind of call is made over 600 times
-    assert later_resident - resident < 4 << 20
+    # A leak grows in every round. Resident memory also jumps now and then, as when huge pages are filled in.
+    growth = [later_resident - resident]
+    while growth[-1] >= 4 << 20 and len(growth) < 3:
+        resident, later_resident = later_resident, usage_after(10_000)[2]
+        growth.append(later_resident - resident)
+    assert growth[-1] < 4 << 20, growth
 
 
 @pytest.mark.parametrize("convert", [pa.table, pl.from_arrow, lambda table: pd.DataFrame(table.to_pydict())])

@@ -45,7 +45,8 @@ activate_venv() {
 
 # install_checkout EXTRAS [UV OPTION...]. The extension is left to `build`, which puts it beside the sources.
 install_checkout() {
-  uv pip install --quiet --editable ".[$1]" --config-settings-package condjoin:wheel.cmake=false "${@:2}"
+  uv pip install --quiet --editable ".[$1]" --config-settings-package condjoin:wheel.cmake=false \
+    --config-settings-package condjoin:wheel.py-api=py3 "${@:2}"
 }
 
 use_fast_build_tools() {
